@@ -1,0 +1,130 @@
+"""The shape of a spec. The published JSON Schema is generated from these models."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, WithJsonSchema
+
+from costspec.language.scalars import Amount, Count, Key, Name, Positive, Share, Text
+
+Treatment = Literal["error", "wrong", "handoff"]
+Names = Annotated[list[Name], Field(min_length=1)]
+Ratios = Annotated[list[Positive], Field(min_length=1)]
+
+
+def _optional(description: str, **constraints: Any) -> Any:
+    """A key that may be left out. None is only ever its default: nodes hold no nulls."""
+    return Field(default=None, description=description, **constraints)
+
+
+class Section(BaseModel):
+    # Deferred, so that only the root builds a validator: it is most of the start-up time.
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+def _by_shape(kind: type, then: str, otherwise: str) -> Discriminator:
+    """Picks a union's branch by the value's shape, so that one fault gives one error."""
+    return Discriminator(lambda node: then if isinstance(node, kind) else otherwise)
+
+
+class TeamReference(Section):
+    """Every intent of one team."""
+
+    team: Name = Field(description="A key of teams.")
+
+
+Member = Annotated[
+    Annotated[Name, Tag("<name>")] | Annotated[TeamReference, Tag("<team>")], _by_shape(dict, "<team>", "<name>")
+]
+Side = Annotated[list[Member], Field(min_length=1)]
+
+
+class SidesRule(Section):
+    """Multiplies the wrong answers whose truth and answer both match."""
+
+    truth: Side | None = _optional("Truths and teams that match. Left out, every truth matches.")
+    answer: Side | None = _optional("Intents and teams that match. Left out, every answer matches.")
+    times: Amount = Field(description="The multiplier.")
+
+
+class PairsRule(Section):
+    """Multiplies wrong answers pair by pair."""
+
+    pairs: dict[Key, Annotated[dict[Key, Amount], Field(min_length=1)]] = Field(
+        min_length=1, description="Truth, then answer, then the multiplier."
+    )
+
+
+OwnRule = Annotated[
+    Annotated[SidesRule, Tag("<sides>")] | Annotated[PairsRule, Tag("<pairs>")],
+    Discriminator(lambda node: "<pairs>" if isinstance(node, dict) and "pairs" in node else "<sides>"),
+]
+
+
+class Severity(Section):
+    """The two built-in rules, and rules of one's own under any other name."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, OwnRule]
+
+    at_risk: Amount | None = _optional("Multiplies a wrong answer whose truth is listed in at_risk.")
+    same_team: Amount | None = _optional("Multiplies a wrong answer that stays within the truth's team.")
+
+
+class Handoff(Section):
+    """What counts as handing a message to a person, and what that costs."""
+
+    names: Names | None = _optional("Predictions that mean a hand-off. Default: [HANDOFF].")
+    costs: dict[Key, Amount] | None = _optional("The cost of a hand-off by truth, where it is not 1.")
+    price: Positive | None = _optional("Money per hand-off. Results then show money per 1,000 messages.")
+    currency: Name | None = _optional("The unit of price, such as EUR.")
+
+
+class Gate(Section):
+    """What compare --gate holds a new system to."""
+
+    scenarios: Names | None = _optional("The scenarios to test. Default: all.")
+    r: Ratios | None = _optional("Values of r. The lowest and the highest are tested.")
+    margin: Amount | None = _optional("Extra cost to tolerate, in hand-offs per message. Default: 0.")
+
+
+class Checks(Section):
+    """The fewest messages that audit accepts."""
+
+    test_per_intent: Count | None = _optional("Test messages of each intent. Default: 40.")
+    validation_per_intent: Count | None = _optional("Validation messages of each intent. Default: 20.")
+    at_risk_in_test: Count | None = _optional("At-risk test messages in all. Default: 100.")
+    out_of_scope_in_test: Count | None = _optional("Out-of-scope test messages in all. Default: 1.")
+
+
+Labels = Annotated[
+    Annotated[Name, Tag("<path>")] | Annotated[Names, Tag("<list>")], _by_shape(list, "<list>", "<path>")
+]
+Scenario = Annotated[
+    Annotated[list[Name], Tag("<list>")] | Annotated[dict[Key, Amount], Tag("<multipliers>")],
+    _by_shape(dict, "<multipliers>", "<list>"),
+]
+
+
+class Document(Section):
+    """What each outcome of an intent classifier costs, counted in hand-offs."""
+
+    version: Annotated[Text, WithJsonSchema({"enum": [1, "1"]})] = Field(description="The language version.")
+    name: Text | None = _optional("A title for reports.")
+    description: Text | None = _optional("What this table is for.")
+    labels: Labels | None = _optional("The label set: a path relative to this file, or a list of names.")
+    teams: dict[Key, Names] | None = _optional("Each team's intents. Every intent is in one.", min_length=1)
+    at_risk: list[Name] | None = _optional("Truths whose wrong answers severity.at_risk multiplies.")
+    out_of_scope: list[Name] | None = _optional("Truths that are no intent: any answer to them is wrong.")
+    handoff: Handoff | None = _optional("The names, costs and price of a hand-off.")
+    unknown_prediction: Treatment = Field("error", description="How to count a prediction with no such name.")
+    empty_prediction: Treatment = Field("error", description="How to count an empty or null prediction.")
+    severity: Severity | None = _optional("Rules that multiply the cost of wrong answers.")
+    scenarios: dict[Key, Scenario] | None = _optional(
+        "Each scenario's rules, as a list or with other multipliers. "
+        "Default: uniform, each rule alone, and all of them together.",
+        min_length=1,
+    )
+    r: Ratios | None = _optional("Hand-offs that a wrong answer is worth. Default: [1, 2, 5, 10, 20, 50].")
+    traffic: dict[Key, Share] | None = _optional("Real shares of some truths. The others share the rest.")
+    gate: Gate | None = _optional("The scenarios, range of r and margin of compare --gate.")
+    checks: Checks | None = _optional("The thresholds of audit.")

@@ -1,0 +1,59 @@
+"""The spec that `costspec init` writes."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from costspec.language.names import DEFAULT_HANDOFF
+
+_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
+# costspec reads these as names, but an editor or another YAML reader would not.
+_KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
+_JUDGEMENTS = """\
+# The rest is your judgement. Make it before you look at any results.
+# A right answer costs 0, a hand-off 1, and a wrong answer r times its severity.
+#
+# Which messages must not get a wrong answer (fraud, safety, a deadline)?
+# at_risk: [{example}]
+#
+# Ask whoever handles the complaints: how many ordinary wrong answers is one
+# of those worth? And a wrong answer that still reaches the right team?
+# severity:
+#   at_risk: 5
+#   same_team: 0.2{needs_teams}
+"""
+
+
+def yaml_name(name: str) -> str:
+    if _PLAIN.fullmatch(name) and name.lower() not in _KEYWORDS:
+        return name
+    escaped = name.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in escaped) + '"'
+
+
+def _block(names: Iterable[str], indent: str = "  ") -> str:
+    return "".join(f"{indent}- {yaml_name(name)}\n" for name in names)
+
+
+def starter_text(
+    *,
+    intents: Sequence[str],
+    teams: Mapping[str, Sequence[str]],
+    fallbacks: Sequence[str],
+    out_of_scope: Sequence[str],
+    schema_file: str,
+) -> str:
+    parts = [f"# yaml-language-server: $schema={schema_file}\nversion: 1\n"]
+    if teams:
+        members = (f"  {yaml_name(team)}:\n{_block(names, '    ')}" for team, names in teams.items())
+        parts.append("teams:\n" + "".join(members))
+    else:
+        parts.append("labels:\n" + _block(intents))
+    if out_of_scope:
+        parts.append("# No intent fits these messages, so any answer is wrong.\nout_of_scope:\n" + _block(out_of_scope))
+    if fallbacks:
+        names = _block(dict.fromkeys([DEFAULT_HANDOFF, *fallbacks]), "    ")
+        parts.append("# Predictions that mean: handed to a person.\nhandoff:\n  names:\n" + names)
+    needs_teams = "" if teams else "    # needs teams: {cards: [...], transfers: [...]}"
+    parts.append(_JUDGEMENTS.format(example=yaml_name(intents[0]), needs_teams=needs_teams))
+    return "\n".join(parts)
