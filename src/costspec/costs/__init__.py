@@ -1,0 +1,1 @@
+"""A `Spec` as arithmetic: the matrix, its explanation, exports, fingerprint and differences."""

@@ -1,0 +1,91 @@
+"""Names in data to the rows and columns of the matrix."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from costspec.errors import InputError
+from costspec.language.names import Speller, fold
+from costspec.language.spec import Spec
+from costspec.language.words import quote, quoted
+
+_CLASS_NUMBER = re.compile(r"\s*(?:LABEL_)?([0-9]{1,9})(?:\.0+)?\s*")
+
+
+def as_name(value: object) -> str | None:
+    """A cell as a name, or None for a null. Whole floats are integers that met a null or a spreadsheet."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if hasattr(value, "dtype") and hasattr(value, "item"):
+        return as_name(value.item())
+    if isinstance(value, float):
+        return None if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def class_number(name: str) -> int | None:
+    found = _CLASS_NUMBER.fullmatch(name)
+    return int(found[1]) if found else None
+
+
+class Naming:
+    def __init__(self, spec: Spec) -> None:
+        self._names = dict.fromkeys(spec.truths + spec.handoff_names)
+        self.truths = {name: row for row, name in enumerate(spec.truths)}
+        handed = dict.fromkeys(spec.handoff_names + spec.out_of_scope, len(spec.intents))
+        self.decisions = self.truths | handed
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        folded = defaultdict(list)
+        for name in self._names:
+            folded[fold(name)].append(name)
+        return folded
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(list(self.truths))
+
+    def fits(self, name: str) -> list[str]:
+        """The spec's names that this one could be. It has a meaning only where there is exactly one."""
+        if name in self._names:
+            return [name]
+        if name.strip() in self._names:
+            return [name.strip()]
+        folded = fold(name)
+        return self._folded.get(folded) or self._folded.get(re.sub(r"^([0-9]+)\.0+$", r"\1", folded), [])
+
+    def spelt(self, name: str | None) -> str | None:
+        """The name as the spec spells it."""
+        if name is None or name in self._names:
+            return name
+        fits = self.fits(name)
+        return fits[0] if len(fits) == 1 else None
+
+    def hint(self, name: str) -> str:
+        """What to say of a name that has no row."""
+        fits = self.fits(name)
+        if len(fits) > 1:
+            return f"could be {quoted(fits, last='or')}"
+        if fits:
+            return "a hand-off name: list it under out_of_scope too"
+        return f"nearest label: {quote(self._speller.nearest(name, 0) or '')}"
+
+    def require(self, name: object, what: str) -> str:
+        text = as_name(name) or ""
+        spelt = self.spelt(text)
+        if spelt is None:
+            raise InputError(f"{what} {quote(text)} is not in the spec ({self.hint(text)})")
+        return spelt
+
+    def classes(self, names: Iterable[object]) -> tuple[str, ...]:
+        """A classifier's classes, in its order, as the spec spells them."""
+        if isinstance(names, str | set | frozenset):
+            raise InputError("classes must be a list of names, in the order of their numbers")
+        spelt = tuple(self.require(name, "the class") for name in names)
+        if len(set(spelt)) < len(spelt):
+            raise InputError(f"the class {quote(max(spelt, key=spelt.count))} is listed twice")
+        return spelt
