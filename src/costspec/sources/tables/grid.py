@@ -1,0 +1,69 @@
+"""Cells in rows, as a CSV file or a sheet has them: perhaps a title, a header, then the data."""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from costspec.errors import InputError
+from costspec.language.words import counted
+from costspec.sources.columns import Coded, Locate, encode
+from costspec.sources.roles import likeness_to_header
+from costspec.sources.tables.base import Hints, Table
+
+Line = tuple[int, list[str]]
+"""A row's number in the file, and its cells."""
+
+HEAD_ROWS = 50
+_BATCH = 20_000
+
+
+def filled(lines: Iterable[Line]) -> Iterator[Line]:
+    return (line for line in lines if "".join(line[1]).strip())
+
+
+def find_header(head: Sequence[Line], hints: Hints) -> tuple[int, tuple[int, int]]:
+    """The header's position among the first filled rows, and how convincing it is."""
+    widths = [sum(1 for cell in cells if cell.strip()) for _, cells in head]
+    likeness = [likeness_to_header(cells, hints.columns.values()) for _, cells in head]
+    # A title fills fewer cells than the data, and a header may leave one empty.
+    usual = sorted(widths)[len(widths) // 2]
+    position = next(n for n, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2)))
+    best = likeness.index(max(likeness))
+    if likeness[best] >= 2 and likeness[position] < 2:
+        position = best
+    return position, (likeness[position], min(widths[position], usual))
+
+
+class Grid(Table):
+    def __init__(self, name: str, lines: Callable[[], Iterator[Line]], hints: Hints, unit: str) -> None:
+        self.name, self._lines, self._unit = name, lines, unit
+        head = list(islice(filled(lines()), HEAD_ROWS))
+        if not head:
+            raise InputError(f"{name}: it holds no rows; is this the right file?")
+        self._skip, self.conviction = find_header(head, hints)
+        self.header_line, header = head[self._skip]
+        self.columns = [cell.strip().lstrip("\ufeff") for cell in header]
+        self.head = [cells for _, cells in head[self._skip + 1 :]]
+
+    def body(self) -> Iterator[Line]:
+        width = len(self.columns)
+        named = max(position for position, column in enumerate(self.columns) if column) + 1
+        for number, cells in islice(filled(self._lines()), self._skip + 1, None):
+            if len(cells) != width and (len(cells) < named or "".join(cells[width:]).strip()):
+                remedy = "is the row cut off?" if len(cells) < named else "put quotes around cells with a separator"
+                raise InputError(
+                    f"{self.name}, {self._unit} {number:,}: {counted(len(cells), 'cell')}, "
+                    f"where the header has {width}; {remedy}"
+                )
+            yield number, cells
+
+    def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
+        positions = [self.columns.index(column) for column in columns]
+        parts: list[list[Coded]] = [[encode([])] for _ in columns]
+        numbers, body = array("q"), self.body()
+        while batch := list(islice(body, _BATCH)):
+            numbers.extend([number for number, _ in batch])
+            for part, position in zip(parts, positions, strict=True):
+                part.append(encode([cells[position] for _, cells in batch]))
+        return list(map(Coded.concat, parts)), lambda row: f"{self.name}, {self._unit} {numbers[row]:,}"

@@ -1,0 +1,25 @@
+"""A NumPy array of class scores or class numbers."""
+
+import io
+
+import numpy as np
+
+from costspec.errors import InputError
+from costspec.sources.files import File
+from costspec.sources.tables.base import Hints, MemoryTable, Table
+
+
+def read(file: File, hints: Hints) -> Table | None:
+    if not file.head.startswith(b"\x93NUMPY"):
+        return None
+    try:
+        array = np.load(io.BytesIO(file.data()), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise InputError(f"{file.name}: cannot be read ({error}); save a plain array of numbers") from None
+    if array.ndim == 1:
+        return MemoryTable(file.name, {"label": array})
+    if array.ndim != 2:
+        raise InputError(f"{file.name}: its shape is {array.shape}; save a row per message and a column per class")
+    table = MemoryTable(file.name, {str(number): column for number, column in enumerate(array.T)})
+    table.lacks = {"prediction": f"its {array.shape[1]} columns have no names; give their order with --classes"}
+    return table
