@@ -1,0 +1,1 @@
+"""Costs and counts to scores, intervals, comparisons, policies and audits. No I/O."""
