@@ -1,0 +1,3 @@
+from costspec.cli.main import run
+
+run()

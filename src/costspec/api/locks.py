@@ -1,0 +1,90 @@
+"""The lock beside a spec: what the table, and perhaps the data, was before the results came in."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from costspec.api.outputs import write
+from costspec.api.stored import reading_stored, signature, stored_bytes
+from costspec.costs.canonical import content_of
+from costspec.errors import InputError, LockError
+from costspec.language.spec import Spec
+from costspec.sources.files import reading
+
+
+def lock_path(spec_path: str | os.PathLike[str]) -> Path:
+    return Path(spec_path).with_suffix(".lock")
+
+
+def _digest(path: Path) -> str:
+    with reading(str(path)), path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Lock:
+    path: Path
+    spec: Spec
+    # SHA-256 by path, relative to the lock.
+    data: Mapping[str, str]
+
+    @staticmethod
+    def read(path: Path) -> "Lock":
+        with reading_stored("lock", str(path)) as (spec, fields):
+            return Lock(path, spec, {str(name): str(digest) for name, digest in fields["data"].items()})
+
+    @staticmethod
+    def beside(spec_path: str | os.PathLike[str]) -> "Lock | None":
+        path = lock_path(spec_path)
+        return Lock.read(path) if path.exists() and path != Path(spec_path) else None
+
+    def changes(self, spec: Spec) -> list[str]:
+        found = []
+        if content_of(spec) != content_of(self.spec):
+            from costspec.costs.diff import differences
+
+            found = differences(self.spec, spec)
+        for name, digest in self.data.items():
+            file = self.path.parent / name
+            if not file.is_file() or _digest(file) != digest:
+                found.append(f"the data file {name} {'has changed' if file.is_file() else 'is missing'}")
+        return found
+
+    def refusal(self, spec_path: str | os.PathLike[str], changes: list[str]) -> LockError:
+        shown = changes[:20] + [f"and {len(changes) - 20:,} more; costspec diff lists them all"] * (len(changes) > 20)
+        return LockError(
+            f"{spec_path} no longer matches {self.path}:",
+            *(f"- {change}" for change in shown),
+            f"Undo the change, or lock again on purpose: costspec lock {spec_path} --force",
+        )
+
+
+def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) -> tuple[Lock, list[str]]:
+    """The new lock, and how it differs from the old one. Data that was locked stays locked."""
+    path = lock_path(spec_path)
+    if spec_path == "-":
+        raise InputError("a lock stands beside its spec; save the spec to a file")
+    try:
+        old = Lock.beside(spec_path)
+    except InputError:
+        if not force or signature("lock") not in path.read_bytes():
+            raise
+        old = None
+    changes = old.changes(spec) if old else []
+    if old and changes and not force:
+        raise old.refusal(spec_path, changes)
+    files = [file for name in (old.data if old else ()) if (file := path.parent / name).is_file()]
+    for given in map(Path, data):
+        files += (
+            sorted(file for file in given.rglob("*") if file.is_file() and file.resolve() != path.resolve())
+            if given.is_dir()
+            else [given]
+        )
+    folder = path.parent.resolve()
+    digests = {
+        Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix(): _digest(file) for file in files
+    }
+    write(path, stored_bytes("lock", spec, {"data": dict(sorted(digests.items()))}, 2), signature("lock"))
+    return Lock(path, spec, digests), changes

@@ -1,0 +1,1 @@
+"""One thin module per command. Only this package prints or exits."""

@@ -1,0 +1,23 @@
+import click
+
+from costspec.cli import console, options
+
+
+@click.command("lock")
+@options.spec
+@click.argument("files", metavar="[DATA]...", nargs=-1)
+@click.option("--data", metavar="FILE", multiple=True, help="A data file or folder to lock too. Repeats.")
+@click.option("--force", is_flag=True, help="Lock again although something has changed.")
+def command(spec: str, labels: str | None, files: tuple[str, ...], data: tuple[str, ...], force: bool) -> None:
+    """Record the table, and the SHA-256 of any DATA, beside SPEC. Scoring then refuses a change to either."""
+    from costspec.api.locks import write_lock
+    from costspec.api.validating import validate
+    from costspec.costs.canonical import content_of, fingerprint_of
+    from costspec.language.words import counted
+
+    lock, changes = write_lock(spec, validate(spec, labels=labels).require(), [*files, *data], force=force)
+    console.put(fingerprint_of(content_of(lock.spec)))
+    what = f"the table and {counted(len(lock.data), 'data file')}" if lock.data else "the table"
+    console.note(
+        *changes, f"Wrote {lock.path}, which locks {what}. Commit it now: only the commit shows when it was written."
+    )

@@ -1,0 +1,86 @@
+"""The `costspec` command: finds a subcommand on demand, and turns errors into exit statuses."""
+
+import gc
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from costspec import __version__
+from costspec.errors import CostspecError, LockError
+
+# In the order of the work.
+COMMANDS = {
+    "init": "Write a first cost.yaml from your labels.",
+    "validate": "Check specs, and say where each fault is.",
+    "explain": "Show why one mistake costs what it does.",
+    "audit": "Check that your data can measure the table.",
+    "lock": "Freeze the table before the results come in.",
+    "diff": "Say what differs between two specs, or a spec and a lock.",
+    "score": "Show what predictions cost, and where.",
+    "compare": "Find which system is cheaper, and for which r.",
+    "break-even": "Find the break-even from four counts.",
+    "tune": "Choose the threshold to ship.",
+    "mistakes": "List the wrong answers, costliest first.",
+    "report": "Write one HTML file to show the team.",
+    "compile": "Export the matrix as JSON, NumPy, CSV or SQL.",
+    "schema": "Print the JSON Schema of cost.yaml.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"costspec.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from costspec.cli import console
+        from costspec.sources.files import opened
+
+        opened.set(set())
+        try:
+            with console.progress():
+                return super().invoke(ctx)
+        except CostspecError as error:
+            console.fail(error)
+            ctx.exit(1 if isinstance(error, LockError) else 2)
+        except MemoryError:
+            console.note("error: out of memory; use Parquet or clean CSV, which stream, or fewer rows")
+            ctx.exit(2)
+        except (KeyboardInterrupt, click.Abort):
+            ctx.exit(130)  # click's own status, 1, would read as a finding
+        finally:
+            opened.set(None)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="costspec")
+def cli() -> None:
+    """Write down what a classifier's mistakes cost, then find the cheapest system or threshold.
+
+    Costs are counted in hand-offs to a person. r is how many hand-offs one ordinary wrong answer is worth.
+
+    Exit status: 0 done, 1 a finding, 2 could not run.
+    """
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # imports and rows make many objects and few cycles
+    try:
+        cli(prog_name="costspec")
+    finally:
+        gc.freeze()  # spares a last collection on the way out

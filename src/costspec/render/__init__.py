@@ -1,0 +1,1 @@
+"""Results to terminal text, Markdown, JSON and HTML. No arithmetic."""
