@@ -1,0 +1,66 @@
+# Each case is valid, and must give exactly this one warning. The JSON Schema accepts them all.
+
+rule-matches-nothing:
+  spec: |
+    version: 1
+    labels: [a, b]
+    severity:
+      mine: {truth: [a], answer: [a], times: 2}
+  code: rule-matches-nothing
+  line: 4
+  column: 3
+  schema_sees: false
+
+teams-of-one:
+  spec: |
+    version: 1
+    teams: {x: [a], y: [b]}
+    severity: {same_team: 0.2}
+  code: rule-matches-nothing
+  line: 3
+  column: 12
+  schema_sees: false
+
+rule-in-no-scenario:
+  spec: |
+    version: 1
+    teams: {x: [a, b], y: [c]}
+    severity: {same_team: 0.2}
+    scenarios: {s: []}
+  code: unused-rule
+  line: 3
+  column: 12
+  schema_sees: false
+
+rules-that-cancel:
+  spec: |
+    version: 1
+    labels: [a, b]
+    severity:
+      up: {truth: [a], times: 5}
+      down: {answer: [b], times: 0.2}
+    scenarios:
+      plain: []
+      both: [up, down]
+  code: same-matrix
+  line: 8
+  column: 3
+  schema_sees: false
+
+undeclared-fallback:
+  spec: |
+    version: 1
+    labels: [a, nlu_fallback]
+  code: undeclared-fallback
+  line: 2
+  column: 13
+  schema_sees: false
+
+undeclared-out-of-scope:
+  spec: |
+    version: 1
+    teams: {x: [a, oos]}
+  code: undeclared-fallback
+  line: 2
+  column: 16
+  schema_sees: false
