@@ -100,6 +100,9 @@ class Report:
     def add(self, code: str, place: Place, message: str, help: str, note: Note | None = None) -> None:
         self._found.append(Diagnostic(code, message, place, help, note))
 
+    def retract(self, code: str, line: int) -> None:
+        self._found = [found for found in self._found if (found.code, found.line) != (code, line)]
+
     def unknown(self, kind: str, name: str, place: Place, known: Sequence[str]) -> str | None:
         """Report a name that is none of `known`, and return the one that was probably meant."""
         meant = Speller(known).nearest(name)

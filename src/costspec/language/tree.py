@@ -43,12 +43,20 @@ def read_tree(report: Report) -> tuple[Node | None, set[Path]]:
     return None, set()
 
 
+def _report_too_deep(report: Report, place: Place) -> None:
+    message = f"this is nested more than {MAX_DEPTH} levels deep"
+    report.add("too-deep", place, message, "no spec needs more than five levels: flatten it")
+
+
 def _report_syntax(report: Report, error: Any) -> None:
     def place(mark: Any) -> Place:
         return Place(report.source, mark.line + 1, mark.column + 1)
 
     where, context = place(error.problem_mark), error.context or ""
     began = place(error.context_mark) if error.context_mark else where
+    if "nesting depth" in error.problem:  # libyaml looks ahead along a line, and may meet its own limit first
+        _report_too_deep(report, where)
+        return
     if "\t" in where.text[: where.column]:
         help = "indent with spaces: YAML does not allow tabs here"
     elif "flow" in context:
@@ -60,6 +68,7 @@ def _report_syntax(report: Report, error: Any) -> None:
     else:
         help = f"line this up with the entries beside it; {_QUOTE_IT}"
     note = Note(context, began) if began.line != where.line else None
+    report.retract("joined-lines", where.line)  # an open bracket swallows the next line first
     report.add("syntax", where, f"this is not valid YAML: {error.problem}", help, note)
 
 
@@ -100,8 +109,7 @@ class _Reader:
                 return Hole(place)
             return self._scalar(event, place, path)
         if len(path) >= MAX_DEPTH:
-            message = f"this is nested more than {MAX_DEPTH} levels deep"
-            self.report.add("too-deep", place, message, "no spec needs more than five levels: flatten it")
+            _report_too_deep(self.report, place)
             raise _Stop
         if isinstance(event, yaml.SequenceStartEvent):
             return self._items(place, path)

@@ -100,7 +100,7 @@ def page(audit: Audit, *, everything: bool = False) -> list[Block]:
     if audit.similar_pairs:
         blocks += say(
             "These are questions to ask, not predictions: they come from the training text alone. "
-            f'"r ×" is what confusing the two costs in {scenario}; where two figures stand, the first is '
+            f'"r ×" is what confusing the two costs in the scenario {scenario}; where two figures stand, the first is '
             "for a message of the left intent." + " * marks another team." * bool(view.costs.spec.teams)
         )
     if audit.lock_changes:

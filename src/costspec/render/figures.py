@@ -54,7 +54,7 @@ def r_range(start: Fraction | float, end: Fraction | float | None) -> str:
 
 
 def place(scenario: str, r: Fraction) -> str:
-    return f"{scenario}, r = {given(r)}"
+    return f"scenario {scenario}, r = {given(r)}"
 
 
 def lock_in_words(view: View) -> str:

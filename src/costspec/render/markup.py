@@ -45,8 +45,9 @@ def escape(text: str) -> str:
 def to_html(blocks: Iterable[Block]) -> str:
     def row(tag: str, cells: Sequence[str], labels: int) -> str:
         sides = ("left" if column < labels else "right" for column in range(len(cells)))
+        breakable = (escape(cell).replace("_", "_<wbr>") for cell in cells)
         marked = (
-            f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in zip(cells, sides, strict=True)
+            f'<{tag} style="text-align:{side}">{cell}</{tag}>' for cell, side in zip(breakable, sides, strict=True)
         )
         return f"<tr>{''.join(marked)}</tr>"
 

@@ -42,8 +42,14 @@ function drawAgainstR({ systems, break_evens, hand_off_everything }, r) {
   };
   plot("against-r", [...bands, ...lines, everything, flips], {
     hovermode: "x unified",
-    xaxis: { type: "log", tickvals: data.r, hoverformat: ".3g", title: { text: "r: hand-offs per wrong answer" } },
-    yaxis: { rangemode: "tozero", title: { text: "cost per message" } },
+    xaxis: {
+      type: "log", range: [Math.log10(span[0]) - 0.03, Math.log10(span[1]) + 0.03], hoverformat: ".3g",
+      tickvals: data.r, ticktext: data.r.map(String), title: { text: "r: hand-offs per wrong answer" },
+    },
+    // Costs differ most at a high r, and a linear axis would flatten the crossings before it.
+    yaxis: systems.every((system) => system.low.every((low) => low > 0))
+      ? { type: "log", dtick: "D2", minorloglabels: "complete", title: { text: "cost per message" } }
+      : { rangemode: "tozero", title: { text: "cost per message" } },
     shapes: [{ type: "line", x0: r, x1: r, yref: "paper", y0: 0, y1: 1, line: { color: GREY, width: 1, dash: "dot" } }],
   });
 }
@@ -76,7 +82,7 @@ function drawTeams([teams, costs]) {
   }], {
     showlegend: false, plot_bgcolor: "#fafbfc",
     xaxis: { type: "category", showgrid: false, title: { text: "the answer's team" } },
-    yaxis: { type: "category", showgrid: false, autorange: "reversed", title: { text: "the right team" } },
+    yaxis: { type: "category", showgrid: false, autorange: "reversed", title: { text: "the right team", standoff: 20 } },
   });
 }
 

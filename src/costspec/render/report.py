@@ -111,8 +111,10 @@ def to_report(results: Results, charts: dict[str, Any]) -> str:
 
     messages = results.systems[0].at(*focus).messages
     sizes = f"{counted(len(results.systems), 'system')} on {counted(messages, 'message')}."
+    thresholded = any(system.about.threshold is not None for system in results.systems)
     return Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
         marker=MARKER,
+        at_sign=" The number after @ is a confidence threshold: below it, the system hands off." * thresholded,
         title=escape(spec.name or "Cost report"),
         subtitle=escape(f"{spec.description or ''} {sizes}".strip()),
         scenario_options=_options(view.scenarios, view.scenarios.index(focus[0])),

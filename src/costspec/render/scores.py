@@ -192,8 +192,9 @@ def moved(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Bloc
 def notes(results: Results) -> list[str]:
     view, lines = results.view, []
     unseen: dict[str, list[str]] = {}
+    for note in dict.fromkeys(note for system in results.systems for note in system.about.notes):
+        lines.append(f"{listing(s.name for s in results.systems if note in s.about.notes)}: {note}.")
     for system in results.systems:
-        lines += [f"{system.name}: {note}." for note in system.about.notes]
         found = [u for cell in view.cells if (u := system.at(*cell).unseen(*cell))]
         if worst := max(found, key=lambda mistake: mistake.severity, default=None):
             told = f"{worst.truth} answered with {worst.answer} (severity {figures.given(worst.severity)})"

@@ -64,7 +64,7 @@ def handing_off(results: Results) -> list[str]:
         for _, name, start, end in results.cheapest(scenario)
         if name == HAND_OFF_EVERYTHING
     ]
-    them = "it" if len(results.systems) == 1 else "both"
+    them = "it" if len(results.systems) == 1 else "them"
     return [f"Handing everything off beats {them} {listing(places, 12)}."] if places else []
 
 
@@ -96,11 +96,12 @@ def gate(found: Gate, baseline: str) -> str:
     margin = f"the margin of {figures.given(found.settings.margin)}"
     if found.verdict == "pass":
         return f"Gate: pass. No system costs more than {baseline} by over {margin}."
-    names = listing(dict.fromkeys(test.system for test in found.where))
-    where = listing((f"{figures.place(t.scenario, t.r)}" for t in found.where), 4).replace(", r = ", " at r = ")
+    names = list(dict.fromkeys(test.system for test in found.where))
+    where = listing(dict.fromkeys(f"{t.scenario} at r = {figures.given(t.r)}" for t in found.where), 4)
     if found.verdict == "fail":
-        return f"Gate: fail. {names} is surely costlier than {baseline} by over {margin}, in {where}."
-    return f"Gate: cannot tell. {names} may cost more than {baseline} by over {margin}, in {where}."
+        verb = "is" if len(names) == 1 else "are"
+        return f"Gate: fail. {listing(names)} {verb} surely costlier than {baseline} by over {margin}, in {where}."
+    return f"Gate: cannot tell. {listing(names)} may cost more than {baseline} by over {margin}, in {where}."
 
 
 def from_counts(found: BreakEven, costs: Mapping[Fraction, tuple[float, float]]) -> list[Block]:

@@ -1,5 +1,6 @@
 """Opening what the user named: a file, a gzipped file or standard input."""
 
+import atexit
 import gzip
 import re
 import shutil
@@ -56,6 +57,13 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
 
 
+def scratch_folder() -> str:
+    """A folder that lasts as long as the process."""
+    folder = tempfile.mkdtemp(prefix="costspec-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 class File:
     def __init__(self, name: str) -> None:
         self.name = "standard input" if name == "-" else name
@@ -74,8 +82,7 @@ class File:
 
     def _spool(self, name: str) -> None:
         """A pipe can be read only once, and readers look at the head first."""
-        self._folder = tempfile.TemporaryDirectory(prefix="costspec-")
-        copy = Path(self._folder.name, "input")
+        copy = Path(scratch_folder(), "input")
         with copy.open("wb") as target:
             if name == "-":
                 shutil.copyfileobj(sys.stdin.buffer, target)

@@ -55,7 +55,9 @@ class Roles:
     def __init__(self, origin: str, columns: Sequence[str], given: Mapping[str, str]) -> None:
         self._origin, self._columns = origin, columns
         self._given = {role: self._column_named(name, role) for role, name in given.items()}
-        self._free = [column for column in columns if column not in self._given.values()]
+        # Any column may also serve as the segment.
+        taken = {column for role, column in self._given.items() if role != "segment"}
+        self._free = [column for column in columns if column not in taken]
 
     def _column_named(self, name: str, role: str) -> str:
         fits = [column for column in self._columns if column == name]
@@ -87,6 +89,7 @@ class Roles:
         if role == "confidence" and not fits and label_is_prediction and self.named({"label"}):
             fits = self.named({"score"})  # only beside `label`, as Hugging Face writes it
         fits = fits or self.named(_LAST_RESORT.get(role, ()))
+        fits = [column for column in fits if column != self._given.get("segment")] or fits
         if role == "count" and not fits and not self._fits("id") and not self._fits("text"):
             self._refuse_uncounted()
         if len(fits) > 1:

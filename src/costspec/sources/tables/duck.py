@@ -1,7 +1,6 @@
 """Files that DuckDB reads: Parquet, and large CSV and JSON Lines files as long as they are clean."""
 
 import glob
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
@@ -12,7 +11,7 @@ import numpy as np
 
 from costspec.errors import InputError
 from costspec.sources.columns import Locate
-from costspec.sources.files import File
+from costspec.sources.files import File, scratch_folder
 from costspec.sources.rows import Rows
 from costspec.sources.tables.base import Chosen, Table
 from costspec.sources.tables.frames import Frame, engine_errors
@@ -20,13 +19,16 @@ from costspec.sources.tables.grid import Grid
 
 
 @cache
-def _database() -> tuple[Any, object]:
-    spill = tempfile.TemporaryDirectory(prefix="costspec-")
+def _database() -> Any:
     connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": spill.name}
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": scratch_folder(),
+        }
     )
     connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-    return connection, spill
+    return connection
 
 
 def _text(value: str) -> str:
@@ -55,7 +57,7 @@ class Streamed(Table):
         self, file: File, columns: Sequence[str], select: Callable[[Chosen], str], careful: Callable[[], Table]
     ) -> None:
         self.name, self.columns = file.name, columns
-        self._file, self._select, self._make_careful = file, select, careful
+        self._select, self._make_careful = select, careful
 
     @cached_property
     def careful(self) -> Table:
@@ -63,7 +65,7 @@ class Streamed(Table):
 
     def frame(self, chosen: Chosen) -> tuple[Frame, Chosen]:
         with engine_errors(self.name):
-            return Frame(_database()[0].sql(self._select(chosen)), self.name), {role: role for role in chosen}
+            return Frame(_database().sql(self._select(chosen)), self.name), {role: role for role in chosen}
 
     def _quickly(self, chosen: Chosen, read: Callable[[Frame, Chosen], Rows]) -> Rows | None:
         with suppress(InputError):
@@ -136,9 +138,8 @@ def stream_json_lines(file: File, paths: dict[str, tuple[str, ...]], careful: Ca
 
 class Parquet(Frame):
     def __init__(self, file: File) -> None:
-        self._file = file  # keeps a copy of standard input alive
         with engine_errors(file.name):
-            super().__init__(_database()[0].sql(f"FROM read_parquet({_source(file)})"), file.name)
+            super().__init__(_database().sql(f"FROM read_parquet({_source(file)})"), file.name)
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
         with suppress(InputError):

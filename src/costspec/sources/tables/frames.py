@@ -33,7 +33,7 @@ def engine_errors(name: str) -> Iterator[None]:
 
 def _collect(frame: Any) -> dict[str, Any]:
     """A query's result, by column, without the pyarrow that narwhals would ask for."""
-    if isinstance(frame, nw.LazyFrame) and not frame.implementation.is_polars():
+    if frame.implementation.is_duckdb() or frame.implementation.is_spark_like():
         native = frame.to_native()
         rows = native.fetchall() if frame.implementation.is_duckdb() else native.collect()
         return {name: [row[position] for row in rows] for position, name in enumerate(native.columns)}
@@ -67,7 +67,7 @@ class Frame(Table):
                 values = _duckdb_columns(selected.to_native())
             else:
                 values = list(_collect(selected).values())
-        return values, lambda row: f"{self.name}, row {row + 1:,}"
+        return values, lambda row: f"{self.name}, data row {row + 1:,}"
 
     def _keyed(self, chosen: Chosen, thresholds: Sequence[float], side: str = "") -> Any:
         """The chosen columns, and one flag for each thing that the confidence decides."""

@@ -34,7 +34,7 @@ def sheet_of(file: File, hints: Hints) -> Grid:
         grids = {}
         for name in [hints.sheet] if hints.sheet else book.sheet_names:
             with suppress(InputError):  # an empty sheet
-                grids[name] = _grid(file.name, book.get_sheet_by_name(name), hints)
+                grids[name] = _grid(file.name, book.get_sheet_by_name(name, load_merged_cells=False), hints)
     except CalamineError:
         raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV") from None
     if not grids:

@@ -1,0 +1,29 @@
+"""python tests/benchmarks/run.py [CASE...]: every speed case by default; also `coverage` and `calibration`."""
+
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path[0] = str(Path(__file__).resolve().parent.parent)
+
+from support import SHARED
+
+from benchmarks import coverage, decisions, speed
+
+
+def calibration():
+    print(
+        f"expected-cost decisions cost {decisions.relative_cost(SHARED / 'data/banking77/probabilities'):.3f} of the threshold"
+    )
+
+
+if __name__ == "__main__":
+    cases = {case.__name__: case for case in speed.CASES}
+    chosen = sys.argv[1:] or list(cases)
+    cases |= {"coverage": coverage.simulate, "calibration": calibration}
+    if not set(chosen) <= set(cases):
+        sys.exit(f"the cases are: {', '.join(cases)}")
+    for name in chosen:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            cases[name]()

@@ -1,0 +1,334 @@
+"""Ours, the peer and the floor on the same data. Each case checks that their answers agree."""
+
+import json
+from collections import Counter
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pycm
+from expected_cost.ec import CostMatrix, bayes_decisions
+from scipy import stats
+from sklearn.metrics import confusion_matrix, roc_curve
+from support import BANKING, ROOT, SHARED, read_csv, write
+
+import costspec
+from benchmarks import inputs
+from benchmarks.inputs import COSTS, NAMES, TABLE
+from benchmarks.measuring import BIN, costspec_command, python_command, race, show
+from benchmarks.peers import plain_similarities
+
+TWENTY_R = list(range(1, 21))
+PREDICTIONS = read_csv(BANKING / "predictions/minilm.test.csv")
+
+
+def validate():
+    schema = ROOT / "schemas/costspec-v1.schema.json"
+    ours, peer = race(
+        costspec_command("validate", TABLE, "--format", "json"),
+        [BIN / "check-jsonschema", "--schemafile", schema, TABLE],
+        rounds=15,
+    )
+    assert json.loads(ours.answer)["valid"]
+    assert peer.answer.startswith("ok")
+    show("validate BANKING77, whole process", ours, peer=("check-jsonschema", peer), times_peer=1)
+
+
+def refusals():
+    many = json.dumps([f"n{n}" for n in range(400_000)])
+    files = {
+        "over 5 MB": write("large.yaml", "#" * 50_000_000),
+        "30,000 levels": write("deep.yaml", "[" * 30_000),
+        "400,000 inline labels": write("many.yaml", f"version: 1\nlabels: {many}"),
+        "400,000 labels in a file": write("named.yaml", f"version: 1\nlabels: {write('many.json', many)}"),
+    }
+    for what, file in files.items():
+        (ours,) = race(costspec_command("validate", file), rounds=3)
+        assert "error[too-" in ours.answer
+        show(f"refuse {what}", ours)
+
+
+def class_numbers():
+    truth, prediction, _ = inputs.numbers(10_000_000)
+
+    def score():
+        found = costspec.score(COSTS, truth, prediction, classes=NAMES)
+        return found.right, [found.cost(scenario, r) for scenario in COSTS.scenarios for r in TWENTY_R]
+
+    ours, peer, floor = race(
+        score, lambda: confusion_matrix(truth, prediction), lambda: np.bincount(truth * 77 + prediction)
+    )
+    assert ours.answer[0] == peer.answer.trace() == floor.answer[::78].sum()
+    assert np.isclose(ours.answer[1][-1], (peer.answer * COSTS.matrix("both", 20)[:, :-1]).sum() / len(truth))
+    show(
+        "10M class numbers, 4 scenarios × 20 r",
+        ours,
+        peer=("confusion_matrix", peer),
+        floor=("bincount", floor),
+        times_peer=30,
+        of_floor=1.5,
+    )
+
+
+def lists():
+    table, index = inputs.frame(1_000_000), {name: n for n, name in enumerate(NAMES)}
+    shared = [NAMES[codes].tolist() for codes in inputs.numbers(1_000_000)[:2]]
+    kinds = {
+        "77 string objects": shared,
+        "a string object per row": [table[c].to_list() for c in ("truth", "prediction")],
+    }
+    for kind, (truth, prediction) in kinds.items():
+        ours, peer, floor = race(
+            lambda t=truth, p=prediction: costspec.score(COSTS, t, p).cost("uniform"),
+            lambda t=truth, p=prediction: pycm.ConfusionMatrix(t, p).Overall_ACC,
+            lambda t=truth, p=prediction: ([index[name] for name in t], [index[name] for name in p]),
+        )
+        assert np.isclose(ours.answer, 1 - peer.answer)
+        show(
+            f"1M names in lists, {kind}",
+            ours,
+            peer=("pycm", peer),
+            floor=("a dict look-up per name", floor),
+            times_peer=3,
+        )
+
+
+def frames():
+    polars = inputs.frame(1_000_000)
+    pandas = polars.to_pandas()
+    objects = pandas.astype({"truth": object, "prediction": object})
+    kinds = {
+        "a pandas frame": pandas,
+        "a pandas frame of objects": objects,
+        "a Polars frame": polars,
+        "an Arrow table": polars.to_arrow(),
+    }
+    for kind, table in kinds.items():
+        rival = objects if table is objects else pandas
+        ours, peer, floor = race(
+            lambda table=table: costspec.score_table(COSTS, table).right,
+            lambda rival=rival: pd.crosstab(rival.truth, rival.prediction).to_numpy().trace(),
+            lambda: polars.group_by("truth", "prediction").len(),
+        )
+        assert ours.answer == peer.answer
+        show(
+            f"1M names in {kind}",
+            ours,
+            peer=("crosstab", peer),
+            floor=("Polars group_by", floor),
+            times_peer=2 if table is rival else None,
+        )
+
+
+def one_call():
+    for kind, make in (("lists", list), ("NumPy strings", np.array), ("pandas series", pd.Series)):
+        truth, prediction = (make([row[column] for row in PREDICTIONS]) for column in ("truth", "prediction"))
+        ours, peer = race(
+            lambda t=truth, p=prediction: costspec.score(COSTS, t, p).cost("both", 5),
+            lambda t=truth, p=prediction: confusion_matrix(t, p),
+            rounds=101,
+        )
+        assert np.isclose(ours.answer, 5 * 205 / 3080)
+        assert peer.answer.trace() == 3080 - 221
+        show(f"3,080 names in {kind}, one call", ours, peer=("confusion_matrix", peer), times_peer=10)
+
+
+def _duckdb_count(file):
+    query = f"SELECT truth, prediction, count(*) FROM '{file}' GROUP BY ALL"
+    return python_command(
+        f"import duckdb; print(sum(n for t, p, n in duckdb.connect().sql({query!r}).fetchall() if t == p))"
+    )
+
+
+def _right(measured):
+    return json.loads(measured.answer)["systems"][0]["right"]
+
+
+def csv():
+    file = inputs.csv_file(10_000_000)
+    pandas = (
+        f"import pandas; table = pandas.read_csv('{file}', engine='pyarrow'); "
+        "print(sum(n for (t, p), n in table.value_counts(['truth', 'prediction']).items() if t == p))"
+    )
+    ours, peer, floor = race(
+        costspec_command("score", TABLE, file, "--format", "json"),
+        python_command(pandas),
+        _duckdb_count(file),
+        rounds=7,
+    )
+    assert _right(ours) == int(peer.answer) == int(floor.answer)
+    show(
+        "10M-row CSV, whole process, with intervals",
+        ours,
+        peer=("pandas", peer),
+        floor=("DuckDB count", floor),
+        of_floor=1.35,
+        megabytes=400,
+    )
+
+    ours, floor = race(
+        lambda: costspec.score_table(COSTS, file).right,
+        lambda: costspec.score_table(COSTS, duckdb.connect().read_csv(file)).right,
+    )
+    assert ours.answer == floor.answer
+    show(
+        "the same file in process: the price of tolerance",
+        ours,
+        floor=("with DuckDB's own reader", floor),
+        of_floor=1.1,
+    )
+
+
+def parquet():
+    small, large = race(
+        *(costspec_command("score", TABLE, inputs.parquet_file(n), "--format", "json") for n in (10, 100)), rounds=3
+    )
+    assert _right(large) == 10 * _right(small)
+    show("100M-row Parquet", large, floor=("10M rows", small), of_floor=10, megabytes=500)
+
+
+def decisions():
+    random = np.random.default_rng(0)
+    table = random.dirichlet([0.004] * 77, 1_000_000)
+    sample = table[:2000]
+    truth = NAMES[(sample.cumsum(axis=1) < random.random((len(sample), 1))).sum(axis=1)]
+    policy, severity = costspec.tune(COSTS, truth, probabilities=sample, classes=NAMES), COSTS.matrix("both")
+    ours, calibrated, peer, floor = race(
+        lambda: costspec.least_cost(COSTS, "both", TWENTY_R, probabilities=table, classes=NAMES, indices=True),
+        lambda: policy.decide("both", TWENTY_R, probabilities=table, method="expected-cost", indices=True),
+        lambda: [
+            bayes_decisions(table, CostMatrix(COSTS.matrix("both", r)), score_type="posteriors")[0] for r in TWENTY_R
+        ],
+        lambda: (table @ severity).shape,
+        rounds=3,
+    )
+    # They may differ only at an exact tie, which ours hands off.
+    assert (ours.answer != np.array(peer.answer)).mean() < 0.02
+    rows = slice(50_000)
+    for r, mine, theirs in zip(TWENTY_R, ours.answer, peer.answer, strict=True):
+        expected = table[rows] @ COSTS.matrix("both", r)
+        assert np.allclose(*(np.take_along_axis(expected, each[rows, None], 1) for each in (mine, theirs)))
+    rivals = {"peer": ("bayes_decisions", peer), "floor": ("one matrix product", floor)}
+    show("least-cost decisions, 1M × 77, 20 r", ours, **rivals, times_peer=15)
+    show("the same with calibration, which the peer does not do", calibrated, **rivals)
+
+
+def intervals():
+    truth, prediction = ([row[column] for row in PREDICTIONS] for column in ("truth", "prediction"))
+    cells = [(scenario, r) for scenario in COSTS.scenarios for r in COSTS.r]
+    rows = tuple([COSTS.truths.index(name) for name in names] for names in (truth, prediction))
+    each_cost = [COSTS.matrix(*cell)[rows] for cell in cells]
+
+    def ours_all():
+        score = costspec.score(COSTS, truth, prediction)
+        return [score.interval(*cell) for cell in cells]
+
+    ours, peer = race(
+        ours_all, lambda: [stats.bootstrap([c], np.mean, rng=0).confidence_interval for c in each_cost], rounds=1
+    )
+    assert np.allclose(ours.answer, peer.answer, rtol=0.04)
+    show("24 intervals of 3,080 rows", ours, peer=("scipy.stats.bootstrap", peer), times_peer=50)
+
+
+def tuning():
+    truth, prediction, confidence = inputs.numbers(10_000_000)
+    right = truth == prediction
+    ours, peer = race(
+        lambda: costspec.tune(COSTS, truth, prediction, confidence=confidence, classes=NAMES),
+        lambda: roc_curve(right, confidence),
+        rounds=3,
+    )
+    false, true, thresholds = peer.answer
+    extra = 4 * np.rint(false * (~right).sum()) - np.rint(true * right.sum())
+    assert ours.answer.step("uniform", 5).threshold == thresholds[extra.argmin()]
+    show("tune 10M rows, all scenarios and r", ours, peer=("roc_curve", peer), times_peer=2)
+
+
+def audit():
+    sets = {"100,000 messages": (*inputs.messages(100_000), 2)}
+    if (train := SHARED / "data/banking77/train.csv").exists():
+        rows = read_csv(train)
+        sets["BANKING77"] = (
+            [row["text"] for row in rows],
+            np.array([COSTS.truths.index(row["category"]) for row in rows]),
+            1,
+        )
+    for name, (texts, intent, wanted) in sets.items():
+        ours, peer = race(
+            lambda t=texts, i=intent: costspec.audit(COSTS, train={"text": t, "label": NAMES[i]}, top=77).to_dict(),
+            lambda t=texts, i=intent: plain_similarities(t, i),
+            rounds=1,
+        )
+        for pair in ours.answer["similar_pairs"]:
+            assert np.isclose(
+                pair["similarity"], peer.answer[COSTS.truths.index(pair["a"]), COSTS.truths.index(pair["b"])]
+            )
+        show(f"audit, {name}", ours, peer=("scikit-learn", peer), times_peer=wanted)
+
+
+def many_labels():
+    commands = []
+    for labels in (1_000, 10_000):
+        spec, names = inputs.large_spec(labels)
+        commands.append(costspec_command("score", spec, file := inputs.csv_file(1_000_000, names), "--format", "json"))
+    small, large = race(*commands, rounds=3)
+    table = pl.read_csv(file)
+    assert _right(large) == Counter(table["truth"] == table["prediction"])[True]
+    show(
+        "10,000 labels: validate, then score 1M rows", large, floor=("1,000 labels", small), of_floor=12, megabytes=500
+    )
+
+
+def other_commands():
+    def commands(scale):
+        size = 3080 * scale
+        systems = [inputs.csv_file(size, seed=seed) for seed in range(10)]
+        for name, rows in (("train", 3 * size), ("texts", size)):
+            texts, intent = inputs.messages(rows)
+            pl.DataFrame({"id": np.arange(rows), "text": texts, "label": list(NAMES[intent])}).write_csv(
+                f"{name}{scale}.csv"
+            )
+        specs = [inputs.large_spec(1000 * scale, at_risk_every=every)[0] for every in (20, 7)]
+        return {
+            "compare, 10 systems": ("compare", TABLE, *(f"{file}@0.7" for file in systems)),
+            "compare, 10 systems, JSON": ("compare", TABLE, *(f"{file}@0.7" for file in systems), "--format", "json"),
+            "compare at @best": ("compare", TABLE, *(f"{file}@best" for file in systems[:2])),
+            "tune": ("tune", TABLE, "--validation", systems[0]),
+            "mistakes --train": (
+                "mistakes",
+                TABLE,
+                systems[0],
+                "--texts",
+                f"texts{scale}.csv",
+                "--train",
+                f"train{scale}.csv",
+            ),
+            "report": ("report", TABLE, *systems[:2], "-o", "/dev/stdout"),
+            "diff, 1,000 labels": ("diff", *specs),
+            "validate, 1,000 misspelt names": ("validate", inputs.large_spec(1000 * scale, misspelt=1000 * scale)[0]),
+        }
+
+    for (name, usual), larger in zip(commands(1).items(), commands(10).values(), strict=True):
+        small, large = race(costspec_command(*usual), costspec_command(*larger), rounds=1)
+        show(f"{name}, at ten times the size", large, floor=("the usual size", small), of_floor=10)
+    ours, floor = race(costspec_command("--help"), python_command("print(1)"))
+    show("--help", ours, floor=("an empty Python", floor))
+
+
+CASES = [
+    validate,
+    refusals,
+    class_numbers,
+    lists,
+    frames,
+    one_call,
+    csv,
+    parquet,
+    decisions,
+    intervals,
+    tuning,
+    audit,
+    many_labels,
+    other_commands,
+]

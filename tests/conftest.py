@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SPEC, write, write_csv
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=2000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Every test starts beside a small cost.yaml and p.csv."""
+    monkeypatch.chdir(tmp_path)
+    write("cost.yaml", SPEC)
+    write_csv("p.csv")

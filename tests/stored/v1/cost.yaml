@@ -1,0 +1,7 @@
+version: 1
+teams: {cards: [lost, fee], cash: [atm]}
+at_risk: [lost]
+out_of_scope: [oos]
+severity: {at_risk: 5, same_team: 0.2}
+handoff: {costs: {atm: 0.5}, price: 4.5, currency: EUR}
+traffic: {oos: 0.1}

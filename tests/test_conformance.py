@@ -1,0 +1,99 @@
+import hashlib
+import json
+import re
+from typing import ClassVar
+
+import jsonschema
+import pytest
+import yaml
+from support import ROOT, costs_of, run
+
+from costspec.api.validating import validate_text
+from costspec.language.schema import schema_text
+
+SCHEMA_TEXT = (ROOT / "schemas" / "costspec-v1.schema.json").read_text("utf-8")
+SCHEMA = json.loads(SCHEMA_TEXT)
+DEFINITION = (ROOT / "spec" / "v1.md").read_text("utf-8")
+
+
+class JsonLike(yaml.CSafeLoader):
+    """As editors read YAML: a date is a string."""
+
+    yaml_implicit_resolvers: ClassVar = {
+        start: [resolver for resolver in resolvers if "timestamp" not in resolver[0]]
+        for start, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def load(name):
+    return yaml.safe_load((ROOT / "spec" / "conformance" / f"{name}.yaml").read_text("utf-8"))
+
+
+def each(cases):
+    return pytest.mark.parametrize("case", cases.values(), ids=cases)
+
+
+def schema_objects(text):
+    try:
+        document = yaml.load(text, JsonLike)
+    except yaml.YAMLError:
+        return False
+    return not jsonschema.Draft7Validator(SCHEMA).is_valid(document)
+
+
+def places(text):
+    return [(found.code, found.line, found.column) for found in validate_text(text).diagnostics]
+
+
+@each(load("valid"))
+def test_valid_spec_gives_its_matrix(case):
+    assert places(case["spec"]) == []
+    jsonschema.validate(yaml.load(case["spec"], JsonLike), SCHEMA)
+    costs = costs_of(case["spec"])
+    assert (list(costs.truths), list(costs.decisions)) == (case["truths"], case["decisions"])
+    assert list(costs.scenarios) == list(case["severity"])
+    for scenario, rows in case["severity"].items():
+        expected = [[*(2 * cell for cell in row), handoff] for row, handoff in zip(rows, case["handoff"], strict=True)]
+        assert costs.matrix(scenario, r=2).tolist() == expected
+
+
+@each(load("invalid") | load("warnings"))
+def test_one_fault_gives_one_diagnostic(case):
+    assert places(case["spec"]) == [(case["code"], case["line"], case["column"])]
+    assert validate_text(case["spec"]).valid == (case in load("warnings").values())
+    assert schema_objects(case["spec"]) == case["schema_sees"]
+
+
+def test_every_code_is_defined_and_has_a_case():
+    tested = {case["code"] for name in ("invalid", "warnings") for case in load(name).values()}
+    defined = set(re.findall(r"^\| `([a-z-]+)` \|", DEFINITION.partition("## Diagnostics")[2], re.MULTILINE))
+    assert defined == tested | {"too-large", "too-many-labels"}
+
+
+EXAMPLES = re.findall(r"```yaml\n(.*?)```\n(?:\n```text\n(.*?)```)?", DEFINITION, re.DOTALL)
+
+
+@pytest.mark.parametrize(("text", "result"), EXAMPLES)
+def test_example_in_the_definition(text, result):
+    marked = [(code, n) for n, line in enumerate(text.splitlines(), 1) for code in re.findall(r"# error: (\S+)", line)]
+    assert [(code, line) for code, line, _ in places(text)] == marked
+    if result.startswith("{"):
+        canonical = "".join(result.split())
+        assert costs_of(text).fingerprint == "v1:" + hashlib.sha256(canonical.encode()).hexdigest()
+    elif result:
+        title, header, *rows = (line.split() for line in result.splitlines())
+        costs = costs_of(text)
+        assert (list(costs.decisions), list(costs.truths)) == (header, [row[0] for row in rows])
+        assert costs.matrix(title[0], title[-1]).tolist() == [list(map(float, row[1:])) for row in rows]
+
+
+def test_committed_schema_has_not_drifted():
+    assert schema_text() == SCHEMA_TEXT, "run: costspec schema > schemas/costspec-v1.schema.json"
+    assert run("schema").stdout == SCHEMA_TEXT
+
+
+def test_schema_describes_every_field():
+    jsonschema.Draft7Validator.check_schema(SCHEMA)
+    fields = [field for model in (SCHEMA, *SCHEMA["definitions"].values()) for field in model["properties"].values()]
+    assert len(fields) > 30
+    assert all(field["description"] for field in fields)

@@ -1,0 +1,197 @@
+"""Data frames and SQL give the numbers that lists give."""
+
+import json
+import os
+import shutil
+import sys
+import warnings
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import reference
+from support import CONFIDENCE, HEADER, IDS, PREDICTION, ROWS, SPEC, TRUTH, costs_of, run, run_json, write, write_csv
+
+import costspec
+from costspec.sources.tables import base
+
+COLUMNS = dict(zip(HEADER, (IDS, TRUTH, PREDICTION, CONFIDENCE), strict=True))
+LENIENT = SPEC + "empty_prediction: handoff\n"
+ON_SPARK = pytest.param("spark", marks=pytest.mark.xdist_group("spark"))
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    sql = pytest.importorskip("pyspark.sql", reason="needs pyspark")
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with warnings.catch_warnings(action="ignore"):
+        session = sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["pandas", "pandas-object", "polars", "polars-lazy", "arrow", "duckdb", ON_SPARK])
+def frame(request, tmp_path):
+    connection = duckdb.connect()
+
+    def on_spark(table):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.parquet"
+        pl.from_arrow(table).write_parquet(path)
+        return request.getfixturevalue("spark").read.parquet(str(path))
+
+    make = {
+        "pandas": lambda table: table.to_pandas(),
+        "pandas-object": lambda table: table.to_pandas().astype(object),
+        "polars": pl.from_arrow,
+        "polars-lazy": lambda table: pl.from_arrow(table).lazy(),
+        "arrow": lambda table: table,
+        "duckdb": connection.from_arrow,
+        "spark": on_spark,
+    }[request.param]
+    return lambda columns: make(pa.table(columns))
+
+
+# Spark's sockets are closed by the garbage collector.
+pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning", "ignore::ResourceWarning")
+
+
+def test_score_table(frame):
+    more = {"prediction": [*PREDICTION[:7], None], "confidence": [*CONFIDENCE[:7], None], "week": [1] * 3 + [2] * 5}
+    table = frame(COLUMNS | more | {"times": [1] * 7 + [3]})
+    score = costspec.score_table(costs_of(LENIENT), table, threshold=0.5, by="week", count="times")
+    assert (score.right, score.wrong, score.handed, score.empty, score.cost("all", 2)) == (3, 3, 4, 3, 1.8)
+    assert {name: part.cost("all", 2) for name, part in score.segments.items()} == {"1": 4, "2": 6 / 7}
+
+
+def test_a_nan_confidence_is_no_answer(frame):
+    with pytest.raises(costspec.InputError, match="an answer has no confidence"):
+        costspec.score_table(costs_of(), frame(COLUMNS | {"confidence": [np.nan, *CONFIDENCE[1:]]}), threshold=0.5)
+
+
+def test_paired_comparison(frame):
+    costs = costs_of()
+
+    def against(rows, **changes):
+        columns = {key: [values[row] for row in rows] for key, values in (COLUMNS | changes).items()}
+        return costspec.compare(first, costspec.score_table(costs, frame(columns), threshold=0.7))
+
+    first = costspec.score_table(costs, frame(COLUMNS))
+    lists = (
+        costspec.score(costs, TRUTH, PREDICTION),
+        costspec.score(costs, TRUTH, PREDICTION, confidence=CONFIDENCE, threshold=0.7),
+    )
+    assert against(range(7, -1, -1)).difference("all", 5) == costspec.compare(*lists).difference("all", 5)
+    with pytest.raises(costspec.InputError, match=r'2 ids of .* are missing, such as "m1" and "m2"'):
+        against(range(2, 8))
+    with pytest.raises(costspec.InputError, match='1 id is repeated, such as "m8"'):
+        against([*range(8), 7])
+    with pytest.raises(costspec.InputError, match='different truths to 1 message, such as the ids "m1"'):
+        against(range(8), truth=["fee", *TRUTH[1:]])
+
+
+def test_large_files_are_paired_in_the_engine(monkeypatch):
+    arguments = ("compare", "cost.yaml", "p.csv", write_csv("q.csv", ROWS[::-1]) + "@0.7")
+    expected = run_json(*arguments)
+    monkeypatch.setattr(base, "LARGE", 0)
+    monkeypatch.setattr("costspec.sources.predictions.align", None)
+    assert run_json(*arguments) == expected
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        tuple,
+        iter,
+        lambda values: np.array(values, object),
+        pd.Series,
+        pd.Categorical,
+        pd.Index,
+        lambda values: pd.Series(values, dtype="string[python]", index=range(len(values), 0, -1)),
+        lambda values: pd.Series(values, dtype="category").cat.add_categories("unused"),
+        pl.Series,
+        lambda values: pl.Series(values, dtype=pl.Categorical),
+        pa.array,
+        lambda values: pa.array(values).dictionary_encode(),
+        lambda values: pa.chunked_array([pa.array(part).dictionary_encode() for part in (values[:3], values[3:])]),
+    ],
+)
+def test_columns_with_nulls(series):
+    score = costspec.score(costs_of(LENIENT), series(TRUTH), series([*PREDICTION[:7], None]))
+    assert (score.right, score.wrong, score.empty, score.line("all").slope * 40) == (3, 4, 1, 36)
+
+
+@pytest.mark.parametrize("series", [pd.Series, lambda values: pd.array(values, "Int64"), pl.Series, pa.array])
+def test_class_numbers_with_nulls(series):
+    columns = {"confidence": series([1, None]), "threshold": 1, "classes": ["atm", "lost"]}
+    score = costspec.score(costs_of(LENIENT), series([1, 0]), series([0, None]), **columns)
+    assert (score.handed, score.cost("all")) == (1, 3)
+
+
+A, B, C = "it's; --", 'back\\slash\\"', "${x}\n{カ}"
+AWKWARD = {
+    "version": 1,
+    "teams": {"x": [A, B], "y": [C]},
+    "out_of_scope": ["o'o", "other"],
+    "at_risk": [A, "o'o"],
+    "handoff": {"costs": {B: "0.5"}},
+    "unknown_prediction": "wrong",
+    "severity": {"at_risk": 5, "same_team": "0.2", "to_c": {"answer": [C], "times": 3}, "p": {"pairs": {B: {A: 7}}}},
+    "scenarios": {"none": [], "all's\\": ["at_risk", "same_team", "to_c", "p"], "mild": {"at_risk": 2}},
+    "r": [2],
+    "traffic": {"o'o": "0.1"},
+}
+
+
+@pytest.fixture(params=["duckdb", ON_SPARK])
+def sql(request):
+    """Runs a script against a table of predictions, and returns the last statement's rows."""
+
+    def execute(script, columns):
+        pl.DataFrame(columns).write_parquet(path := os.path.abspath(f"{len(os.listdir())}.parquet"))
+        if request.param == "duckdb":
+            return duckdb.connect().execute(f"CREATE VIEW predictions AS FROM '{path}';{script}").fetchall()
+        session = request.getfixturevalue("spark")
+        session.read.parquet(path).createOrReplaceTempView("predictions")
+        return list(map(tuple, [session.sql(part) for part in script.split(";") if part.strip()][-1].collect()))
+
+    return execute
+
+
+def test_sql_gives_the_reference_numbers(sql):
+    script = run("compile", write("s.yaml", json.dumps(AWKWARD)), "--to", "sql", "--threshold", 0.5).stdout
+    truths, answers = [A, B, C, "o'o", "other"], [A, B, C, "HANDOFF", "other", "made up"]
+    rows = [(t, a, c) for n, t in enumerate(truths) for a in answers for c in [0.4, 0.5, 0.9][n % 2 :]]
+    truth, prediction, confidence = map(list, zip(*rows, strict=True))
+    columns = {
+        "truth": [name.upper() if name == A else name for name in truth],
+        "prediction": prediction,
+        "confidence": confidence,
+    }
+    decisions = reference.thresholded(prediction, confidence, 0.5)
+    found = sql(script, columns)
+    assert {row[0]: row[-1] for row in found} == pytest.approx(
+        {s: float(reference.cost(AWKWARD, s, truth, decisions, 2)) for s in AWKWARD["scenarios"]}
+    )
+    score = costspec.score(costs_of(AWKWARD), truth, prediction, confidence=confidence, threshold=0.5)
+    assert found[0][2:7] == (len(rows), score.right, score.wrong, score.handed, 0)
+
+    cells = sql(script + "SELECT scenario, truth, decision, fixed + 2 * severity FROM costspec_costs", columns)
+    assert len(cells) == 3 * 5 * 6
+    assert [cell[3] for cell in cells] == pytest.approx(
+        [float(reference.cell(AWKWARD, *cell[:3], 2)) for cell in cells]
+    )
+
+    extra = {"truth": ["who", None, B], "prediction": [A, A, None], "confidence": [1.0, 1.0, 1.0]}
+    first = sql(script, {key: columns[key] + extra[key] for key in columns})[0]
+    assert (first[2], first[6], first[7]) == (len(rows) + 3, 3, None)

@@ -1,0 +1,113 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from support import BANKING, ROOT, ROWS, SPEC, flat, refusal, run, run_json, write, write_csv
+
+import costspec
+
+SCORING = [
+    ("compile", "cost.yaml"),
+    ("score", "cost.yaml", "p.csv"),
+    ("compare", "cost.yaml", "p.csv", "p.csv@0.5"),
+    ("tune", "cost.yaml", "--validation", "p.csv"),
+    ("mistakes", "cost.yaml", "p.csv"),
+    ("report", "cost.yaml", "p.csv", "-o", "r.html"),
+    ("lock", "cost.yaml"),
+]
+
+
+@pytest.mark.parametrize("command", SCORING, ids=lambda command: command[0])
+def test_a_changed_table_is_refused_until_locked_again(command):
+    run("lock", "cost.yaml")
+    write("cost.yaml", SPEC.replace("at_risk: [lost]", "at_risk: [lost, fee]"))
+    result = run(*command, status=1)
+    assert "- fee is now at risk: 2 cells ×5 in at_risk and all" in result.stderr
+    assert "costspec lock cost.yaml --force" in result.stderr
+    assert not result.stdout
+    run("lock", "cost.yaml", "--force")
+    run(*command)
+
+
+def test_comments_order_and_spelt_out_defaults_are_no_change():
+    run("lock", "cost.yaml")
+    lines = SPEC.replace("lost, fee", "fee, lost").replace("0.2", "2e-1").splitlines()[::-1]
+    write("cost.yaml", "\n".join(["# why", "name: x", "r: [50, 1, 2, 5, 10, 20]", *lines]))
+    assert costspec.load("cost.yaml").locked
+    assert run_json("diff", "cost.yaml")["same"]
+
+
+def test_locked_data():
+    run("lock", write("sub/s.yaml", SPEC), "--data", "p.csv")
+    assert costspec.load("sub/s.yaml").locked
+    write_csv("p.csv", ROWS[1:])
+    with pytest.raises(costspec.LockError, match=r"\.\./p\.csv has changed"):
+        costspec.load("sub/s.yaml")
+    run("lock", "sub/s.yaml", "--force")
+    Path("p.csv").unlink()
+    assert "is missing" in run("compile", "sub/s.yaml", status=1).stderr
+
+
+def test_every_result_states_its_lock():
+    assert run_json("score", "cost.yaml", "p.csv")["lock"] == "unlocked"
+    fingerprint = run("lock", "cost.yaml").stdout.strip()
+    for command in [*SCORING[1:5], ("explain", "cost.yaml", "fee", "atm")]:
+        found = run_json(*command)
+        assert (found["lock"], found["fingerprint"]) == ("locked", fingerprint)
+        assert f"locked, but overridden by --r. Fingerprint: {fingerprint}" in flat(run(*command, "--r", 3).stdout)
+    found = run_json(*SCORING[2], "--gate", "--margin", 9, "--scenario", "all", "--r", 5)
+    assert found["overrides"] == ["--scenario", "--r", "--margin"]
+
+
+def test_an_edited_or_foreign_lock_is_not_trusted_or_replaced():
+    run("lock", "cost.yaml")
+    write("cost.lock", Path("cost.lock").read_text().replace('"5"', '"6"'))
+    assert "was edited" in refusal("score", "cost.yaml", "p.csv")
+    run("lock", "cost.yaml", "--force")
+    write("cost.lock", "another tool's lock")
+    assert "not a costspec lock" in refusal("lock", "cost.yaml", "--force")
+
+
+def test_diff_on_banking77():
+    shutil.copy(BANKING / "labels.txt", ".")
+    write("s.yaml", (BANKING / "cost.yaml").read_text().replace("\nat_risk:\n", "\nat_risk:\n  - pin_blocked\n"))
+    assert (
+        run("diff", BANKING / "cost.yaml", "s.yaml").stdout
+        == "pin_blocked is now at risk: 76 cells ×5 in at_risk and both\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changes"),
+    [
+        ("0.2", "0.5", ["the rule same_team is now ×0.5, was ×0.2: 2 cells in same_team and all"]),
+        (
+            "[lost, fee], cash: [",
+            "[lost], cash: [fee, ",
+            ["fee moved from the team cards to cash: same_team changes in same_team and all"],
+        ),
+        ("[atm]", "[atm, bank]", ["bank is now an intent", "bank joins the team cash"]),
+        ("[oos]", "[oos]\ntraffic: {oos: 0.1}", ["the traffic share of oos: not set is now 0.1"]),
+        (
+            "0.2}",
+            "0.2, x: {answer: [atm], times: 2}}",
+            [
+                "the rule x is new: 3 cells ×2 in x and all",
+                "x is now a rule of the scenario all",
+                "the scenario x is new, with x",
+            ],
+        ),
+    ],
+)
+def test_diff_speaks_in_the_specs_terms(old, new, changes):
+    run("lock", "cost.yaml")
+    assert run_json("diff", "cost.lock", write("s.yaml", SPEC.replace(old, new)))["changes"] == changes
+
+
+def test_version_1_files_still_open():
+    stored = ROOT / "tests/stored/v1"
+    costs, policy = costspec.load(stored / "cost.yaml"), costspec.load_policy(stored / "policy.json")
+    assert (costs.locked, policy.fingerprint) == (True, costs.fingerprint)
+    table = [[0.9999, 0.0001, 0], [0.34, 0.33, 0.33]]
+    assert policy.decide("all", 5, probabilities=table, method="expected-cost").tolist() == ["atm", "HANDOFF"]
+    assert policy.decide("all", 5, prediction=["fee"] * 2, confidence=[1, 0.34]).tolist() == ["fee", "HANDOFF"]

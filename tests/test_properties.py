@@ -1,0 +1,224 @@
+"""The package against the slow reference, on random specs."""
+
+import copy
+import json
+from fractions import Fraction
+from itertools import combinations, product
+
+import numpy as np
+import reference
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from strategies import ratios, runs, specs
+from support import SPEC, costs_of
+
+import costspec
+from costspec.api.starting import starter
+from costspec.api.validating import validate_text
+from costspec.costs.diff import differences
+from costspec.language.labels import LabelSet
+from costspec.language.names import is_fallback, is_out_of_scope
+from costspec.render.diagnostics import to_github, to_text
+
+
+def table(spec, scenario, r=1):
+    truths, decisions = spec["labels"] + spec["out_of_scope"], [*spec["labels"], "HANDOFF"]
+    return [[reference.cell(spec, scenario, truth, decision, r) for decision in decisions] for truth in truths]
+
+
+@given(specs(), ratios)
+def test_matrix_agrees_cell_by_cell(spec, r):
+    for scenario in spec["scenarios"]:
+        assert costs_of(spec).matrix(scenario, r).tolist() == np.array(table(spec, scenario, r), float).tolist()
+
+
+@given(specs())
+def test_worst_severity_is_the_row_maximum(spec):
+    answers = [*spec["labels"], "made up"]
+    costs = costs_of(spec)
+    expected = [max(reference.cell(spec, "s", truth, answer, 1) for answer in answers) for truth in costs.truths]
+    assert costs.worst("s")[0].tolist() == list(map(float, expected))
+
+
+@given(specs())
+def test_warnings_agree_with_the_dense_matrix(spec):
+    codes = [found.code for found in validate_text(json.dumps(spec)).diagnostics]
+    wrong = [(t, a) for t, a in product(spec["labels"] + spec["out_of_scope"], spec["labels"]) if t != a]
+    dead = {name for name in spec["severity"] if not any(reference.matches(spec, name, *cell) for cell in wrong)}
+    assert codes.count("rule-matches-nothing") == len(dead)
+    if not dead & {name for uses in spec["scenarios"].values() for name in uses}:
+        assert ("same-matrix" in codes) == (table(spec, "s") == table(spec, "scaled"))
+
+
+@given(runs(), ratios, ratios)
+def test_cost_is_exact_and_linear_in_r(run, r, other):
+    spec, truths, confidences, predictions = run
+    score = costspec.score(costs_of(spec), truths, predictions, confidence=confidences, threshold=0.5)
+    decisions = reference.thresholded(predictions, confidences, 0.5)
+    line = score.line("s")
+    for value in (r, other, (r + other) / 2):
+        assert line.fixed + value * line.slope == reference.cost(spec, "s", truths, decisions, value)
+    assert score.cost("s", r) == float(reference.cost(spec, "s", truths, decisions, r))
+    assert score.handed == sum(reference.is_handoff(spec, decision) for decision in decisions)
+    assert score.right + score.wrong + score.handed == len(truths)
+    assert abs(sum(team.cost for team in score.teams("s", r)) - score.cost("s", r)) <= 1e-9 * (1 + score.cost("s", r))
+
+
+@given(runs(systems=2))
+def test_costs_are_equal_at_the_break_even_and_swap_across_it(run):
+    spec, truths, _, first, second = run
+    costs = costs_of(spec)
+    found = costspec.break_even(costspec.score(costs, truths, first), costspec.score(costs, truths, second), "s")
+
+    def gap(r):
+        return reference.cost(spec, "s", truths, second, r) - reference.cost(spec, "s", truths, first, r)
+
+    if found.exact is None:
+        assert gap(Fraction(1, 10**12)) * gap(10**12) >= 0
+        assert (found.relation == "equal") == (gap(1) == gap(2) == 0)
+    else:
+        assert gap(found.exact) == 0
+        assert gap(found.exact / 2) * gap(found.exact * 2) < 0
+        assert (found.cheaper == "a") == (gap(found.exact / 2) > 0)
+
+
+@given(runs(systems=4), ratios)
+def test_cheapest_ranges_agree_with_brute_force(run, r):
+    spec, truths, _, *systems = run
+    costs = costs_of(spec)
+    ranges = costspec.compare(*(costspec.score(costs, truths, each) for each in systems)).cheapest("s")
+    named = dict(zip("ABCD", systems, strict=True)) | {"hand off everything": ["HANDOFF"] * len(truths)}
+    assert [span.from_r for span in ranges] + [None] == [0] + [span.to_r for span in ranges]
+    for _, name, start, end in ranges:
+        end = start + 10**6 if end is None else end
+        for value in [start + (end - start) / 1000, end - (end - start) / 1000] + [r] * (start < r < end):
+            assert name == min(named, key=lambda each: reference.cost(spec, "s", truths, named[each], value))
+
+
+def shuffled(value, random):
+    if isinstance(value, dict):
+        return {key: shuffled(value[key], random) for key in random.sample(list(value), len(value))}
+    return [shuffled(item, random) for item in random.sample(value, len(value))] if isinstance(value, list) else value
+
+
+@given(runs(), st.randoms(use_true_random=False))
+def test_row_label_and_rule_order_change_nothing(run, random):
+    spec, truths, _, predictions = run
+    rows = random.sample(list(zip(truths, predictions, strict=True)), len(truths))
+    a = costspec.score(costs_of(spec), truths, predictions)
+    b = costspec.score(costs_of(shuffled(spec, random)), *zip(*rows, strict=True))
+    assert a.costs.fingerprint == b.costs.fingerprint
+    assert (a.line("s"), a.interval("s", 5), sorted(a.intents)) == (b.line("s"), b.interval("s", 5), sorted(b.intents))
+
+
+@given(runs(traffic=False), st.data())
+def test_counts_add_across_chunks(run, data):
+    spec, truths, _, predictions = run
+    costs, cut = costs_of(spec), data.draw(st.integers(1, len(truths)))
+    whole = costspec.score(costs, [*truths, truths[0]], [*predictions, predictions[0]])
+    parts = [costspec.score(costs, truths[:cut], predictions[:cut])]
+    parts.append(costspec.score(costs, [*truths[cut:], truths[0]], [*predictions[cut:], predictions[0]]))
+    for key in ("right", "wrong", "handed", "unknown"):
+        assert getattr(whole, key) == sum(getattr(part, key) for part in parts)
+    assert whole.line("s").at(3) * whole.messages == sum(part.line("s").at(3) * part.messages for part in parts)
+
+
+@given(runs(), st.sampled_from(["at_risk", "same_team", "one"]), ratios)
+def test_a_raised_multiplier_never_lowers_a_cost(run, rule, r):
+    spec, truths, _, predictions = run
+    raised = copy.deepcopy(spec)
+    holder, key = (raised["severity"]["one"], "times") if rule == "one" else (raised["severity"], rule)
+    holder[key] = str(float(holder[key]) + 1)
+    before, after = (costspec.score(costs_of(each), truths, predictions).cost("s", r) for each in (spec, raised))
+    assert after >= before
+
+
+@given(runs(), ratios, st.booleans())
+@settings(max_examples=150)
+def test_threshold_search_agrees_with_brute_force(run, r, counted):
+    spec, truths, confidences, predictions = run
+    count = [1 + row % 3 for row in range(len(truths))] if counted else None
+    policy = costspec.tune(costs_of(spec), truths, predictions, confidence=confidences, count=count)
+    if counted:
+        truths, predictions, confidences = (
+            np.repeat(each, count).tolist() for each in (truths, predictions, confidences)
+        )
+    for value in [r, *(step.start for step in policy.steps["s"][1:])]:  # the steps' edges are the ties
+        _, expected = reference.best_threshold(spec, "s", truths, predictions, confidences, value)
+        assert policy.decide("s", value, prediction=predictions, confidence=confidences).tolist() == expected
+
+
+@given(runs(systems=2), ratios)
+def test_intervals_hold_their_estimate_and_agree_with_the_sure_ranges(run, r):
+    spec, truths, _, first, second = run
+    costs = costs_of(spec)
+    a, b = costspec.score(costs, truths, first), costspec.score(costs, truths, second)
+    assert 0 <= a.interval("s", r)[0] <= a.cost("s", r) <= a.interval("s", r)[1]
+    for unpaired in (False, True):
+        comparison = costspec.compare(a, b, unpaired=unpaired)
+        value, low, high = comparison.difference("s", r)
+        assert value == float(
+            reference.cost(spec, "s", truths, second, r) - reference.cost(spec, "s", truths, first, r)
+        )
+        inside = [bool(span) and span[0] < r < span[1] for span in comparison.pairs[0].surely_cheaper("s")]
+        assert inside == [low > 0, high < 0]
+
+
+@given(specs(), specs())
+def test_diff_is_silent_exactly_when_fingerprints_agree(first, second):
+    mixtures = [first, second, first | {"r": [3]}, first | {"scenarios": second["scenarios"]}]
+    for a, b in combinations(map(costs_of, mixtures), 2):
+        assert (not differences(a.spec, b.spec)) == (a.fingerprint == b.fingerprint)
+
+
+FRAGMENTS = [*"[]{}:,-?&*!#|>'\"%\t\n ", "\n  ", "<<", "0,5", "team", "pairs", "times", "1e400", "---", "lost", "r: "]
+WORDS = "version labels teams at_risk severity scenarios r gate handoff names costs traffic checks pairs truth times"
+trees = st.recursive(
+    st.sampled_from(["a", "b", "1", "0", "-1", "", "team", "at_risk", "HANDOFF"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from([*WORDS.split(), "a", "b", "team", "answer", "<list>"]), inner, max_size=3)
+    ),
+)
+edited = st.builds(
+    lambda at, cut, pieces: SPEC[:at] + "".join(pieces) + SPEC[at + cut :],
+    st.integers(0, len(SPEC)),
+    st.integers(0, 8),
+    st.lists(st.sampled_from(FRAGMENTS), max_size=5),
+)
+grafted = st.builds(
+    lambda spec, key, inner, tree: json.dumps(spec | {key: {inner: tree} if inner else tree}),
+    specs(),
+    st.sampled_from(WORDS.split()),
+    st.sampled_from([None, "one", "at_risk", "costs", "s", "r"]),
+    trees,
+)
+
+
+@given(st.text() | edited | trees.map(json.dumps) | grafted)
+@settings(max_examples=600)
+@example("a: !%ff x")
+@example('version: 1\nlabels: ["\\ud800"]')
+@example('version: 1\nlabels: "a\\0b"')
+@example("\ud800")
+def test_any_text_gives_a_spec_or_diagnostics(text):
+    result = validate_text(text)
+    assert result.valid == all(found.severity == "warning" for found in result.diagnostics)
+    for found in result.diagnostics:
+        assert found.help in to_text(found) or not found.help.isprintable()
+        assert "\n" not in to_github(found)
+
+
+@given(
+    st.lists(
+        st.text(min_size=1) | st.sampled_from(["yes", "~", "<<", "- a", "#b", "1e3", " c "]), min_size=1, unique=True
+    )
+)
+@settings(max_examples=200)
+def test_init_then_load_gives_back_the_names(names):
+    names = list(dict.fromkeys([*names, "an intent"]))
+    for source in (LabelSet(names), LabelSet(names, teams={names[0]: names})):
+        result = validate_text(starter([source])[0])
+        declared = {*result.spec.out_of_scope, *result.spec.handoff_names}
+        assert (result.diagnostics, list(result.spec.intents)) == ((), [n for n in names if n not in declared])
+        assert all(is_fallback(name) or is_out_of_scope(name) for name in declared - {"HANDOFF"})

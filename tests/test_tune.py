@@ -1,0 +1,246 @@
+import json
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from scipy.special import softmax
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from support import (
+    BANKING,
+    CONFIDENCE,
+    PREDICTION,
+    SHARED,
+    SPEC,
+    TRUTH,
+    costs_of,
+    flat,
+    needs_shared,
+    read_csv,
+    refusal,
+    run,
+    run_json,
+    write,
+    write_csv,
+)
+
+import costspec
+
+CLASSES = ["atm", "lost", "fee"]
+TABLE = BANKING / "cost.yaml"
+VALIDATION, TEST = (BANKING / f"predictions/minilm.{split}.csv" for split in ("validation", "test"))
+
+
+def simulated(seed, size=3000, outside=0.0):
+    """An overconfident classifier. Out-of-scope messages look like weak examples of any intent."""
+    random = np.random.default_rng(seed)
+    label, foreign = random.integers(0, 3, size), random.random(size) < outside
+    logits = 2 * (random.normal(size=(size, 3)) + 2.5 * np.eye(3)[label] * ~foreign[:, None])
+    return np.where(foreign, "oos", np.array(CLASSES)[label]), logits * 1.5
+
+
+def write_scores(name, truth, scores):
+    return write_csv(name, zip(truth, *scores.T, strict=True), ("truth", *CLASSES))
+
+
+def test_steps_worked_by_hand():
+    # From the top: right, right, wrong, right, wrong, wrong, wrong. All cost the same when wrong.
+    found = run_json("tune", "cost.yaml", "--validation", "p.csv", "--scenario", "uniform")
+    assert [(s["from_r"], s["answers"], s["threshold"]) for s in found["steps"]] == [
+        (0, "all", None),
+        (1, "some", 0.7),
+        (2, "some", 0.9),
+    ]
+    assert [(c["threshold"], c["validation_cost"]) for c in found["results"][:2]] == [(0.7, 5 / 8), (0.9, 6 / 8)]
+
+
+def test_many_rows_agree_with_a_plain_scan():
+    random, costs = np.random.default_rng(5), costs_of()
+    confidence = random.random(30_000).round(4)
+    truth = np.array(["lost", "fee", "atm"])[random.integers(0, 3, len(confidence))]
+    prediction = np.where(random.random(len(truth)) < confidence, truth, np.roll(truth, 1))
+    policy = costspec.tune(costs, truth, prediction, confidence=confidence)
+    fifths = {("lost", "fee"): 5, ("lost", "atm"): 25, ("fee", "lost"): 1}
+    harm = np.array([0 if t == p else fifths.get((t, p), 5) for t, p in zip(truth, prediction, strict=True)])
+    values, position = np.unique(-confidence, return_inverse=True)
+    for r in (1, 2, 3, 5, 10, 20, 50, 300):
+        extra = np.cumsum(np.bincount(position, r * harm - 5))
+        assert (policy.step("all", r).threshold or 0) == -values[extra.argmin()]
+
+
+def test_reports_on_test_what_scoring_the_printed_threshold_gives():
+    arguments = ("tune", TABLE, "--validation", VALIDATION, "--test", TEST, "--scenario", "both", "--r", 20)
+    (choice,) = run_json(*arguments)["results"]
+    printed = flat(run(*arguments).stdout).split("confidence of ")[1].split(". ")[0]
+    for file, key in ((VALIDATION, "validation_cost"), (TEST, "test_cost")):
+        assert costspec.score_table(costspec.load(TABLE), file, threshold=printed).cost("both", 20) == choice[key]
+    assert choice["band"][0] <= choice["threshold"] <= choice["band"][1]
+    for edge in choice["band"]:
+        assert (
+            costspec.score_table(costspec.load(TABLE), VALIDATION, threshold=edge).cost("both", 20)
+            <= 1.05 * choice["validation_cost"]
+        )
+
+
+def test_printed_thresholds_keep_their_digits():
+    rows = [(n, "fee", "fee" if n < 5 else "atm", 0.99972 if n < 5 else 0.99971) for n in range(9)]
+    assert "confidence of 0.99972." in run("tune", "cost.yaml", "--validation", write_csv("v.csv", rows)).stdout
+
+
+def test_one_file_is_cross_validated_even_if_given_twice():
+    alone = run_json("tune", TABLE, "--validation", VALIDATION)
+    assert alone["test_cost_from"] == "cross-validation"
+    assert sum(c["test_cost"] for c in alone["results"]) > 1.02 * sum(c["validation_cost"] for c in alone["results"])
+    backwards = write_csv("v.csv", [row.values() for row in read_csv(VALIDATION)[::-1]])
+    assert run_json("tune", TABLE, "--validation", backwards, "--test", VALIDATION) == alone
+
+
+def test_the_reverse_question():
+    def given(*option):
+        return run_json("tune", "cost.yaml", "--validation", "p.csv", "--scenario", "uniform", *option)["given"][0]
+
+    assert given("--threshold", 0.65)["cheapest"] == {"from_r": 1, "to_r": 2}
+    assert given("--threshold", 0.8)["cheapest"] is None
+    assert [cost["above_best"] for cost in given("--threshold", 0.8)["costs"][:3]] == [1 / 8, 1 / 8, 4 / 8]
+    assert given("--accuracy", "75%")["threshold"] == 0.7
+    assert "is the cheapest for no r" in run("tune", "cost.yaml", "--validation", "p.csv", "--threshold", 0.8).stdout
+
+
+def test_a_policy_is_stored_served_and_scored():
+    run("tune", "cost.yaml", "--validation", "p.csv", "-o", "policy.json")
+    policy = costspec.load_policy("policy.json")
+    assert policy.decide("uniform", r=1.5, prediction="fee", confidence=0.7) == "fee"
+    assert policy.decide("uniform", r=2, prediction=["fee", "atm", "oos"], confidence=[0.7, 0.9, 1]).tolist() == [
+        "HANDOFF",
+        "atm",
+        "HANDOFF",
+    ]
+    reordered = write("s.yaml", SPEC.replace("lost, fee", "fee, lost"))
+    cost = run_json("score", reordered, "p.csv", "--policy", "policy.json")["systems"][0]["costs"][1]
+    assert (cost["cost"], cost["threshold"], cost["handed"]) == (6 / 8, 0.9, 6)
+    assert "another fingerprint" in refusal(
+        "score", write("s.yaml", SPEC.replace("5", "6")), "p.csv", "--policy", "policy.json"
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "unknown version 2"),
+        ({"fingerprint": "v1:0"}, "was edited"),
+        ({"thresholds": {}}, "damaged"),
+        ({"format": 1}, "not a costspec policy"),
+    ],
+)
+def test_a_damaged_policy_is_refused(change, message):
+    costspec.tune(costs_of(), TRUTH, PREDICTION, confidence=CONFIDENCE).save("policy.json")
+    with pytest.raises(costspec.InputError, match=message):
+        costspec.load_policy(write("policy.json", json.loads(Path("policy.json").read_text()) | change))
+
+
+def test_serving_needs_numpy_alone():
+    truth, logits = simulated(0, 300)
+    costspec.tune(costs_of(), truth, probabilities=logits, classes=CLASSES, scores="logits").save("policy.json")
+    program = """
+import sys
+sys.modules.update(dict.fromkeys("pydantic yaml duckdb scipy sklearn narwhals click rich chardet rapidfuzz".split()))
+import costspec
+policy = costspec.load_policy("policy.json")
+print(policy.decide("all", 5, probabilities=[30, 0, 0], method="expected-cost"))
+print(policy.decide("all", 5, prediction="atm", confidence=0))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["atm", "HANDOFF"]
+
+
+def test_least_cost_agrees_with_the_reference():
+    spec = {"version": 1, "teams": {"x": ["lost", "fee"], "y": ["atm"]}, "out_of_scope": ["oos"], "at_risk": ["lost"]}
+    spec |= {
+        "severity": {"at_risk": 5, "same_team": "0.2"},
+        "scenarios": {"s": ["at_risk", "same_team"]},
+        "handoff": {"costs": {"atm": 3}},
+    }
+    classes, ratios = ["atm", "oos", "lost", "fee"], [Fraction(1, 2), 2, 20]
+    table = np.random.default_rng(1).dirichlet([0.3] * 4, 200)
+
+    def best(row, r):
+        return min(
+            ["HANDOFF", *CLASSES],
+            key=lambda d: sum(p * reference.cell(spec, "s", t, d, r) for t, p in zip(classes, row, strict=True)),
+        )
+
+    found = costspec.least_cost(costs_of(spec), "s", ratios, probabilities=table, classes=classes)
+    assert found.tolist() == [[best(row, r) for row in table] for r in ratios]
+
+
+def test_calibration_finds_the_true_temperature():
+    truth, logits = simulated(2, 20_000)
+    policy = costspec.tune(costs_of(), truth, probabilities=logits, classes=CLASSES, scores="logits")
+    assert policy.calibration.powers == pytest.approx((2.5 / 3, 0), abs=0.05)
+
+
+def test_every_form_of_scores_gives_the_same_policy():
+    truth, logits = simulated(3, 400)
+    probabilities = softmax(logits, axis=1)
+
+    def costs(*arguments):
+        return [c["validation_cost"] for c in run_json("tune", "cost.yaml", "--validation", *arguments)["results"]]
+
+    expected = costs(write_scores("v.csv", truth, probabilities))
+    assert len(expected) == 48
+    assert costs(write_scores("v.csv", truth, np.log(probabilities)), "--scores", "log-probabilities") == expected
+    assert costs(write_scores("v.csv", truth, logits), "--scores", "logits") == expected
+    assert "--scores logits" in refusal("tune", "cost.yaml", "--validation", "v.csv")
+    np.save("v.npy", probabilities)
+    truths = ("--validation-truths", write_csv("t.csv", zip(truth), ["label"]))
+    assert costs("v.npy", *truths, "--classes", write("c.json", CLASSES)) == expected
+    assert "--classes" in refusal("tune", "cost.yaml", "--validation", "v.npy", *truths)
+
+
+@pytest.mark.parametrize(("traffic", "share"), [("", 0.25), ("traffic: {oos: 0.4}", 0.05)])
+def test_out_of_scope_traffic_does_not_make_the_policy_worse(traffic, share):
+    write("s.yaml", SPEC + traffic)
+    files = [write_scores(f"{seed}.csv", *simulated(seed, 6000, share)) for seed in (4, 5)]
+    found = run_json(
+        "tune", "s.yaml", "--validation", files[0], "--test", files[1], "--scores", "logits", "-o", "policy.json"
+    )
+    plain = np.array([c["test_cost"] for c in found["results"] if c["method"] == "threshold"])
+    recommended = [c["test_cost"] for c in found["results"] if c["recommended"]]
+    assert np.log(recommended / plain).mean() <= 0
+    scored = run_json(
+        "score", write("r.yaml", SPEC.replace("lost, fee", "fee, lost") + traffic), files[1], "--policy", "policy.json"
+    )
+    assert [cost["cost"] for cost in scored["systems"][0]["costs"]] == recommended
+
+
+def test_the_threshold_is_recommended_where_calibration_cannot_match_it():
+    # Right above 0.8 and wrong below: a step that no temperature can follow.
+    random = np.random.default_rng(6)
+    top = random.uniform(0.5, 1, 2000)
+    table = np.column_stack([top, (1 - top) / 2, (1 - top) / 2])
+    policy = costspec.tune(costs_of(), np.where(top > 0.8, "atm", "fee"), probabilities=table, classes=CLASSES)
+    assert policy.method == "threshold"
+    assert policy.decide("all", 5, probabilities=[[0.81, 0.1, 0.09], [0.79, 0.11, 0.1]]).tolist() == ["atm", "HANDOFF"]
+
+
+@needs_shared
+def test_expected_cost_beats_the_threshold_on_banking77():
+    from benchmarks.decisions import relative_cost
+
+    assert relative_cost(SHARED / "data/banking77/probabilities") <= 0.95
+
+
+def test_scikit_learn_scorer():
+    truth, logits = simulated(7, 300)
+    scorer = costspec.sklearn.scorer(costs_of(), "all", r=2)
+    folds = list(KFold(3).split(truth))
+    expected = [-np.mean([{"atm": 0, "lost": 10, "fee": 2}[t] for t in truth[test]]) for _, test in folds]
+    always_atm = DummyClassifier(strategy="constant", constant="atm")
+    assert cross_val_score(always_atm, logits, truth, scoring=scorer, cv=folds, n_jobs=2) == pytest.approx(expected)
+    cautious = costspec.sklearn.scorer(costs_of(), "all", r=2, threshold=0.6)
+    search = GridSearchCV(LogisticRegression(), {"C": [1e-9, 1]}, scoring=cautious, n_jobs=2).fit(logits, truth)
+    assert (search.best_params_, search.cv_results_["mean_test_score"][0]) == ({"C": 1}, -1)

@@ -1,0 +1,142 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+from support import BANKING, SPEC, flat, refusal, run, run_json, write
+
+import costspec
+
+FAULTY = """\
+version: 1
+labels: [card_arrival, refund, pin, refund]
+teams:
+  cards: [card_arival]
+  money: [refund]
+at_risk: [refnd]
+severity:
+  at_risk: 0,5
+  mine: {truth: [{team: mony}], times: 2}
+scenarios:
+  s: [at_risk, mien]
+traffic: {z: 0.1}
+colour: red
+r: [1]
+r: [2]
+"""
+
+
+def places(*arguments, status=1):
+    return [(d["code"], d["line"], d["column"]) for d in run_json("validate", *arguments, status=status)["diagnostics"]]
+
+
+def test_one_run_reports_every_fault_once():
+    assert places(write("bad.yaml", FAULTY)) == [
+        ("duplicate-label", 2, 37),
+        ("intent-without-team", 3, 1),
+        ("unknown-intent", 4, 11),
+        ("unknown-intent", 6, 11),
+        ("decimal-comma", 8, 12),
+        ("unknown-team", 9, 25),
+        ("unknown-rule", 11, 16),
+        ("unknown-intent", 12, 11),
+        ("unknown-key", 13, 1),
+        ("duplicate-key", 15, 1),
+    ]
+
+
+def test_text_shows_the_line_a_caret_and_a_remedy():
+    write("s.yaml", "version: 1\nlabels: [card_arrival]\nteams:\n  cards:\n    - card_arival\n")
+    assert run("validate", "s.yaml", status=1).stdout.splitlines()[:5] == [
+        's.yaml:5:7: error[unknown-intent]: no intent is named "card_arival"',
+        "  |",
+        "5 |     - card_arival",
+        "  |       ^^^^^^^^^^^",
+        '  = help: did you mean "card_arrival"?',
+    ]
+
+
+def test_a_repeated_key_shows_both_places():
+    output = run("validate", write("s.yaml", SPEC + "at_risk: [fee]\n"), status=1).stdout
+    assert "6 | at_risk: [fee]\n  | ^^^^^^^\n3 | at_risk: [lost]\n  | ------- first given here" in output
+
+
+def test_a_cut_out_item_hides_no_other_orphan():
+    text = "version: 1\nlabels: [a, b, c]\nteams:\n  x:\n    - a\n      - b\n  y: [d]\n"
+    assert [code for code, *_ in places(write("s.yaml", text))] == [
+        "intent-without-team",
+        "joined-lines",
+        "unknown-intent",
+    ]
+
+
+def test_users_text_cannot_start_an_annotation_or_move_the_cursor():
+    write("a,b.yaml", 'version: 1\nlabels: [a]\ntraffic: {"x\\n::error::50%\\e[2J\\u202e": 0.5}\n')
+    (line,) = run("validate", "a,b.yaml", "--format", "github", status=1).stdout.splitlines()
+    assert line.startswith("::error file=a%2Cb.yaml,line=3,col=11,")
+    assert "50%25" in line
+    assert not {"\x1b", "\u202e"} & set(line + run("validate", "a,b.yaml", status=1).stdout)
+
+
+def test_warnings_fail_only_under_strict():
+    write("s.yaml", "version: 1\nlabels: [a, oos]\n")
+    assert run_json("validate", "s.yaml")["valid"]
+    assert not run_json("validate", "s.yaml", "--strict", status=1)["valid"]
+
+
+def test_many_specs_and_exit_statuses():
+    write("bad.yaml", "version: 1\n")
+    assert [d["file"] for d in run_json("validate", "cost.yaml", "bad.yaml", status=1)["diagnostics"]] == ["bad.yaml"]
+    assert "missing-key" in run("validate", "gone.yaml", "bad.yaml", status=2).stdout
+    assert "missing-key" in refusal("score", "bad.yaml", "p.csv")
+
+
+def test_says_when_no_outside_set_was_checked():
+    assert "No outside label set" in flat(run("validate", "cost.yaml").stderr)
+    assert "No outside" not in run("validate", "cost.yaml", "--labels", write("l.txt", "atm\nfee\nlost\noos\n")).stderr
+    assert places("cost.yaml", "--labels", write("l.json", ["atm", "fee", "lost", "new"])) == [
+        ("intent-without-team", 2, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"), [("l.txt", "a\n\nb\n a\n", 4), ("l.json", '[\n"a",\n"b", "a"]', 3)]
+)
+def test_a_label_twice_is_reported_in_its_own_file(name, content, line):
+    write(f"sub/{name}", content)
+    (found,) = costspec.validate(write("sub/s.yaml", f"version: 1\nlabels: {name}\n")).diagnostics
+    assert (found.code, found.file, found.line) == ("duplicate-label", f"sub/{name}", line)
+
+
+def test_limits():
+    def names(number):
+        return [f"n{n}" for n in range(number)]
+
+    assert places(write("s.yaml", SPEC + "#" * 5_000_000)) == [("too-large", 1, 1)]
+    assert [code for code, *_ in places(write("s.yaml", "[" * 30_000))] == ["too-deep"]
+    assert places(write("s.yaml", {"version": 1, "labels": names(20_001)}))[0][0] == "too-many-labels"
+    assert places("cost.yaml", "--labels", write("l.json", names(20_001))) == [("too-many-labels", 2, 1)]
+    assert places(write("s.yaml", {"version": 1, "labels": names(20_000)}), status=0) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_spec_as_windows_saves_it(encoding, end):
+    write("s.yaml", f"version: 1{end}labels: [Rückgabe, Größe]{end}".encode(encoding))
+    assert costspec.load("s.yaml").truths == ("Rückgabe", "Größe")
+
+
+def test_spec_error_holds_every_diagnostic_and_crosses_processes():
+    with pytest.raises(costspec.SpecError) as caught:
+        costspec.load(write("bad.yaml", FAULTY))
+    assert len(pickle.loads(pickle.dumps(caught.value)).diagnostics) == 10
+
+
+def test_validate_imports_no_engine():
+    command = [sys.executable, "-X", "importtime", "-m", "costspec", "validate", BANKING / "cost.yaml"]
+    imported = {
+        line.rpartition("|")[2].strip()
+        for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    }
+    assert "pydantic" in imported
+    assert not {"numpy", "duckdb", "narwhals", "scipy"} & imported
