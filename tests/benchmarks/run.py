@@ -7,15 +7,13 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from support import SHARED
+from support import SHARED  # noqa: E402
 
-from benchmarks import coverage, decisions, speed
+from benchmarks import coverage, decisions, speed  # noqa: E402
 
 
 def calibration():
-    print(
-        f"expected-cost decisions cost {decisions.relative_cost(SHARED / 'data/banking77/probabilities'):.3f} of the threshold"
-    )
+    print(f"relative cost: {decisions.relative_cost(SHARED / 'data/banking77/probabilities'):.3f}")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ def exact(number: Real, what: str = "r") -> Fraction:
     """The decimal that was written: 0.2 is 1/5, not the float nearest to it."""
     if isinstance(number, Fraction) and number >= 0:
         return number
+    if type(number) is int and 0 <= number < 2**63:
+        return Fraction(number)
     try:
         written = Decimal(str(number))
         if written >= 0 and written.is_finite() and abs(written.adjusted()) <= MAX_EXPONENT:
@@ -25,10 +27,10 @@ def exact(number: Real, what: str = "r") -> Fraction:
 
 
 def to_float(number: Fraction) -> float:
-    return float(max(min(number, _LARGEST), -_LARGEST))
-
-
-_LARGEST = Fraction(float_info.max)
+    try:
+        return number.numerator / number.denominator
+    except OverflowError:
+        return float_info.max if number > 0 else -float_info.max
 
 
 @dataclass(frozen=True)

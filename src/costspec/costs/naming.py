@@ -72,7 +72,10 @@ class Naming:
             return f"could be {quoted(fits, last='or')}"
         if fits:
             return "a hand-off name: list it under out_of_scope too"
-        return f"nearest label: {quote(self._speller.nearest(name, 0) or '')}"
+        nearest = self._speller.nearest(name, 0) or ""
+        # With only a few letters to go on, a Windows code page can be mistaken for another.
+        garbled = "" if name.isascii() or nearest.isascii() else "; if letters look wrong, save the files as UTF-8"
+        return f"nearest label: {quote(nearest)}{garbled}"
 
     def require(self, name: object, what: str) -> str:
         text = as_name(name) or ""

@@ -98,10 +98,11 @@ class Costs:
 
     def severity(self, scenario: str, truth: Ints, decision: Ints) -> Levels:
         """The severity of each (truth, decision), with broadcasting: 0 unless the answer is wrong."""
-        severity = Levels(self.is_wrong(truth, decision).astype(np.intp), [ZERO, ONE])
-        for rule, times in self.spec.scenarios[scenario].items():
-            severity = severity.combine(self.multiplier(rule, times, truth, decision), mul)
-        return severity
+        factors = (self.multiplier(*use, truth, decision) for use in self.spec.scenarios[scenario].items())
+        product = next(factors, Levels(np.zeros((), np.intp), [ONE]))
+        for factor in factors:
+            product = product.combine(factor, mul)
+        return Levels((product.codes + 1) * self.is_wrong(truth, decision), [ZERO, *product.values])
 
     def multiplier(self, rule_name: str, times: Fraction | None, truth: Ints, decision: Ints) -> Levels:
         """What one rule multiplies a wrong answer by. The code is 0 where it does not match."""

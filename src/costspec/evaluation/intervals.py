@@ -6,7 +6,7 @@ costs by Gamma(97) and Gamma(3), which is a Dirichlet draw, and adds half a row,
 cost 0 for the lower bound, and at 5r for the upper. A draw is a line in r, so one set serves every r.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -128,8 +128,11 @@ def draw(sample: Sample, size: int, stream: int = 0) -> Draws:
     lines, ceilings = np.zeros((2, size)), sample.ceilings()
     halves: dict[tuple[float, float], Floats] = defaultdict(lambda: np.zeros(size))
     for stratum, cells in sample.strata.items():
-        share, ordered = to_float(sample.share(stratum)), sorted(cells.items())
-        values = np.array([(to_float(fixed), to_float(severity)) for (fixed, severity), _ in ordered])
+        share, merged = to_float(sample.share(stratum)), Counter[tuple[float, float]]()
+        for fixed, severity, messages in cells:
+            merged[to_float(fixed), to_float(severity)] += messages
+        ordered = sorted(merged.items())  # so that the order of labels and rules changes no draw
+        values = np.array([cost for cost, _ in ordered])
         weights = np.array([generator.standard_gamma(number, size) for _, number in ordered])
         half = generator.standard_gamma(share / 2, size)
         scale = share / (weights.sum(axis=0) + half)

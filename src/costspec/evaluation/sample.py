@@ -1,9 +1,12 @@
 """Counts as a sample of per-message costs: all that a line or an interval needs."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
+from math import lcm
 from operator import sub
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +15,24 @@ from costspec.costs.levels import Flags, Floats
 from costspec.costs.table import Costs
 from costspec.evaluation.counts import Counts, Mix
 from costspec.sources.grouping import group
+
+
+class Cell(NamedTuple):
+    """Messages that cost the same. Two cells may hold the same cost."""
+
+    fixed: Fraction
+    severity: Fraction
+    messages: int
+
+
+def _total(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
+    """The sum of value × count, reduced once and not at every term."""
+    numerator, denominator = 0, 1
+    for value, count in terms:
+        common = lcm(denominator, value.denominator)
+        numerator = numerator * (common // denominator) + count * value.numerator * (common // value.denominator)
+        denominator = common
+    return Fraction(numerator, denominator)
 
 
 class Sample:
@@ -32,16 +53,17 @@ class Sample:
             severity = severity.combine(costs.severity(scenario, truth, decisions[0]), sub)
         columns = [(mix.strata[truth], len(mix.weights)), *((c, len(values)) for c, values in (fixed, severity))]
         codes, totals = group(columns, number)
-        # By stratum: how many messages have each (fixed, severity).
-        self.strata: dict[int, dict[tuple[Fraction, Fraction], int]] = defaultdict(lambda: defaultdict(int))
+        self.strata: dict[int, list[Cell]] = defaultdict(list)
         for stratum, f, s, total in zip(*(part.tolist() for part in (*codes, totals)), strict=True):
-            self.strata[stratum][fixed.values[f], severity.values[s]] += total
-        self.strata = {stratum: dict(cells) for stratum, cells in self.strata.items()}
+            self.strata[stratum].append(Cell(fixed.values[f], severity.values[s], total))
         self.messages = int(totals.sum())
 
     @cached_property
     def _masses(self) -> dict[int, Fraction]:
-        return {stratum: self._mix.weights[stratum] * sum(cells.values()) for stratum, cells in self.strata.items()}
+        return {
+            stratum: self._mix.weights[stratum] * sum(cell.messages for cell in cells)
+            for stratum, cells in self.strata.items()
+        }
 
     @cached_property
     def mass(self) -> Fraction:
@@ -55,8 +77,8 @@ class Sample:
     def line(self) -> Line:
         fixed = slope = Fraction(0)
         for stratum, cells in self.strata.items():
-            fixed += self._mix.weights[stratum] * sum(f * n for (f, _), n in cells.items() if f)
-            slope += self._mix.weights[stratum] * sum(s * n for (_, s), n in cells.items() if s)
+            fixed += self._mix.weights[stratum] * _total((f, n) for f, _, n in cells)
+            slope += self._mix.weights[stratum] * _total((s, n) for _, s, n in cells)
         return Line(fixed / self.mass + self.price, slope / self.mass)
 
     def ceilings(self) -> tuple[Floats, Floats]:

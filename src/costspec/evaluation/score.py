@@ -164,7 +164,7 @@ class Score:
         """The mistake that never occurred, where it makes up a tenth or more of the upper margin."""
         severities, answers = self.costs.worst(scenario)
         truth = int(severities.argmax())
-        seen = max(severity for cells in self.sample(scenario).strata.values() for _, severity in cells)
+        seen = max(cell.severity for cells in self.sample(scenario).strata.values() for cell in cells)
         value, _, high = self.estimate(scenario, r)
         pull = float(r) * severities[truth] / (2 * self.messages)
         if severities[truth] <= to_float(seen) or pull < (high - value) / 10:

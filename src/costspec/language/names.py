@@ -1,10 +1,14 @@
 """Matching names: loosely, by likeness, and against the well-known ones."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
 
 DEFAULT_HANDOFF = "HANDOFF"
 
+_FEW = 500
 _FALLBACKS = {"nlu_fallback", "fallbackintent", "amazon.fallbackintent", "default fallback intent"}
 _OUT_OF_SCOPE = {"oos", "out_of_scope", "out-of-scope", "no_nodes_detected"}
 
@@ -22,6 +26,11 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
+def _trigrams(name: str) -> Iterable[str]:
+    padded = f"  {name}  "
+    return dict.fromkeys(padded[start : start + 3] for start in range(len(name) + 2))
+
+
 class Speller:
     """Finds the name that was probably meant."""
 
@@ -29,12 +38,27 @@ class Speller:
         self._names = list(names)
         self._folded: list[str | None] = [fold(name) for name in names]
 
+    @cached_property
+    def _holders(self) -> dict[str, list[int]]:
+        holders = defaultdict(list)
+        for position, name in enumerate(self._names):
+            for trigram in _trigrams(fold(name)):
+                holders[trigram].append(position)
+        return holders
+
+    def _alike(self, name: str) -> dict[int, str | None]:
+        """The names that share its rarest trigrams. Trying every name would take quadratic time."""
+        rarest = sorted((self._holders[trigram] for trigram in _trigrams(name) if trigram in self._holders), key=len)
+        return {position: self._folded[position] for holders in rarest[:3] for position in holders}
+
     def nearest(self, name: str, likeness: float = 0.6, *, claim: bool = False) -> str | None:
         """With `claim`, the name found is not offered again."""
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extractOne
 
-        found = extractOne(fold(name[:200]), self._folded, scorer=OSA.normalized_similarity, score_cutoff=likeness)
+        wanted = fold(name[:200])
+        choices: Any = self._alike(wanted) if len(self._names) > _FEW and likeness else self._folded
+        found = extractOne(wanted, choices, scorer=OSA.normalized_similarity, score_cutoff=likeness)
         if found is None:
             return None
         if claim:

@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 
 from costspec.errors import CostspecError, InputError
-from costspec.sources.columns import Coded, Locate
+from costspec.sources.columns import Coded, Locate, encode
 from costspec.sources.pairing import Aligned, refuse_missing, refuse_repeated, refuse_unnamed
 from costspec.sources.rows import Rows
 from costspec.sources.tables.base import Chosen, Table
@@ -39,11 +39,6 @@ def _collect(frame: Any) -> dict[str, Any]:
         return {name: [row[position] for row in rows] for position, name in enumerate(native.columns)}
     eager = frame.lazy().collect()
     return {name: eager[name].to_native() for name in eager.columns}
-
-
-def _whole(frame: Any) -> dict[str, Any]:
-    return {name: list(nw.from_native(v, series_only=True)) if not isinstance(v, list) else v
-            for name, v in _collect(frame).items()}  # fmt: skip
 
 
 class Frame(Table):
@@ -91,7 +86,7 @@ class Frame(Table):
         return Rows(self.name, rows.names, confidence, count)
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
-        if self.engine.is_pandas_like():  # its factorize is twice as fast as its groupby
+        if self.engine.is_pandas_like() or self.engine.is_pyarrow():  # both encode twice as fast as they group
             return super().summarise(chosen, thresholds)
         with engine_errors(self.name):
             counted = _count(self._keyed(chosen, thresholds))
@@ -134,7 +129,7 @@ def _count(keyed: Any) -> dict[str, Any]:
 
 
 def _examples(frame: Any, key: str) -> list[str]:
-    return list(map(str, _whole(frame.select(key).sort(key).head(3))[key]))
+    return list(map(str, _collect(frame.select(key).sort(key).head(3))[key]))
 
 
 def _check_ids(name: str, frame: Any, key: str) -> int:
@@ -147,7 +142,8 @@ def _check_ids(name: str, frame: Any, key: str) -> int:
         "repeated": repeated.cast(nw.Int64),
     }
     found = {
-        what: int(total[0] or 0) for what, total in _whole(uses.select(**{k: v.sum() for k, v in sums.items()})).items()
+        what: int(encode(total).name(0) or 0)
+        for what, total in _collect(uses.select(**{k: v.sum() for k, v in sums.items()})).items()
     }
     if found["unnamed"]:
         refuse_unnamed(name, found["unnamed"])

@@ -1,0 +1,92 @@
+"""Runs each page's `sh` and `python` blocks. A `text` block must be in the output of the commands before it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support import EXAMPLES, ROOT, costs_of, flat, write
+
+from costspec.cli.main import COMMANDS, cli
+
+PAGES = {
+    str(page.relative_to(ROOT)): page
+    for page in [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def shell(script):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-e", "-c", f"exec 2>&1\n{script}"],
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if {"sh", "python"} & dict(blocks(page)).keys()])
+def test_commands_and_snippets_run(name):
+    shutil.copytree(EXAMPLES, "examples")
+    found = blocks(PAGES[name])
+    # The README's set-up commands make their own environments; here, what they then run is tried in this one.
+    script = "".join(f"{code}echo '<block>'\n" for kind, code in found if kind == "sh")
+    script = re.sub(
+        r"^python3 -m venv \.venv-test .*$|^python3 -m venv \.venv .*\.venv/bin/(?=costspec)",
+        "",
+        script,
+        flags=re.MULTILINE,
+    )
+    outputs, namespace, output = iter(shell(script).split("<block>")), {}, ""
+    for kind, code in found:
+        if kind == "sh":
+            output = next(outputs)
+        elif kind == "text":
+            assert flat(code) in flat(output)
+        elif kind == "python":
+            exec(code, namespace)
+
+
+@pytest.mark.parametrize("name", [*PAGES, "spec/v1.md"])
+def test_links_lead_somewhere(name):
+    page = ROOT / name
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            assert anchor in [
+                title.lower().replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            ]
+
+
+def test_every_command_is_documented_and_every_documented_option_exists():
+    text = "".join(PAGES[f"docs/{name}.md"].read_text("utf-8") for name in ("commands", "formats", "stored-files"))
+    assert all(f"costspec {name} " in text for name in COMMANDS)
+    options = {
+        option for name in COMMANDS for parameter in cli.get_command(None, name).params for option in parameter.opts
+    }
+    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text)) - options == {"--help", "--successes"}
+
+
+def test_the_readmes_spec_is_valid():
+    assert costs_of(dict(blocks(ROOT / "README.md"))["yaml"]).matrix("all", r=2).max() == 10
+
+
+def test_the_pre_commit_hooks_find_a_fault():
+    (documented,) = yaml.safe_load(dict(blocks(PAGES["docs/commands.md"]))["yaml"])["repos"][0]["hooks"]
+    (shipped,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert re.search(shipped["files"], write("cost.yaml", "version: 1\nlabels: [a, oos]"))
+    for command in (documented["entry"], f"{shipped['entry']} cost.yaml"):
+        assert "undeclared-fallback" in shell(f"{command} || test $? = 1")
