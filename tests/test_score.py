@@ -159,13 +159,13 @@ def test_segments():
 
 def test_interval_is_the_beta_interval_where_there_are_two_costs():
     score = costspec.score(costs_of(), ["fee"] * 2, ["fee", "atm"], count=[970, 30])
-    expected = 4 * stats.beta.ppf(0.025, 30, 970.5), 4 * stats.beta.ppf(0.975, 30.5, 970)
+    expected = 4 * stats.beta.ppf(0.025, 30, 970.75), 4 * stats.beta.ppf(0.975, 30.75, 970)
     assert score.interval("uniform", 4) == pytest.approx(expected, rel=0.015)
 
 
 def test_no_errors_still_leave_room_for_the_worst_mistake_and_name_it():
     score = costspec.score(costs_of(), ["fee"] * 100, ["fee"] * 100)
-    assert score.interval("all", 10) == pytest.approx((0, 50 * stats.beta.ppf(0.975, 0.5, 100)), rel=0.06)
+    assert score.interval("all", 10) == pytest.approx((0, 50 * stats.beta.ppf(0.975, 0.75, 100)), rel=0.06)
     assert score.unseen("all", Fraction(10)) == ("lost", "atm", 5)
     assert "never occurred, such as lost answered with" in flat(str(score))
     assert costspec.score(costs_of(), ["lost"] * 9, ["atm"] * 9).unseen("all", Fraction(5)) is None

@@ -2,7 +2,7 @@
 
 A few rare, severe mistakes carry most of a cost, so mean ± 1.96 standard errors is too narrow.
 Say 97 messages cost 0 and 3 cost r, and the worst possible costs 5r. Each draw weighs the two
-costs by Gamma(97) and Gamma(3), which is a Dirichlet draw, and adds half a row, Gamma(1/2): at
+costs by Gamma(97) and Gamma(3), which is a Dirichlet draw, and adds part of a row, Gamma(3/4): at
 cost 0 for the lower bound, and at 5r for the upper. A draw is a line in r, so one set serves every r.
 """
 
@@ -20,6 +20,8 @@ from costspec.costs.levels import Floats
 from costspec.evaluation.sample import Sample
 
 TAIL = 0.025
+# Half a row would cover only about 94% where one message in twenty is wrong, at 100 messages.
+EXTRA_ROW = 0.75
 DRAWS = 10_000
 FEW_DRAWS = 2_000
 _MOST_VARIATES = 4_000_000
@@ -53,7 +55,7 @@ class Estimate(NamedTuple):
 
 
 class Extreme(NamedTuple):
-    """The half row at the highest cost: its weight in each draw, for each distinct ceiling."""
+    """The extra row at the highest cost: its weight in each draw, for each distinct ceiling."""
 
     weight: Floats
     fixed: Floats
@@ -126,7 +128,7 @@ def draws_for(*samples: Sample, wanted: int = DRAWS) -> int:
 def draw(sample: Sample, size: int, stream: int = 0) -> Draws:
     generator = np.random.default_rng([_SEED, stream])
     lines, ceilings = np.zeros((2, size)), sample.ceilings()
-    halves: dict[tuple[float, float], Floats] = defaultdict(lambda: np.zeros(size))
+    extras: dict[tuple[float, float], Floats] = defaultdict(lambda: np.zeros(size))
     for stratum, cells in sample.strata.items():
         share, merged = to_float(sample.share(stratum)), Counter[tuple[float, float]]()
         for fixed, severity, messages in cells:
@@ -134,10 +136,10 @@ def draw(sample: Sample, size: int, stream: int = 0) -> Draws:
         ordered = sorted(merged.items())  # so that the order of labels and rules changes no draw
         values = np.array([cost for cost, _ in ordered])
         weights = np.array([generator.standard_gamma(number, size) for _, number in ordered])
-        half = generator.standard_gamma(share / 2, size)
-        scale = share / (weights.sum(axis=0) + half)
+        extra = generator.standard_gamma(share * EXTRA_ROW, size)
+        scale = share / (weights.sum(axis=0) + extra)
         lines += values.T @ (weights * scale)
-        halves[ceilings[0][stratum], ceilings[1][stratum]] += half * scale
-    extreme = Extreme(np.array(list(halves.values())), *np.array(list(halves)).T)
+        extras[ceilings[0][stratum], ceilings[1][stratum]] += extra * scale
+    extreme = Extreme(np.array(list(extras.values())), *np.array(list(extras)).T)
     below = extreme if sample.is_difference else _NO_EXTREME
     return Draws(sample.line, lines[0] + to_float(sample.price), lines[1], extreme, below)

@@ -12,7 +12,7 @@ from costspec.costs.exact import Line, Real, exact, to_float
 from costspec.costs.levels import Flags, Floats, Ints
 from costspec.costs.table import Costs
 from costspec.evaluation.counts import Counts, Mix
-from costspec.evaluation.intervals import Draws, Estimate, Proportion, draw, draws_for
+from costspec.evaluation.intervals import EXTRA_ROW, Draws, Estimate, Proportion, draw, draws_for
 from costspec.evaluation.messages import Messages
 from costspec.evaluation.sample import Sample
 from costspec.language.words import quote
@@ -166,7 +166,7 @@ class Score:
         truth = int(severities.argmax())
         seen = max(cell.severity for cells in self.sample(scenario).strata.values() for cell in cells)
         value, _, high = self.estimate(scenario, r)
-        pull = float(r) * severities[truth] / (2 * self.messages)
+        pull = EXTRA_ROW * float(r) * severities[truth] / self.messages
         if severities[truth] <= to_float(seen) or pull < (high - value) / 10:
             return None
         return Unseen(self.costs.truths[truth], self.costs.answer_name(answers[truth]), float(severities[truth]))

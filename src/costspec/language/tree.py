@@ -59,6 +59,10 @@ def _report_syntax(report: Report, error: Any) -> None:
         return
     if "\t" in where.text[: where.column]:
         help = "indent with spaces: YAML does not allow tabs here"
+    elif "\xa0" in began.text + where.text + (report.source.lines[where.line - 2] if where.line > 1 else ""):
+        help = "replace the no-break space on or just above this line with a plain one"
+    elif where.text.startswith("```"):
+        help = "remove the Markdown fence lines"
     elif "flow" in context:
         help = "close the bracket, separate items with commas, and quote names that hold , : [ ] { }"
     elif "quoted" in context:
