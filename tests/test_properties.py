@@ -134,7 +134,7 @@ def test_a_raised_multiplier_never_lowers_a_cost(run, rule, r):
 
 
 @given(runs(), ratios, st.booleans())
-@settings(max_examples=150)
+@settings(max_examples=settings.default.max_examples * 3)
 def test_threshold_search_agrees_with_brute_force(run, r, counted):
     spec, truths, confidences, predictions = run
     count = [1 + row % 3 for row in range(len(truths))] if counted else None
@@ -196,7 +196,7 @@ grafted = st.builds(
 
 
 @given(st.text() | edited | trees.map(json.dumps) | grafted)
-@settings(max_examples=600)
+@settings(max_examples=settings.default.max_examples * 10)
 @example("a: !%ff x")
 @example('version: 1\nlabels: ["\\ud800"]')
 @example('version: 1\nlabels: "a\\0b"')
@@ -214,7 +214,7 @@ def test_any_text_gives_a_spec_or_diagnostics(text):
         st.text(min_size=1) | st.sampled_from(["yes", "~", "<<", "- a", "#b", "1e3", " c "]), min_size=1, unique=True
     )
 )
-@settings(max_examples=200)
+@settings(max_examples=settings.default.max_examples * 3)
 def test_init_then_load_gives_back_the_names(names):
     names = list(dict.fromkeys([*names, "an intent"]))
     for source in (LabelSet(names), LabelSet(names, teams={names[0]: names})):

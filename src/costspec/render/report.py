@@ -72,7 +72,7 @@ def _flips(results: Results, scenario: str, r: Fraction) -> list[Block]:
     for pair in results.pairs[: len(results.systems) - 1]:
         sureness = verdicts.sureness(results.view, pair, scenario)
         lines.append(f"Allowing for chance, {pair.a.name} against {pair.b.name}: {sureness}")
-    return say(*lines)
+    return [block for line in lines for block in say(line.replace("r = ", "r\xa0=\xa0"))]
 
 
 def _options(values: Iterable[str], selected: int) -> str:
