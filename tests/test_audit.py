@@ -164,3 +164,21 @@ def test_prepare_refuses_other_files():
     write("in/train.csv", "text,category\n")
     result = subprocess.run([sys.executable, BANKING / "prepare.py", "in", "-o", "out"], capture_output=True, text=True)
     assert (result.returncode, "SHA-256" in result.stderr, Path("out").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "nlu.yml",
+            "nlu:\n- synonym: x\n  examples: |\n    - y\n- intent: fee/a\n  examples: |\n    - pay [5](n) now\n",
+        ),
+        ("skill.json", {"intents": [{"intent": "fee", "examples": [{"text": "pay 5 now"}]}]}),
+        ("clu.json", {"assets": {"projectKind": "x", "utterances": [{"intent": "fee", "text": "pay 5 now"}]}}),
+    ],
+)
+def test_a_tools_own_training_data(name, content):
+    found = run_json(
+        "audit", "cost.yaml", "--train", write(name, content), "--test", write("t.csv", "text,label\npay 5 now,fee")
+    )
+    assert (found["splits"]["train"]["messages"], found["overlaps"][0]["messages"]) == (1, 1)

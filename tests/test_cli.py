@@ -72,10 +72,13 @@ def test_mistyped_commands(arguments, message):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_long_work_shows_progress_and_ctrl_c_stops_it():
+    def heed_ctrl_c():  # a background job inherits an ignored SIGINT
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     screen, terminal = os.openpty()
     command = [*COSTSPEC, "report", "cost.yaml", "-", "-o", "r.html"]  # waits for input that never comes
     with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+        command, stdin=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"}, preexec_fn=heed_ctrl_c
     ) as process:
         shown = b""
         while b"Working" not in shown and select.select([screen], [], [], 60)[0]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 from support import costs_of, flat, refusal, run, run_json, write
 
 import costspec
@@ -77,6 +78,10 @@ def test_an_output_replaces_only_its_own_kind_and_never_an_input():
     assert "--force" in refusal("compile", "cost.yaml", "-o", write("notes.json", "mine"))
     assert Path("notes.json").read_text() == "mine"
     run("compile", "cost.yaml", "-o", "notes.json", "--force")
+    sparse.save_npz("theirs.npz", sparse.csr_array([[1]]))
+    assert "--force" in refusal("compile", "cost.yaml", "-o", "theirs.npz")
+    run("compile", "cost.yaml", "-o", "m.npz")
+    run("compile", "cost.yaml", "-o", "m.npz")
     os.symlink("cost.yaml", "link.json")
     for target in ("cost.yaml", "link.json"):
         assert "is an input" in refusal("compile", "cost.yaml", "-o", target, "--force")

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 import warnings
 
@@ -195,3 +196,26 @@ def test_sql_gives_the_reference_numbers(sql):
     extra = {"truth": ["who", None, B], "prediction": [A, A, None], "confidence": [1.0, 1.0, 1.0]}
     first = sql(script, {key: columns[key] + extra[key] for key in columns})[0]
     assert (first[2], first[6], first[7]) == (len(rows) + 3, 3, None)
+
+
+def test_relations_of_two_connections_are_paired():
+    first, second = (duckdb.connect().from_arrow(pa.table(COLUMNS)) for _ in range(2))
+    scores = costspec.score_table(costs_of(), first), costspec.score_table(costs_of(), second, threshold=0.7)
+    assert costspec.compare(*scores).difference("all", 2).value == pytest.approx(-9.4 / 8)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_ctrl_c_in_duckdb_is_not_taken_for_an_untidy_file():
+    program = """
+import os, signal, threading, costspec
+from costspec.sources.tables.duck import _Query
+signal.signal(signal.SIGINT, signal.default_int_handler)
+costs, score = costspec.load("cost.yaml"), costspec.score_table
+endless = _Query("endless", "SELECT 'fee' AS truth, range % 7 AS prediction FROM range(10000000000000)")
+threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    score(costs, endless)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "stopped\n"

@@ -2,17 +2,21 @@
 
 import gzip
 import json
+from unittest.mock import patch
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import (
     CONFIDENCE,
     HEADER,
     PREDICTION,
     ROWS,
     SHARED,
+    SPEC,
     TRUTH,
     costs_of,
     needs_shared,
@@ -48,6 +52,8 @@ FORMS = {
     "space-lines.csv": CLEAN.replace("\nm4", "\n   \nm4"),
     "empty-rows.csv": ",,,\n" + CLEAN.replace("\nm4", "\n,,,\nm4") + ",,,\n",
     "title.csv": "Predictions\nRun 7, March, final, v2\n\n" + CLEAN,
+    "title-with-a-break.csv": '"Run 7\nMarch",,,\n' + CLEAN,
+    "header-with-a-break.csv": CLEAN.replace("\n", "\r\n").replace("id,", '"message\nid",'),
     "padded-title.csv": "Predictions,,,\n,,,\n" + CLEAN,
     "other-headers.csv": CLEAN.replace(LINES[0], " ID ,True Label,PREDICTED_INTENT, Confidence"),
     "spaces.csv": CLEAN.replace(",", " , "),
@@ -136,7 +142,16 @@ def test_a_clean_large_file_is_never_read_whole(name, monkeypatch):
         ("q.csv", CLEAN.replace("id,", "label,"), '"truth" and "label" could each be the truth'),
         ("q.csv", CLEAN.replace("id,", "truth,"), "could each be the truth"),
         ("q.csv", CLEAN.replace("confidence", "score"), "may be correctness"),
-        ("q.csv", "\n".join(LINES[1:]), "no column holds the truth"),
+        ("q.csv", "\n".join(LINES[1:]), "add a header row"),
+        ("q.csv", CLEAN + CLEAN, "line 10: the header comes again"),
+        *(
+            ("q.csv", f"truth,prediction,confidence,{name}\nfee,fee,1,9\n", "may count messages")
+            for name in ("size", "len", "0", "Count of id")
+        ),
+        ("q.json", '{"m1": {"truth": "fee", "prediction": "atm"}, "m1": {}}', '"m1" is given twice'),
+        ("q.jsonl", JSON_LINES + '{"truth": "fee", "predicted": "fee"}\n', "could each be the prediction"),
+        ("q.jsonl", JSON_LINES + JSON_LINES.replace('"truth"', '"truth": "fee", "truth"', 1), "is given twice"),
+        ("q.jsonl", JSON_LINES.replace('"HANDOFF"', "NaN"), "line 8: empty prediction"),
         ("q.csv.gz", gzip.compress(CLEAN.encode())[:-6], "cut off or damaged"),
         ("q.jsonl", JSON_LINES[:-9], "q.jsonl, line 8: not valid JSON"),
         ("q.jsonl", JSON_LINES + "[1]\n", "q.jsonl, line 9: not an object"),
@@ -163,10 +178,11 @@ def test_standard_input(name):
     assert reading("-", "--threshold", 0.7, stdin=FORMS[name]) == AT_07
 
 
-@pytest.mark.parametrize("system", ["parts", "parts/a.csv+parts/b.json", "parts/*"])
+@pytest.mark.parametrize("system", ["parts", "parts/a.csv+parts/b.json+parts/c.txt", "parts/*"])
 def test_several_files_as_one_system(system):
     write("parts/a.csv", "\n".join(LINES[:4]))
-    write("parts/b.json", RECORDS[3:])
+    write("parts/b.json", RECORDS[3:6])
+    write("parts/c.txt", "\n".join([LINES[0], *LINES[7:]]))
     assert reading(system + "@0.7") == AT_07
 
 
@@ -242,3 +258,66 @@ def test_public_predictions():
     assert "no column holds the truth" in refusal(
         "score", spec, SHARED / "formats/not-a-confusion-matrix.csv", "--rows", "truth"
     )
+
+
+def test_a_join_by_order_is_named_and_checked_against_the_text():
+    write("q.csv", "text,prediction\nHello!,fee\nbye,atm\n")
+    write("t.csv", "text,label,week\nhello,fee,1\nbye,lost,2\n")
+    (system,) = run_json("score", "cost.yaml", "q.csv", "--truths", "t.csv", "--by", "week")["systems"]
+    assert system["notes"] == ["joined to the truths in t.csv by the order of the rows"]
+    assert [(part["segment"], part["wrong"]) for part in system["segments"]] == [("1", 0), ("2", 1)]
+    write("t.csv", "text,label\nbye,lost\nhello,fee\n")
+    assert "line 2: the text differs" in refusal("score", "cost.yaml", "q.csv", "--truths", "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("corner", "slope"),
+    [("Predicted → / Actual ↓", 5), ("→ predicted ↓ actual", 5), ("Predicted ↓", 1), ("Predicted →", None)],
+)
+def test_arrows_in_a_matrix_corner(corner, slope):
+    write("m.csv", f"{corner},lost,atm\nlost,7,1\natm,0,0\n")
+    if slope is None:
+        assert "which way it lies" in refusal("score", "cost.yaml", "m.csv")
+    else:
+        assert reading("m.csv") == ((7, 1, 0), slope)
+
+
+def test_a_pattern_may_hold_an_equals_sign():
+    write("model=a/p.csv", CLEAN)
+    write("old/p.csv", CLEAN)
+    assert reading("model=*/p.csv@0.7") == AT_07
+
+
+def test_systems_may_name_their_columns_differently():
+    write("q.csv", CLEAN.replace("confidence", "sureness"))
+    found = run_json("compare", "cost.yaml", "p.csv@0.7", "q.csv@0.7", "--confidence", "sureness")
+    assert list(map(outcome, found["systems"])) == [AT_07[0]] * 2
+    assert "no system has a column" in refusal("compare", "cost.yaml", "p.csv", "q.csv", "--confidence", "surenes")
+
+
+PIECES = ["\n", "\r\n", "\r", " ", '"', '""', ",", ",,,\n", "\t", "#", "\ufeff", "\\", "e3", "%", "A title\n"]
+EDITS = st.lists(
+    st.tuples(st.integers(0, len(LINES)), st.sampled_from([0, -1, 2, 3, 7, -4]), st.sampled_from(PIECES)), max_size=3
+)
+
+
+@given(EDITS, st.sampled_from(["\n", "\r\n"]))
+@settings(max_examples=settings.default.max_examples * 2)
+def test_the_streaming_reader_never_gives_another_result(edits, end):
+    lines = [*(line + end for line in LINES), ""]
+    for line, column, piece in edits:
+        lines[line] = lines[line][:column] + piece + lines[line][column:]
+    costs = costs_of(SPEC + "unknown_prediction: wrong\nempty_prediction: handoff")
+
+    def result():
+        try:
+            score = costspec.score_table(costs, write("q.csv", "".join(lines)), threshold=0.7)
+        except costspec.InputError:
+            return None
+        return score.messages, score.unknown, score.line("all")
+
+    careful = result()
+    with patch.object(base, "LARGE", 0):
+        streamed = result()
+    # DuckDB takes a few forms that the careful reader refuses, such as a space after a closing quote.
+    assert streamed == careful or (careful is None and streamed[0] == len(ROWS))

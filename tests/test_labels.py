@@ -31,6 +31,7 @@ ORDERED = {
     "README.md": CARD % "",
     "dataset_infos.json": {"default": {"features": {"label": {"names": NAMES}}}},
     "bare.csv": "yes\nb c\nNone\n",
+    "titled.csv": "Our intents\n\nlabel_name\nyes\nb c\nNone\n",
     "headed.csv": "Intent\nyes\nb c\nNone\n",
 }
 UNORDERED = {
@@ -182,3 +183,8 @@ def test_public_files(source, names, not_intents):
     assert len(found) == names
     assert set(found) - set(started(SHARED / source).intents) == not_intents
     run("validate", "new.yaml", "--strict", "--labels", SHARED / source)
+
+
+def test_a_list_without_a_header_keeps_its_first_name_and_a_table_can_be_piped():
+    assert read_labels(write("l.csv", "question\ncomplaint\nname\n")).names == ["question", "complaint", "name"]
+    assert "labels:\n  - a\n  - b\n" in run("init", "-", "-o", "-", stdin="y_true,y_pred\na,b\n").stdout

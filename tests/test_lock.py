@@ -48,6 +48,16 @@ def test_locked_data():
     assert "is missing" in run("compile", "sub/s.yaml", status=1).stderr
 
 
+def test_a_locked_folder_takes_no_new_file():
+    write("runs/a.csv", "truth,prediction\nfee,fee\n")
+    run("lock", "cost.yaml", "runs")
+    run("score", "cost.yaml", "runs")
+    assert "is an input" in refusal("compile", "cost.yaml", "-o", "cost.lock", "--force")
+    write_csv("runs/b.csv")
+    assert "the data in runs has changed" in run("score", "cost.yaml", "runs", status=1).stderr
+    assert run_json("diff", "cost.yaml")["changes"] == ["the data in runs has changed"]
+
+
 def test_every_result_states_its_lock():
     assert run_json("score", "cost.yaml", "p.csv")["lock"] == "unlocked"
     fingerprint = run("lock", "cost.yaml").stdout.strip()

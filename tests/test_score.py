@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -59,6 +60,23 @@ def test_a_confidence_equal_to_the_threshold_answers(dtype):
         0,
         1,
     )
+
+
+def test_lists_of_float32_and_masked_confidences():
+    arguments = costs_of(), ["fee"] * 2, ["fee"] * 2
+    assert costspec.score(*arguments, confidence=list(np.float32([0.7, 0.6])), threshold=0.7).right == 1
+    with pytest.raises(costspec.InputError, match="row 2: an answer has no confidence"):
+        costspec.score(*arguments, confidence=np.ma.array([1, 1], mask=[0, 1]), threshold=0.7)
+
+
+@pytest.mark.parametrize("classes", [{1: "lost", 0: "atm"}, {"lost": 1, "atm": 0}])
+def test_classes_as_a_mapping(classes):
+    assert costspec.score(costs_of(), [1], [0], classes=classes).cost("all") == 5
+
+
+def test_a_score_crosses_to_another_process():
+    score = pickle.loads(pickle.dumps(costspec.score_table(costs_of(), "p.csv", threshold=0.5)))
+    assert (score.cost("all", 2), score.to_dict()["systems"][0]["name"]) == (2, "p@0.5")
 
 
 def test_names_match_loosely_only_where_one_fits():

@@ -1,10 +1,13 @@
 import json
+import pickle
 import subprocess
 import sys
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import reference
 from scipy.special import softmax
@@ -14,7 +17,9 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from support import (
     BANKING,
     CONFIDENCE,
+    HEADER,
     PREDICTION,
+    ROWS,
     SHARED,
     SPEC,
     TRUTH,
@@ -244,3 +249,34 @@ def test_scikit_learn_scorer():
     cautious = costspec.sklearn.scorer(costs_of(), "all", r=2, threshold=0.6)
     search = GridSearchCV(LogisticRegression(), {"C": [1e-9, 1]}, scoring=cautious, n_jobs=2).fit(logits, truth)
     assert (search.best_params_, search.cv_results_["mean_test_score"][0]) == ({"C": 1}, -1)
+
+
+def test_a_files_own_confidence_sets_the_threshold_beside_its_probabilities():
+    write_csv("v.csv", [(*row, 0.5, 0.3, 0.2) for row in ROWS], (*HEADER, *CLASSES))
+    results = run_json("tune", "cost.yaml", "--validation", "v.csv", "--scenario", "uniform", "--r", 1)["results"]
+    assert [(c["method"], c["threshold"]) for c in results] == [("threshold", 0.7), ("expected-cost", None)]
+
+
+def test_a_frames_columns_are_taken_by_name_and_a_tuned_policy_can_be_pickled():
+    truth, logits = simulated(8, 300)
+    table = pd.DataFrame(softmax(logits, axis=1), columns=CLASSES)
+    policy = pickle.loads(pickle.dumps(costspec.tune(costs_of(), truth, probabilities=table)))
+    expected = policy.decide("all", 1, probabilities=table.to_numpy()).tolist()
+    assert np.mean(expected == truth) > 0.8
+    for reordered in (table[CLASSES[::-1]], pl.from_pandas(table[CLASSES[::-1]])):
+        assert policy.decide("all", 1, probabilities=reordered, classes=CLASSES).tolist() == expected
+
+
+def test_a_policy_can_be_compared_and_refuses_another_scale():
+    run("tune", "cost.yaml", "--validation", "p.csv", "-o", "tuned.json")
+    found = run_json("compare", "cost.yaml", "p.csv@0.7", "p.csv@tuned.json", "--scenario", "uniform", "--r", 5)
+    assert (found["pairs"][0]["b"], found["pairs"][0]["differences"][0]["difference"]) == ("p@tuned", 6 / 8 - 9 / 8)
+    write_csv("q.csv", [(*row[:3], row[3] * 100) for row in ROWS])
+    assert "different scales" in refusal("score", "cost.yaml", "q.csv", "--policy", "tuned.json")
+    assert "different scales" in refusal("tune", "cost.yaml", "--validation", "p.csv", "--test", "q.csv")
+
+
+def test_counted_rows_keep_their_segments_at_the_best_threshold():
+    write_csv("c.csv", [(*row[1:], 10, n % 2) for n, row in enumerate(ROWS)], (*HEADER[1:], "count", "week"))
+    (system,) = run_json("score", "cost.yaml", "c.csv@best", "--by", "week")["systems"]
+    assert [(part["segment"], part["messages"]) for part in system["segments"]] == [("0", 40), ("1", 40)]

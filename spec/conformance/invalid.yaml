@@ -711,3 +711,38 @@ product-overflows:
   line: 7
   column: 3
   schema_sees: false
+
+indented-section:
+  spec: |
+    version: 1
+    teams:
+      x: [a, b]
+      severity:
+      same_team: 0.2
+    scenarios: {s: [same_team]}
+  code: unknown-key
+  line: 4
+  column: 3
+  schema_sees: true
+
+section-key-twice-in-a-row:
+  spec: |
+    version: 1
+    teams:
+    teams:
+      x: [a, b]
+  code: duplicate-key
+  line: 3
+  column: 1
+  schema_sees: false
+
+comma-missing-in-the-labels:
+  spec: |
+    version: 1
+    labels: [a b, c]
+    teams: {x: [a, b, c]}
+    traffic: {a: 0.5}
+  code: intent-without-team
+  line: 2
+  column: 10
+  schema_sees: false

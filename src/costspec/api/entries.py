@@ -10,6 +10,7 @@ from math import isfinite
 from pathlib import Path
 from typing import NamedTuple
 
+from costspec.api.policies import load_policy
 from costspec.costs.exact import Real, exact
 from costspec.costs.table import Costs
 from costspec.errors import InputError
@@ -17,6 +18,7 @@ from costspec.evaluation.policy import Policy
 from costspec.language.words import quote, quoted
 from costspec.sources.columns import read_number
 from costspec.sources.predictions import Predictions, Reading
+from costspec.sources.tables.formats import paths_of
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,13 @@ class Entry:
         return self.best or self.policy is not None
 
 
-def read_threshold(written: object) -> float:
+def read_threshold(written: object, what: str = "threshold") -> float:
     try:
         if isfinite(threshold := read_number(str(written))):
             return threshold
     except ValueError:
         pass
-    raise InputError(f"the threshold {quote(str(written))} is not a number; write it as 0.7 or 70%")
+    raise InputError(f"the {what} {quote(str(written))} is not a number; write it as 0.7 or 70%")
 
 
 def entry_of(name: str, predictions: Predictions, threshold: object) -> Entry:
@@ -65,6 +67,10 @@ class _Written(NamedTuple):
     threshold: str | None
 
 
+def _is_policy(threshold: str | None) -> bool:
+    return threshold is not None and threshold.lower().endswith(".json")
+
+
 def _split(argument: str) -> _Written:
     """A file's own name may hold = or @, so the reading that names an existing file wins."""
     name, equals, rest = argument.partition("=")
@@ -73,9 +79,10 @@ def _split(argument: str) -> _Written:
         path, at, threshold = text.rpartition("@")
         readings += [
             _Written(named, text, None),
-            *([_Written(named, path, threshold)] if at and "/" not in threshold else []),
+            *([_Written(named, path, threshold)] if at and ("/" not in threshold or _is_policy(threshold)) else []),
         ]
-    return next((reading for reading in readings if os.path.exists(reading.path)), readings[-1])
+    found = (reading for reading in readings if all(map(os.path.exists, paths_of(reading.path))))
+    return next(found, readings[-1])
 
 
 def default_names(paths: Sequence[str]) -> dict[str, str]:
@@ -99,21 +106,37 @@ def entries_of(
     reading: Reading,
     *,
     threshold: str | None = None,
+    policy: str | None = None,
     prices: Sequence[str] = (),
 ) -> list[Entry]:
     written = [
-        part._replace(threshold=part.threshold if part.threshold is not None else threshold)
+        part._replace(threshold=part.threshold if part.threshold is not None else policy or threshold)
         for part in map(_split, arguments)
     ]
     defaults = default_names([part.path for part in written])
-    sources = {path: Predictions(path, costs.naming, reading) for path in defaults}
+    policies = {cut: load_policy(cut) for _, _, cut in written if cut and (_is_policy(cut) or cut == policy)}
+    scores = {
+        path: policies[cut].scores for _, path, cut in written if cut in policies and reading.scores == "probabilities"
+    }
+    # Files may name their columns differently, so a name that was given need fit only one of them.
+    hints = replace(reading.hints, lenient=len(defaults) > 1)
+    sources = {
+        path: Predictions(path, costs.naming, replace(reading, hints=hints, scores=scores.get(path, reading.scores)))
+        for path in defaults
+    }
+    for role, column in hints.columns.items():
+        if hints.lenient and not reading.truths and not any(source.has_column(column) for source in sources.values()):
+            raise InputError(f"no system has a column named {quote(column)} (for the {role}); check the name")
     entries, seen = [], Counter[str]()
     for given, path, cut in written:
-        name = given or defaults[path] + (f"@{cut}" if cut else "")
+        name = given or defaults[path] + (f"@{Path(cut).stem if cut in policies else cut}" if cut else "")
         seen[name] += 1
         if given and seen[name] > 1:
             raise InputError(f"two systems are named {quote(name)}; give each its own name")
-        entries.append(entry_of(name if seen[name] == 1 else f"{name} ({seen[name]})", sources[path], cut))
+        name = name if seen[name] == 1 else f"{name} ({seen[name]})"
+        entries.append(
+            Entry(name, sources[path], policy=policies[cut]) if cut in policies else entry_of(name, sources[path], cut)
+        )
     for price in prices:
         name, _, amount = price.rpartition("=")
         meant = [e.name for e in entries if e.name == name] or [

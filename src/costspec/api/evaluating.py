@@ -31,7 +31,7 @@ _LOCATABLE = 2_000_000
 
 
 def about(entry: Entry, messages: Messages) -> About:
-    notes, predictions = [], entry.predictions
+    predictions, notes = entry.predictions, entry.predictions.notes
     if entry.threshold is None and not entry.adapts and predictions.unthresholded_note:
         notes.append(predictions.unthresholded_note)
     if entry.threshold is not None:
@@ -41,6 +41,8 @@ def about(entry: Entry, messages: Messages) -> About:
         )
         if before and left in (0, before) and entry.threshold:
             notes.append(f"the threshold hands off {'nothing' if left else 'everything'}; check the confidences' scale")
+    if not (messages.truth == messages.decision)[messages.decision < messages.costs.handoff].any():
+        notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     if entry.best:
         notes.append("each message is decided by the threshold that is cheapest on the other folds")
     columns = predictions.columns_used(*["confidence"] * (entry.threshold is not None or entry.adapts))
@@ -96,7 +98,7 @@ def adaptive(costs: Costs, entry: Entry) -> Adaptive:
     note = f"decided by the policy's {method} method"
     if method != policy.method:
         note += f", since {EXPECTED_COST} needs a probability for every class"
-    return Adaptive(messages, policy.decider(messages, method), replace(described, notes=(note,)))
+    return Adaptive(messages, policy.decider(messages, method), replace(described, notes=(*described.notes, note)))
 
 
 def evaluate(costs: Costs, entries: Sequence[Entry]) -> list[System]:

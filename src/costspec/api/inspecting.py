@@ -70,10 +70,12 @@ def mistakes_of(
         raise InputError("mistakes needs one threshold; find it with tune, then give it as FILE@THRESHOLD")
     costs, reading = view.costs, entry.predictions.reading
     # These files may name their columns otherwise, so a name given for the predictions is only a hint.
-    hints = Hints(columns=reading.hints.columns, lenient=True)
-    rows = entry.predictions.rows(
-        ["confidence"] * len(entry.thresholds), ["id", "confidence", *["text"] * (texts is None)]
-    )
+    hints = Hints(columns=reading.hints.columns, sheet=reading.hints.sheet, lenient=True)
+    need, want = ["confidence"] * len(entry.thresholds), ["id", *["text"] * (texts is None)]
+    try:
+        rows = entry.predictions.rows(need, [*want, "confidence"])
+    except InputError:  # without a threshold, confidences are only shown, so unusable ones are left out
+        rows = entry.predictions.rows(need, want)
     if texts is not None:
         written = read_messages(texts, hints, ["text"], ["id"])
         rows = rows.with_names(text=written.names["text"].take(align(rows, written, b_may_have_more=True).b_rows))
@@ -95,6 +97,9 @@ def mistakes(
     train: Any = None,
     top: int = 20,
 ) -> Page:
-    """A scored system's wrong answers, costliest first. `texts` and `train` are files, frames or dicts."""
+    """A scored system's wrong answers, costliest first. `texts` and `train` are files, frames or dicts.
+
+    With `top=0`, every one is listed.
+    """
     view = View.of(system.costs, scenario or (), () if r is None else r)
     return mistakes_of(view, system.entry, texts=texts, train=train, intent=intent, top=top)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from costspec.api.locks import Lock
+from costspec.api.locks import Lock, lock_path
 from costspec.api.validating import Labels, PathLike, validate
 from costspec.costs.table import Costs
 from costspec.language.spec import Spec
@@ -23,5 +23,14 @@ def load_despite_lock(path: PathLike, *, labels: Labels = None) -> tuple[Costs, 
     return Costs(spec, locked=lock is not None and not changes), changes
 
 
-def spec_or_lock(path: str, *, labels: Labels = None) -> Spec:
-    return Lock.read(Path(path)).spec if path.endswith(".lock") else validate(path, labels=labels).require()
+def changes_between(old: str, new: str | None, *, labels: Labels = None) -> tuple[list[str], list[str]]:
+    """What differs between specs or locks, and their two fingerprints. A lock also answers for its data."""
+    from costspec.costs.diff import differences
+
+    paths = (old, new) if new else (str(lock_path(old)), old)
+    first, second = (
+        Lock.read(Path(path)) if path.endswith(".lock") else validate(path, labels=labels).require() for path in paths
+    )
+    specs = [side.spec if isinstance(side, Lock) else side for side in (first, second)]
+    changes = first.changes(second) if isinstance(first, Lock) and isinstance(second, Spec) else differences(*specs)
+    return changes, [Costs(spec).fingerprint for spec in specs]

@@ -11,7 +11,7 @@ from costspec.api.stored import reading_stored, signature, stored_bytes
 from costspec.costs.canonical import content_of
 from costspec.errors import InputError, LockError
 from costspec.language.spec import Spec
-from costspec.sources.files import reading
+from costspec.sources.files import opened, reading
 
 
 def lock_path(spec_path: str | os.PathLike[str]) -> Path:
@@ -19,6 +19,11 @@ def lock_path(spec_path: str | os.PathLike[str]) -> Path:
 
 
 def _digest(path: Path) -> str:
+    """A folder's covers the names and bytes of its files, so that a new file is a change too."""
+    if path.is_dir():
+        names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+        kept = (name for name in names if not name.endswith(".lock") and "/." not in f"/{name}")
+        return hashlib.sha256(b"".join(os.fsencode(f"{_digest(path / name)}  {name}\n") for name in kept)).hexdigest()
     with reading(str(path)), path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -48,8 +53,8 @@ class Lock:
             found = differences(self.spec, spec)
         for name, digest in self.data.items():
             file = self.path.parent / name
-            if not file.is_file() or _digest(file) != digest:
-                found.append(f"the data file {name} {'has changed' if file.is_file() else 'is missing'}")
+            if not file.exists() or _digest(file) != digest:
+                found.append(f"the data in {name} {'has changed' if file.exists() else 'is missing'}")
         return found
 
     def refusal(self, spec_path: str | os.PathLike[str], changes: list[str]) -> LockError:
@@ -75,16 +80,13 @@ def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) 
     changes = old.changes(spec) if old else []
     if old and changes and not force:
         raise old.refusal(spec_path, changes)
-    files = [file for name in (old.data if old else ()) if (file := path.parent / name).is_file()]
-    for given in map(Path, data):
-        files += (
-            sorted(file for file in given.rglob("*") if file.is_file() and file.resolve() != path.resolve())
-            if given.is_dir()
-            else [given]
-        )
+    files = [file for name in (old.data if old else ()) if (file := path.parent / name).exists()]
+    files += map(Path, data)
     folder = path.parent.resolve()
     digests = {
         Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix(): _digest(file) for file in files
     }
+    if inputs := opened.get():
+        inputs.discard(path)  # the one input that is meant to be replaced
     write(path, stored_bytes("lock", spec, {"data": dict(sorted(digests.items()))}, 2), signature("lock"))
     return Lock(path, spec, digests), changes

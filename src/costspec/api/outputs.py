@@ -24,6 +24,8 @@ def _check_replaceable(path: Path, signature: bytes | None, force: bool) -> None
 
 def write(path: str | os.PathLike[str], data: bytes, signature: bytes | None, *, force: bool = False) -> None:
     """An existing file is replaced only if it starts with `signature`, which marks our own output."""
+    if path == "-":
+        raise InputError("this output is a file; give -o its name")
     given = Path(path)
     target = Path(os.path.realpath(given))
     partial = target.parent / f".costspec-{os.urandom(6).hex()}.partial"

@@ -51,7 +51,7 @@ def _steps(stored: list[dict[str, Any]]) -> list[Step]:
 
 def _calibration(stored: dict[str, Any], costs: Costs) -> Calibration:
     def by_truth(key: str) -> dict[str, float]:
-        return dict(zip(costs.naming.classes(stored[key]), _finite(stored[key].values()), strict=True))
+        return dict(zip(costs.naming.classes(list(stored[key])), _finite(stored[key].values()), strict=True))
 
     return Calibration(
         classes=costs.naming.classes(stored["classes"]),

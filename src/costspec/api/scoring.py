@@ -10,6 +10,7 @@ from typing import Any, Literal, overload
 from costspec.api.display import Shown
 from costspec.api.entries import Entry, default_names, entry_of, in_handoffs
 from costspec.api.evaluating import adaptive, compared, counted
+from costspec.api.policies import load_policy
 from costspec.costs.exact import Line, Real, exact
 from costspec.costs.table import Costs
 from costspec.errors import InputError
@@ -35,7 +36,11 @@ class _Scored(Shown):
 
     def _results(self) -> Results:
         assert isinstance(self, scoring.System)
-        return Results(View.of(self.costs, also=["--price"] * bool(self.entry.price)), [self])
+        return Results(View.of(self.costs, also=["--price"] * bool(self.about.price)), [self])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The counts cross to another process; the rows stay behind."""
+        return {key: value for key, value in vars(self).items() if key != "entry"}
 
     def blocks(self) -> list[Block]:
         return scores.page(self._results())
@@ -68,6 +73,8 @@ class Comparison(Shown, Results):
 
 
 def class_names(costs: Costs, classes: Classes) -> tuple[str, ...] | None:
+    if not isinstance(costs, Costs):
+        raise InputError("the first argument is the table that costspec.load returns")
     if classes is None:
         return None
     return costs.naming.classes(read_classes(os.fspath(classes)) if isinstance(classes, str | os.PathLike) else classes)
@@ -120,7 +127,8 @@ def score(
     columns = {role: values for role, values in given.items() if values is not None or role in ("truth", "prediction")}
     table = known_table("the data", {role: list(v) if isinstance(v, Iterator) else v for role, v in columns.items()})
     table.lacks = {"confidence": "a threshold needs confidences; pass confidence="}
-    predictions = Predictions(table, costs.naming, Reading(classes=class_names(costs, classes)))
+    reading = Reading(classes=class_names(costs, classes))
+    predictions = Predictions(table, costs.naming, reading)
     return _scored(costs, replace(entry_of(name, predictions, threshold), price=in_handoffs(costs, price)))
 
 
@@ -129,7 +137,7 @@ def score_table(
     table: Any,
     *,
     threshold: float | str | None = None,
-    policy: Policy | None = None,
+    policy: Policy | str | os.PathLike[str] | None = None,
     truth: str | None = None,
     prediction: str | None = None,
     confidence: str | None = None,
@@ -148,6 +156,7 @@ def score_table(
 
     Returns a `Score`; with `policy` or `threshold="best"`, an `AdaptiveScore`.
     """
+    policy = load_policy(policy) if isinstance(policy, str | os.PathLike) else policy
     if policy and threshold is not None:
         raise InputError("give a policy or a threshold, not both")
     named = {
@@ -192,10 +201,12 @@ def compare(
     if len(systems) < 2:
         raise InputError("compare needs two or more systems")
     costs, named = _same_table(*systems), list(systems)
+    if not all(hasattr(system, "entry") for system in systems):
+        raise InputError("a score that was pickled has no rows to pair; compare where it was made, or use break_even")
     if len({system.name for system in systems}) < len(systems):
         named = [_renamed(s, ascii_uppercase[n] if n < 26 else str(n + 1)) for n, s in enumerate(systems)]
     settings = gate_settings(costs, scenarios, r, margin) if gate else None
-    also = [*overrides(costs, settings), *["--price"] * any(system.entry.price for system in systems)]
+    also = [*overrides(costs, settings), *["--price"] * any(system.about.price for system in systems)]
     found = compared(
         View.of(costs, scenarios, r, also), [s.entry for s in named], named, unpaired=unpaired, gate=settings
     )

@@ -44,7 +44,9 @@ def starter(sources: Sequence[LabelSet]) -> tuple[str, list[str]]:
     if outside:
         said.append(f"Declared as out of scope: {quoted(outside)}.")
     if fallbacks or outside:
-        said.append("Left as intents, they would make hand-offs free.")
+        said.append(
+            "Predicting such a name now costs a hand-off. As an intent, it could count as a right answer, for free."
+        )
     text = starter_text(
         intents=intents, teams=teams, fallbacks=list(fallbacks), out_of_scope=list(outside), schema_file=SCHEMA_FILE
     )

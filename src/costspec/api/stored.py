@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from costspec.costs.canonical import content_of, fingerprint_of, spec_of
 from costspec.errors import CostspecError, InputError
 from costspec.language.spec import Spec
-from costspec.sources.files import reading
+from costspec.sources.files import File
 
 FORMAT_VERSION = 1
 
@@ -28,8 +27,7 @@ def stored_bytes(kind: str, spec: Spec, fields: dict[str, Any], indent: int | No
 def reading_stored(kind: str, path: str) -> Iterator[tuple[Spec, dict[str, Any]]]:
     """Yields the table and all fields. A field that is missing or malformed becomes a clear error."""
     try:
-        with reading(path):
-            fields = json.loads(Path(path).read_bytes())
+        fields = json.loads(File(path).data())
         if fields["format"] != f"costspec-{kind}":
             raise KeyError("format")
         if fields["format_version"] != FORMAT_VERSION:

@@ -6,7 +6,6 @@ from costspec.api.display import Shown
 from costspec.api.entries import read_threshold
 from costspec.api.policies import Policy
 from costspec.api.scoring import Classes, class_names
-from costspec.costs.exact import exact
 from costspec.costs.naming import class_number
 from costspec.costs.table import Costs
 from costspec.errors import InputError
@@ -15,8 +14,9 @@ from costspec.evaluation.tuning import Choice, Given, Tuning
 from costspec.evaluation.view import View
 from costspec.render import tuning as render
 from costspec.render.blocks import Block
+from costspec.sources.columns import numbered
 from costspec.sources.predictions import Predictions
-from costspec.sources.probabilities import with_probabilities
+from costspec.sources.probabilities import classes_of, with_probabilities
 from costspec.sources.rows import Rows
 
 
@@ -27,6 +27,10 @@ class TunedPolicy(Shown, Policy):
         chosen = tuning.policy
         super().__init__(chosen.costs, chosen.steps, chosen.calibration, chosen.method, chosen.scores)
         self._tuning = tuning
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It crosses to another process as a plain policy, without the rows that it was tuned on."""
+        return Policy, (self.costs, self.steps, self.calibration, self.method, self.scores)
 
     @property
     def results(self) -> list[Choice]:
@@ -58,12 +62,10 @@ def tune(
         if prediction is None or confidence is None:
             raise InputError("tune needs prediction and confidence=, or probabilities= and classes=")
         columns |= {"prediction": prediction, "confidence": confidence}
-    rows = Rows.of("the data", columns, lambda row: f"the data, row {row + 1:,}")
+    rows = Rows.of("the data", columns, numbered("the data"))
     if probabilities is not None:
-        if names is None:
-            raise InputError("give classes=, in the order of the probabilities' columns")
-        rows = with_probabilities(rows, probabilities, names, scores)
-        if all(class_number(name) is not None for name in names):
+        rows = with_probabilities(rows, probabilities, classes_of(probabilities, costs.naming, names), scores)
+        if all(class_number(name) is not None for name in names or ()):
             names = None  # the classes are numbers themselves, as in classes_, so the truths are their names
     return TunedPolicy(Tuning(View.of(costs), resolve(costs, rows, names), scores=scores))
 
@@ -79,13 +81,13 @@ def tuning_of(view: View, validation: Predictions, test: Predictions | None) -> 
     return Tuning(view, found[0], found[1] if test else None, validation.reading.scores)
 
 
-def given_choice(tuning: Tuning, threshold: str | None, accuracy: str | None) -> tuple[list[Given], list[str]]:
-    """What the user's own threshold, or their target accuracy, implies; and notes on it."""
+def given_choice(tuning: Tuning, threshold: str | None, accuracy: str | None) -> tuple[list[Given], str]:
+    """What the user's own threshold, or their target accuracy, implies; and where the threshold came from."""
     if accuracy is None:
-        return [] if threshold is None else tuning.given(read_threshold(threshold)), []
-    share = exact(accuracy.removesuffix("%"), "the accuracy") / (100 if accuracy.endswith("%") else 1)
+        return [] if threshold is None else tuning.given(read_threshold(threshold)), ""
+    share = read_threshold(accuracy, "accuracy")
     if not 0 < share <= 1:
         raise InputError("the accuracy is a share above 0 and at most 1, such as 0.95 or 95%")
     found = tuning.sweep.lowest_with_accuracy(share)
     which = "No threshold gets" if found is None else f"{tuning.printable(found)} is the lowest threshold that gets"
-    return tuning.given(found), [f"{which} {float(share):.1%} of its answers right on validation."]
+    return tuning.given(found), f"{which} {share:.1%} of its answers right on validation."

@@ -8,10 +8,11 @@ from pathlib import Path
 from costspec.errors import InputError
 from costspec.language.check import check
 from costspec.language.diagnostics import Diagnostic, Place, Report, Source, SpecError
+from costspec.language.draft import Draft
 from costspec.language.labels import LabelSet
 from costspec.language.limits import MAX_BYTES
 from costspec.language.nodes import Scalar
-from costspec.language.parse import Draft, parse, too_large
+from costspec.language.parse import parse, too_large
 from costspec.language.spec import Spec
 from costspec.sources.files import File, decode
 from costspec.sources.labels.formats import read_labels

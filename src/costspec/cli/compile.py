@@ -8,7 +8,7 @@ from costspec.cli import console, options
 # What the start of an earlier export holds.
 _SIGNATURES = {
     "json": b'"format": "costspec-matrix"',
-    "npz": b"format.npy",
+    "npz": b"format_version.npy",
     "csv": b"fixed,severity,fingerprint,format_version",
     "sql": b"-- costspec-sql",
 }
@@ -31,6 +31,8 @@ def command(kind: str | None, output: str | None, force: bool, **given: Any) -> 
 
     ending = (output or "").rpartition(".")[2].lower()
     kind, to_file = kind or (ending if ending in _SIGNATURES else "json"), output not in (None, "-")
+    if to_file and ending in ("xlsx", "npy", "parquet", "tsv"):
+        raise click.UsageError(f"compile writes json, npz, csv or sql, not {ending}")
     query = {
         key: given[key] for key in ("table", "truth", "prediction", "confidence", "count", "threshold") if given[key]
     }

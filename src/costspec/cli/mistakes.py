@@ -11,13 +11,14 @@ from costspec.cli import console, options
 @click.option("--intent", metavar="NAME", help="Show this intent's wrong selections and its misses.")
 @click.option("--texts", metavar="FILE", help="The messages' text, joined by id.")
 @click.option("--train", metavar="FILE", help="Training messages: adds the most similar ones to each mistake.")
-@click.option("--top", type=click.IntRange(0), default=20, metavar="N", help="Mistakes to show; 0 is all. Default: 20.")
+@click.option("--top", type=click.IntRange(1), default=20, metavar="N", help="Mistakes to show. Default: 20.")
 @click.option("--examples", type=click.IntRange(0), default=2, metavar="N", help="Training examples each. Default: 2.")
 @click.option(
     "--pairs", type=click.IntRange(1), metavar="N", help="Similar pairs to count errors in. Default: one per intent."
 )
 @options.cells
 @options.systems
+@options.everything
 @options.format()
 def command(system: str, **given: Any) -> None:
     """List the wrong answers of SYSTEM, costliest first."""
@@ -26,4 +27,5 @@ def command(system: str, **given: Any) -> None:
     costs = options.load(given)
     view, (entry,) = options.view(costs, given), options.entries(costs, [system], given)
     settings = {key: given[key] for key in ("texts", "train", "intent", "top", "examples", "pairs")}
+    settings["top"] *= not given["everything"]
     console.show(mistakes_of(view, entry, **settings), given["format"])

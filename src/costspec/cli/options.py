@@ -16,7 +16,8 @@ Given = dict[str, Any]
 
 SYSTEM_HELP = (
     "SYSTEM is [NAME=]FILE[@THRESHOLD]. FILE may be a folder, a+b, a quoted pattern, or - for standard input. "
-    "@best is the cheapest threshold for each scenario and r, cross-validated."
+    "@best is the cheapest threshold for each scenario and r, cross-validated. "
+    "@POLICY.json decides by a policy that tune wrote."
 )
 _COLUMNS = {
     "truth": "the right intent",
@@ -80,6 +81,7 @@ predictions = _together(
 )
 systems = _together(
     click.option("--threshold", metavar="NUMBER", help="The threshold of each system that has no @."),
+    click.option("--policy", metavar="FILE", help="Or a policy that tune wrote, for each system that has no @."),
     predictions,
     click.option("--truths", metavar="FILE", help="The truths, where the predictions have none."),
     click.option("--rows", type=click.Choice(["truth", "prediction"]), help="What a confusion matrix's rows are."),
@@ -89,6 +91,8 @@ systems = _together(
 def load(given: Given) -> "Costs":
     from costspec.api.loading import load
 
+    if given["spec"].lower().endswith((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")):
+        raise click.UsageError("the spec comes first, then the data: SPEC is a YAML file")
     return load(given["spec"], labels=given["labels"])
 
 
@@ -122,6 +126,13 @@ def reading(costs: "Costs", given: Given, truths: str | None = None) -> "Reading
 def entries(costs: "Costs", arguments: Iterable[str], given: Given) -> "list[Entry]":
     from costspec.api.entries import entries_of
 
+    if given["policy"] and given["threshold"]:
+        raise click.UsageError("give --policy or --threshold, not both")
     return entries_of(
-        costs, list(arguments), reading(costs, given), threshold=given["threshold"], prices=given.get("price", ())
+        costs,
+        list(arguments),
+        reading(costs, given),
+        threshold=given["threshold"],
+        policy=given["policy"],
+        prices=given.get("price", ()),
     )

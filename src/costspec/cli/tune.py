@@ -38,12 +38,13 @@ def command(threshold: str | None, accuracy: str | None, output: str | None, for
 
     validation = read("validation")
     tuning = tuning_of(options.view(costs, given), validation, read("test") if given["test"] else None)
-    asked, notes = given_choice(tuning, threshold, accuracy)
+    asked, why = given_choice(tuning, threshold, accuracy)
+    notes = [f"Validation: {note}." for note in validation.notes]
     if columns := validation.columns_used("confidence"):
         notes.append(columns_in_words(dict(columns)))
     rasa = validation.unthresholded_note is not None
     page = Page(
-        lambda: render.page(tuning, asked, notes=notes, rasa=rasa, everything=given["everything"]),
+        lambda: render.page(tuning, asked, why_given=why, notes=notes, rasa=rasa, everything=given["everything"]),
         lambda: render.to_data(tuning, asked),
     )
     if tuning.choices and output:  # chosen first, so that a failure leaves no policy behind

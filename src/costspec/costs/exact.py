@@ -23,7 +23,8 @@ def exact(number: Real, what: str = "r") -> Fraction:
             return Fraction(written)
     except ArithmeticError:
         pass
-    raise InputError(f"{what} must be a finite decimal of 0 or more, such as 5 or 0.2, not {number}")
+    several = "; for several values, repeat the option" * ("," in str(number))
+    raise InputError(f"{what} must be a finite decimal of 0 or more, such as 5 or 0.2, not {number}{several}")
 
 
 def to_float(number: Fraction) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from costspec.errors import InputError
@@ -86,6 +86,16 @@ class Naming:
 
     def classes(self, names: Iterable[object]) -> tuple[str, ...]:
         """A classifier's classes, in its order, as the spec spells them."""
+        if isinstance(names, Mapping):  # id2label or label2id
+            pairs = (
+                names.items()
+                if all(isinstance(name, str) for name in names.values())
+                else ((n, k) for k, n in names.items())
+            )
+            by_number = {class_number(str(number)): name for number, name in pairs}
+            if by_number.keys() != set(range(len(names))):
+                raise InputError("classes must be numbered from 0, with no gaps")
+            names = [by_number[number] for number in range(len(names))]
         if isinstance(names, str | set | frozenset):
             raise InputError("classes must be a list of names, in the order of their numbers")
         spelt = tuple(self.require(name, "the class") for name in names)

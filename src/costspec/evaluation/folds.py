@@ -35,7 +35,10 @@ class Folds:
         else:
             shares = generator.multinomial(messages.count[order], [1 / FOLDS] * FOLDS)
             rows, fold = np.nonzero(shares)
-            self.messages, self.fold = messages.take(order[rows], shares[rows, fold]), fold.astype(np.uint8)
+            self.messages, self.fold = (
+                messages.take(order[rows], shares[rows, fold], with_segment=True),
+                fold.astype(np.uint8),
+            )
 
     def splits(self) -> Iterator[tuple[Messages, Flags]]:
         """The messages to choose on, and the rows held out."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from costspec.costs.levels import Flags, Floats, Ints
 from costspec.costs.naming import class_number
 from costspec.costs.table import Costs
 from costspec.errors import InputError
-from costspec.language.words import counted, listing, quote
+from costspec.language.words import counted, quote, quoted
 from costspec.sources.columns import MAX_COUNT, Coded
 from costspec.sources.grouping import sum_by
 from costspec.sources.rows import Rows, reaches
 
 _UNKNOWN, _EMPTY = -1, -2
+_SHOWN = 20
 
 
 class RowError(InputError):
@@ -45,12 +47,13 @@ class Messages:
             return self.decision
         return np.where(reaches(self.confidence(), threshold), self.decision, self.costs.handoff)
 
-    def take(self, which: Ints | Flags, count: Ints | None = None) -> "Messages":
+    def take(self, which: Ints | Flags, count: Ints | None = None, *, with_segment: bool = False) -> "Messages":
         """Some of the rows, with what choosing a threshold needs."""
         old = self.rows
         arrays: list[Any] = [old.confidence, old.count, old.probabilities]
         confidence, own_count, probabilities = (None if array is None else array[which] for array in arrays)
-        rows = Rows(old.origin, {}, confidence, own_count if count is None else count, probabilities, old.classes)
+        segment = {role: column.take(which) for role, column in old.names.items() if role == "segment" and with_segment}
+        rows = Rows(old.origin, segment, confidence, own_count if count is None else count, probabilities, old.classes)
         return replace(self, rows=rows, truth=self.truth[which], decision=self.decision[which])
 
 
@@ -64,6 +67,17 @@ def checked_confidence(rows: Rows, answered: Flags) -> Floats:
             "all), so the threshold cannot decide it; fill it in, or mark the row as a hand-off"
         )
     return rows.confidence
+
+
+def require_same_scale(known: Floats, rows: Rows) -> None:
+    """Shares against percentages: every row would fall on one side of the threshold."""
+    pair = [values[np.isfinite(values)] for values in (known, rows.confidence) if values is not None]
+    for shares, percentages in permutations(pair, 2):
+        if len(shares) and len(percentages) and 0 <= shares.min() <= shares.max() < 1.01 < 10 < np.median(percentages):
+            raise InputError(
+                f"{rows.origin}: the confidences here and those tuned on have different scales, "
+                "0 to 1 and 0 to 100; put them on the same one"
+            )
 
 
 def _total(rows: Rows, which: Flags) -> int:
@@ -85,18 +99,22 @@ def _indices(costs: Costs, column: Coded, index: dict[str, int], classes: Sequen
     return np.array([find(name) for name in column.names], np.int32)
 
 
-def _strangers(costs: Costs, rows: Rows, column: Coded, which: Flags) -> str:
+def _strangers(costs: Costs, rows: Rows, role: str, which: Flags, classes: Sequence[str] | None) -> list[str]:
+    """The lines of an error about unknown names: the first of them, then the commonest."""
+    column, first = rows.names[role], int(which.argmax())
     count = np.ones(len(which), np.int64) if rows.count is None else rows.count
     totals = sum_by(column.codes[which], count[which], len(column.names))
     found: Counter[str] = Counter()
     for code in np.flatnonzero(totals).tolist():
         found[column.names[code] or ""] += int(totals[code])
-    told = [f"{quote(name)} ({counted(n, 'message')}; {costs.naming.hint(name)})" for name, n in found.most_common(20)]
-    numbered = all(class_number(name) is not None for name in found)
-    more = [f"{len(found) - 20:,} more"] if len(found) > 20 else []
-    if numbered:
-        return f"{listing(map(quote, found))}. If these are class numbers, give all their names in order with --classes"
-    return listing([*told, *more], 21)
+    names = sorted(found, key=lambda name: (name != column.name(first), -found[name]))
+    lead = f"{rows.place(first)}: unknown {role}: "
+    if all(class_number(name) is not None for name in names):
+        numbers = "If these are class numbers, give all their names in order with --classes."
+        return [lead + quoted(names), f"The class numbers run from 0 to {len(classes) - 1}." if classes else numbers]
+    told = [f"{quote(name)} ({counted(found[name], 'message')}; {costs.naming.hint(name)})" for name in names[:_SHOWN]]
+    more = [f"  and {len(names) - _SHOWN:,} more"] * (len(names) > _SHOWN)
+    return [lead + told[0], *(f"  also {line}" for line in told[1:]), *more]
 
 
 def resolve_truths(costs: Costs, rows: Rows, classes: Sequence[str] | None = None) -> Ints:
@@ -112,14 +130,11 @@ def resolve_truths(costs: Costs, rows: Rows, classes: Sequence[str] | None = Non
     if number := _total(rows, empty := truth == _EMPTY):
         raise RowError(
             f"{rows.place(int(empty.argmax()))}: the truth is empty ({counted(number, 'message')} in all); "
-            "label these messages, or remove them"
+            "label them (merged cells leave such gaps), or remove rows that are no messages"
         )
     if _total(rows, unknown := truth == _UNKNOWN):
-        raise RowError(
-            f"{rows.place(int(unknown.argmax()))}: unknown truth: "
-            f"{_strangers(costs, rows, column, unknown)}. "
-            "Every truth must be among the spec's labels or its out_of_scope names"
-        )
+        remedy = "Mend the data, or add such names to the spec's labels or its out_of_scope."
+        raise RowError(*_strangers(costs, rows, "truth", unknown, classes), remedy)
     return np.maximum(truth, 0)  # what is left has a count of 0
 
 
@@ -135,18 +150,15 @@ def resolve_decisions(costs: Costs, rows: Rows, classes: Sequence[str] | None = 
         treatment, which = getattr(costs.spec, f"{kind}_prediction"), decision == marker
         totals.append(_total(rows, which))
         if totals[-1] and treatment == "error":
-            told = counted(totals[-1], "message")
-            if marker == _UNKNOWN:
-                told = _strangers(costs, rows, column, which)
-            raise RowError(
-                f"{rows.place(int(which.argmax()))}: {kind} prediction: {told}. To count such rows, "
-                f'set "{kind}_prediction" to wrong or handoff in the spec'
-            )
+            told = [f"{rows.place(int(which.argmax()))}: empty prediction ({counted(totals[-1], 'message')} in all)"]
+            told = _strangers(costs, rows, "prediction", which, classes) if marker == _UNKNOWN else told
+            raise RowError(*told, f'Mend the data, or set "{kind}_prediction" to wrong or handoff in the spec.')
         decision[which] = costs.invented if treatment == "wrong" else costs.handoff
     return decision, totals[0], totals[1]
 
 
 def resolve(costs: Costs, rows: Rows, classes: Sequence[str] | None = None) -> Messages:
     truth = resolve_truths(costs, rows, classes)
-    # Probability columns have been turned into names already.
-    return Messages(costs, rows, truth, *resolve_decisions(costs, rows, None if rows.classes else classes))
+    return Messages(
+        costs, rows, truth, *resolve_decisions(costs, rows, None if rows.predictions_are_names else classes)
+    )

@@ -13,10 +13,10 @@ from costspec.costs.table import Costs
 from costspec.errors import InputError
 from costspec.evaluation.calibration import Calibration
 from costspec.evaluation.expected import Adviser
-from costspec.evaluation.messages import Messages, checked_confidence, resolve_decisions
+from costspec.evaluation.messages import Messages, checked_confidence, require_same_scale, resolve_decisions
 from costspec.evaluation.steps import Step, step_at
 from costspec.language.words import quoted
-from costspec.sources.probabilities import as_probabilities, with_probabilities
+from costspec.sources.probabilities import as_probabilities, classes_of, with_probabilities
 from costspec.sources.rows import Rows, reaches
 
 THRESHOLD, EXPECTED_COST = "threshold", "expected-cost"
@@ -26,9 +26,17 @@ def _place(row: int) -> str:
     return f"message {row + 1:,}"
 
 
+def _is_one_message(probabilities: Any) -> bool:
+    if hasattr(probabilities, "shape"):
+        return len(probabilities.shape) == 1
+    return isinstance(probabilities, Sequence) and len(probabilities) > 0 and np.isscalar(probabilities[0])
+
+
 def _each_r(r: Real | Iterable[Real], decide: Callable[[Fraction], Ints]) -> Ints:
     if isinstance(r, Iterable) and not isinstance(r, str):
-        return np.stack([decide(exact(value)) for value in r])
+        if not (decided := [decide(exact(value)) for value in r]):
+            raise InputError("give at least one value of r")
+        return np.stack(decided)
     return decide(exact(r))
 
 
@@ -43,14 +51,15 @@ def least_cost(
     r: Real | Iterable[Real],
     *,
     probabilities: Any,
-    classes: Iterable[object],
+    classes: Iterable[object] | None = None,
     indices: bool = False,
 ) -> Any:
     """The decisions of least expected cost, for probabilities that are calibrated already.
 
     Returns what `Policy.decide` does.
     """
-    names, single = costs.naming.classes(classes), np.ndim(probabilities) == 1
+    names = classes_of(probabilities, costs.naming, None if classes is None else costs.naming.classes(classes))
+    single = _is_one_message(probabilities)
     table = as_probabilities([probabilities] if single else probabilities, "probabilities", len(names), _place)
     advice = Adviser(costs, costs.scenario(scenario), names, None).advise(table)
     return _named(costs, _each_r(r, advice.at), single, indices)
@@ -90,6 +99,8 @@ class Policy:
     def decider(self, messages: Messages, method: str) -> Callable[[str, Fraction], tuple[Ints, float | None]]:
         """The decisions for these messages, with the threshold if there is one."""
         if method == THRESHOLD:
+            cuts = [step.bar for steps in self.steps.values() for step in steps]
+            require_same_scale(np.array(cuts), messages.rows)
             return lambda scenario, r: (messages.at(self.step(scenario, r).bar), self.step(scenario, r).threshold)
         # The policy's own table has the same content, but its names may be in another order.
         index = np.array([messages.costs.naming.decisions[name] for name in self.decisions])
@@ -116,7 +127,7 @@ class Policy:
         for each. With `indices`, the result indexes `decisions`.
         """
         scenario = self.costs.scenario(scenario)
-        names = None if classes is None else self.costs.naming.classes(classes)
+        names: Sequence[str] | None = None if classes is None else self.costs.naming.classes(classes)
         if method not in (None, THRESHOLD, EXPECTED_COST):
             raise InputError(f"method must be {THRESHOLD} or {EXPECTED_COST}")
         if probabilities is None:
@@ -129,10 +140,10 @@ class Policy:
                 else {"prediction": prediction, "confidence": confidence}
             )
             return self._by_threshold(scenario, r, Rows.of("the messages", columns, _place), names, single, indices)
-        names = names or (self.calibration.classes if self.calibration else None)
-        if not names:
-            raise InputError("give the classes, in the order of the probabilities' columns")
-        single = np.ndim(probabilities) == 1
+        names = classes_of(
+            probabilities, self.costs.naming, names or (self.calibration.classes if self.calibration else None)
+        )
+        single = _is_one_message(probabilities)
         table = [probabilities] if single else probabilities
         if (method or self.method) == THRESHOLD:
             rows = with_probabilities(Rows("the messages", {}, locate=_place), table, names, self.scores)

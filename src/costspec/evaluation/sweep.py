@@ -187,11 +187,11 @@ class Sweep:
             bands.append((float(str(bars[low])), float(str(bars[high]))))
         return bands
 
-    def lowest_with_accuracy(self, accuracy: Fraction) -> float | None:
+    def lowest_with_accuracy(self, accuracy: float) -> float | None:
         """The lowest threshold at which this share of the answers is right. Counts are not weighted."""
         answers = sum(ladder.above(self._grid, inclusive=True) for _, ladder in self._ladders)
         wrong = _Ladder(self._wrong_confidence, self._wrong_count).above(self._grid, inclusive=True)
-        enough = np.flatnonzero((answers - wrong) / answers >= float(accuracy))
+        enough = np.flatnonzero((answers - wrong) / answers >= accuracy)
         return float(str(self._grid[enough[0]])) if len(enough) else None
 
 

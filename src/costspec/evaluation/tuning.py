@@ -16,7 +16,7 @@ from costspec.evaluation.counts import Mix
 from costspec.evaluation.expected import Advice, Adviser
 from costspec.evaluation.folds import Folds
 from costspec.evaluation.intervals import Estimate
-from costspec.evaluation.messages import Messages
+from costspec.evaluation.messages import Messages, require_same_scale
 from costspec.evaluation.policy import EXPECTED_COST, THRESHOLD, Policy
 from costspec.evaluation.score import About, Adaptive, Score
 from costspec.evaluation.steps import Step
@@ -59,6 +59,8 @@ class Tuning:
         self.view, self.validation, self._scores = view, validation, scores
         self.test_repeats_validation = test is not None and _same_rows(validation, test)
         self.test = None if self.test_repeats_validation else test
+        if test:
+            require_same_scale(validation.confidence(), test.rows)
         self._mix = Mix(view.costs, validation.truth, validation.count, validation.rows.origin)
         self.sweep = Sweep(validation, self._mix)
         self.methods = [THRESHOLD] + [EXPECTED_COST] * (validation.rows.probabilities is not None)

@@ -2,11 +2,12 @@
 
 from fractions import Fraction
 
+from costspec.language.draft import Draft
 from costspec.language.labels import LabelSet
 from costspec.language.lints import lint
 from costspec.language.model import Document
-from costspec.language.parse import Draft, plain
 from costspec.language.rules import Rulebook
+from costspec.language.scalars import plain
 from costspec.language.spec import DEFAULT_CHECKS, DEFAULT_R, GateSettings, Spec
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import decimal
@@ -72,7 +73,11 @@ def _traffic(draft: Draft, document: Document, names: Vocabulary) -> dict[str, F
     total = sum(shares.values(), Fraction(0))
     others = len(names.intents) + len(names.out_of_scope) - len(shares)
     if total >= 1 if others else total != 1:
-        help = "leave a share for the truths not named here" if others else "with every truth named, make it 1"
+        help = (
+            "leave a share for the truths not named here"
+            if others
+            else "make it 1, or leave one truth out to take the rest"
+        )
         draft.report.add("traffic-sum", draft.key_place("traffic"), f"the shares sum to {decimal(total)}", help)
     return shares
 

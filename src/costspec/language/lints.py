@@ -5,8 +5,8 @@ from fractions import Fraction
 from math import prod
 
 from costspec.language.diagnostics import Note, Place
+from costspec.language.draft import Draft
 from costspec.language.limits import MAX_EXPONENT
-from costspec.language.parse import Draft
 from costspec.language.rows import ONE, SeverityRows
 from costspec.language.spec import Spec
 from costspec.language.words import quote

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from fractions import Fraction
 
+from costspec.language.draft import Draft
 from costspec.language.model import Document, PairsRule, Severity, SidesRule, TeamReference
 from costspec.language.nodes import Scalar
-from costspec.language.parse import Draft, plain
-from costspec.language.scalars import Number
+from costspec.language.scalars import Number, plain
 from costspec.language.spec import Rule
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote

@@ -92,3 +92,8 @@ Count = Annotated[
     _number("that is whole and 0 or more", lambda n: n >= 0 and n.denominator == 1),
     _number_schema("integer", minimum=0),
 ]
+
+
+def plain(number: Number) -> Fraction:
+    """The number without its place, so that a `Spec` does not hold on to the source."""
+    return Fraction(number.numerator, number.denominator)

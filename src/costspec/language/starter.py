@@ -21,6 +21,9 @@ _JUDGEMENTS = """\
 # severity:
 #   at_risk: 5
 #   same_team: 0.2{needs_teams}
+#
+# Also possible: out_of_scope, traffic, gate, rules of your own under severity,
+# and under handoff, its price and more names for it.
 """
 
 

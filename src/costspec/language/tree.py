@@ -187,6 +187,8 @@ class _Reader:
                 message = f"{quote(key)} is given twice"
                 self.report.add("duplicate-key", key.place, message, "merge the two, or remove one", first)
                 self.dropped.add((*path, key))
+                if isinstance(before := entries[key], Scalar) and before.omitted:
+                    entries[key] = value
             else:
                 entries.put(key, value)
                 previous = key

@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import TypeVar
 
 from costspec.language.diagnostics import Note, Place, Report
+from costspec.language.draft import Draft
 from costspec.language.labels import LabelSet
 from costspec.language.limits import MAX_LABELS
 from costspec.language.model import Document
 from costspec.language.names import DEFAULT_HANDOFF, Speller, is_fallback, is_out_of_scope
 from costspec.language.nodes import Scalar
-from costspec.language.parse import Draft
 from costspec.language.scalars import Number
 from costspec.language.tree import report_too_many_labels
 from costspec.language.words import decimal, quote
+
+_COMMA = "is a comma missing between the names?"
 
 Item = TypeVar("Item", Scalar, Number)
 
@@ -98,6 +100,12 @@ class Vocabulary:
                 else:
                     strangers.append(name)
         left_out = dict.fromkeys(name for name in self.intents if name not in placed)
+        unknown = set(strangers)
+        for label in left_out:
+            if self.complete and " " in label and unknown.issuperset(label.split()):
+                place = self._place_of(self._positions[label])
+                self._report.add("intent-without-team", place, f"{quote(label)} is in no team", _COMMA)
+                self.complete = False
         speller = Speller(list(left_out))
         for name in strangers:
             # A misspelling also leaves its intent without a team: one mistake, one diagnostic.
@@ -157,9 +165,11 @@ class Vocabulary:
         if name in self.handoff_names:
             help = "it means a hand-off; if messages are labelled with it, list it under out_of_scope too"
         elif self._run_together(name):
-            help = "is a comma missing between the names?"
+            help = _COMMA
         elif name in self.teams and not meant:
-            help = f"that is a team: list its intents, or in a rule write {{team: {name[:60]}}}"
+            help = f"that is a team: name its intents; a rule's side may also hold {{team: {name[:60]}}}"
+        elif name == "*":
+            help = "there is no wildcard; a side that is left out matches everything"
         elif meant := meant or self._speller.nearest(name):
             help = f"did you mean {quote(meant)}?"
         else:

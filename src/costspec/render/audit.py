@@ -51,6 +51,8 @@ def _check(check: Check, most: int) -> str:
         return f"not run: {check.name} ({check.why_not_run})."
     found = f"the fewest is {check.found:,}" if "per_intent" in check.name else f"there are {check.found:,}"
     short = f" Short: {listing((f'{name} ({n:,})' for name, n in check.short.items()), most)}." if check.short else ""
+    if not check.passed and not check.short:
+        short = " The spec names nothing as out_of_scope."
     return f"{'pass' if check.passed else 'FAIL'}: {check.name} needs {check.needed:,}; {found}.{short}"
 
 

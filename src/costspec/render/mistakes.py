@@ -57,7 +57,7 @@ def page(found: Mistakes) -> list[Block]:
         blocks.append(Heading(f"{listing.kind.capitalize()}: {listing.messages:,}, costliest first ({where})"))
         blocks += [block for mistake in listing.shown for block in _entry(mistake)]
         if sum(mistake.messages for mistake in listing.shown) < listing.messages:
-            blocks += say("More with --top N, or all with --top 0.")
+            blocks += say("More with --top N or --all.")
     notes = [f"{score.name}: {note}." for note in score.about.notes]
     if any(m.text is None for listing in found.listings for m in listing.shown):
         notes.append("To see the messages, give a file with their ids and text: --texts FILE.")

@@ -19,6 +19,9 @@ from costspec.render.markup import escape, to_html
 MARKER = '<meta name="generator" content="costspec-report">'
 
 
+_TRAFFIC = "Costs are weighted to match real traffic, so some messages count for more than others."
+
+
 def _verdict(results: Results, scenario: str, r: Fraction) -> list[Block]:
     winner, premise = (
         results.cheapest_at(scenario, r),
@@ -114,6 +117,7 @@ def to_report(results: Results, charts: dict[str, Any]) -> str:
     thresholded = any(system.about.threshold is not None for system in results.systems)
     return Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
         marker=MARKER,
+        caveats=to_html(say(*scores.system_notes(results), *[_TRAFFIC] * bool(spec.traffic))),
         at_sign=" The number after @ is a confidence threshold: below it, the system hands off." * thresholded,
         title=escape(spec.name or "Cost report"),
         subtitle=escape(f"{spec.description or ''} {sizes}".strip()),

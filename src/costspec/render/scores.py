@@ -18,7 +18,8 @@ FEW = 10
 def page(results: Results, *, everything: bool = False) -> list[Block]:
     view, gate, most = results.view, results.gate, None if everything else FEW
     blocks = say(verdicts.gate(gate, results.systems[0].name), strong=True) + _gate(gate) if gate else []
-    blocks += say(*verdicts.leads(results), strong=True) + say(*verdicts.handing_off(results), figures.R_MEANS)
+    blocks += say(*verdicts.leads(results), strong=True) + say(*system_notes(results))
+    blocks += say(*verdicts.handing_off(results), figures.R_MEANS)
     pairs = [pair for pair in results.pairs if everything or pair.a is results.systems[0]]
     for pair in pairs:
         blocks += _sureness(view, pair, with_break_even=len(results.pairs) > 1)
@@ -189,11 +190,15 @@ def moved(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Bloc
     return _cut(title, Table(("intent", "messages", "precision", "recall"), rows), most)
 
 
+def system_notes(results: Results) -> list[str]:
+    """They may change how the answer is read, so they stand right under it."""
+    distinct = dict.fromkeys(note for system in results.systems for note in system.about.notes)
+    return [f"{listing(s.name for s in results.systems if note in s.about.notes)}: {note}." for note in distinct]
+
+
 def notes(results: Results) -> list[str]:
     view, lines = results.view, []
     unseen: dict[str, list[str]] = {}
-    for note in dict.fromkeys(note for system in results.systems for note in system.about.notes):
-        lines.append(f"{listing(s.name for s in results.systems if note in s.about.notes)}: {note}.")
     for system in results.systems:
         found = [u for cell in view.cells if (u := system.at(*cell).unseen(*cell))]
         if worst := max(found, key=lambda mistake: mistake.severity, default=None):

@@ -61,7 +61,7 @@ def scenario_in_words(spec: Spec, scenario: str) -> str:
             if name == "at_risk"
             else "within the right team"
             if rule.same_team
-            else f"under {name}"
+            else f"under the rule {name}"
         )
         return f"{what} counts " + ("as set pair by pair" if times is None else f"×{figures.given(times)}")
 

@@ -100,8 +100,9 @@ def _choices(tuning: Tuning) -> list[Block]:
     ]
     blocks: list[Block] = [
         Heading("The cheapest threshold on validation, and its cost per message (95% interval)"),
-        Table(("scenario", "r", "threshold", "within 5% of it", source), rows, 2),
+        Table(("scenario", "r", "threshold", "nearly as good", source), rows, 2),
     ]
+    blocks += say("Thresholds that are nearly as good cost at most 5% more on validation.")
     if expected:
         both = [
             (*label, *(figures.estimate(c.expected) for c in pair))
@@ -117,7 +118,8 @@ def _choices(tuning: Tuning) -> list[Block]:
 def _given(tuning: Tuning, given: Sequence[Given], name: str) -> list[Block]:
     def verdict(g: Given) -> str:
         if g.cheapest_from is None:
-            return "the cheapest for no r"
+            r, (_, extra) = min(g.costs.items(), key=lambda item: item[1][1])
+            return f"the cheapest for no r; at r = {figures.given(r)} it costs {figures.cost(extra)} more"
         if g.cheapest_from == g.cheapest_to:
             return f"the cheapest only at r = {figures.ratio(g.cheapest_from)}"
         return f"the cheapest {figures.r_range(g.cheapest_from, g.cheapest_to)}"
@@ -144,13 +146,15 @@ def page(
     tuning: Tuning,
     given: Sequence[Given] = (),
     *,
+    why_given: str = "",
     notes: Sequence[str] = (),
     rasa: bool = False,
     everything: bool = False,
 ) -> list[Block]:
-    view, blocks = tuning.view, []
+    view, blocks = tuning.view, list[Block]()
     if given:
         threshold = given[0].threshold
+        blocks += say(*[why_given] * bool(why_given))
         blocks += _given(
             tuning, given, "handing off all" if threshold is None else f"the threshold {tuning.printable(threshold)}"
         )

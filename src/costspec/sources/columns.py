@@ -24,6 +24,10 @@ Locate = Callable[[int], str]
 """Says where a row is: "a.csv, line 7"."""
 
 
+def numbered(name: str) -> Locate:
+    return lambda row: f"{name}, row {row + 1:,}"
+
+
 class Coded(NamedTuple):
     """A column of names: `names[codes[row]]`, where None is a null. A name may be unused or repeated."""
 
@@ -132,7 +136,9 @@ def read_number(cell: object) -> float:
 
 def numbers(values: Any, what: str, locate: Locate) -> Floats:
     try:
-        array = np.asarray(values, np.float64 if isinstance(values, list | tuple) else None)
+        array = np.empty(()) if isinstance(values, Coded) else np.asarray(values)
+        if isinstance(values, np.ma.MaskedArray):
+            array = np.where(np.ma.getmaskarray(values), np.nan, array)
         if array.dtype.kind in "fiub" and array.ndim == 1:
             # float32 stays as it is: widened, its 0.7 would fall below a threshold of 0.7.
             return array if array.dtype.kind == "f" else array.astype(np.float64)
@@ -163,5 +169,7 @@ def _parse_each(column: Coded, parse: Callable[[str | None], float], problem: st
             parsed[code] = parse(column.names[code])
         except ValueError:
             row = int(np.argmax(column.codes == code))
-            raise InputError(f"{locate(row)}: {problem}: {quote(column.names[code] or '')}; mend that cell") from None
+            raise InputError(
+                f"{locate(row)}: {problem}: {quote(column.names[code] or '')}; mend it, and any like it"
+            ) from None
     return parsed[column.codes]

@@ -75,3 +75,9 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def listed(value: Any, *keys: str) -> list[Any]:
+    """The list at a path of keys, or an empty one."""
+    found = dig(value, *keys)
+    return found if isinstance(found, list) else []

@@ -62,3 +62,10 @@ def align(a: Rows, b: Rows, *, b_may_have_more: bool = False) -> Aligned:
         if missing := sorted(has.row_of_id.keys() - lacks.row_of_id.keys()):
             refuse_missing(has.origin, lacks.origin, len(missing), missing)
     return Aligned(a, b, np.fromiter(map(b.row_of_id.__getitem__, a.ids), np.intp, len(a)))
+
+
+def require_same_texts(a: Rows, b: Rows) -> None:
+    """Where rows are matched by order, their texts show whether that is right."""
+    for row, texts in enumerate(zip(a.names["text"].tolist(), b.names["text"].tolist(), strict=True)):
+        if len({"".join(filter(str.isalnum, (text or "").casefold())) for text in set(texts)}) > 1:
+            raise PairingError(f"{a.place(row)}: the text differs from that at {b.place(row)}; give both an id column")

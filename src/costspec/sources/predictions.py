@@ -1,6 +1,6 @@
 """One system's predictions, wherever they are: finds the columns, joins the truths, counts or fetches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,9 +9,9 @@ import numpy as np
 
 from costspec.costs.naming import Naming
 from costspec.errors import InputError
-from costspec.language.words import listing
+from costspec.language.words import listing, quote
 from costspec.sources.columns import numbers
-from costspec.sources.pairing import Aligned, align
+from costspec.sources.pairing import Aligned, PairingError, align, require_same_texts
 from costspec.sources.probabilities import class_columns, with_probabilities
 from costspec.sources.roles import Roles, plain
 from costspec.sources.rows import Rows
@@ -33,14 +33,25 @@ class Reading:
     truths: Any = None
 
 
+def _given(table: Table, hints: Hints, optional: Collection[str] = ()) -> dict[str, str]:
+    """The columns that are known for this table. A name that was given may be meant for another file."""
+    present = set(map(plain, table.columns)) if hints.columns else set()
+    named = {
+        role: name
+        for role, name in hints.columns.items()
+        if plain(name) in present or not (hints.lenient or role in optional)
+    }
+    if table.roles is None:
+        return named
+    return {role: name for role, name in named.items() if role == "segment"} | dict(table.roles)
+
+
 def read_messages(data: Any, hints: Hints, need: Sequence[str], want: Sequence[str] = ()) -> Rows:
     """A table of labelled messages, with no predictions."""
     parts = []
     for table in open_tables(data, hints):
-        given = {role: name for role, name in hints.columns.items() if role in (*need, *want)}
-        if hints.lenient:
-            given = {role: name for role, name in given.items() if plain(name) in map(plain, table.columns)}
-        roles = Roles(table.name, table.columns, table.roles or given)
+        given = {role: name for role, name in _given(table, hints, ["segment"]).items() if role in (*need, *want)}
+        roles = Roles(table.name, table.columns, given)
         chosen = {role: roles.require(role) for role in need}
         parts.append(table.fetch(chosen | {role: column for role in want if (column := roles.find(role))}))
     return Rows.concat(listing((part.origin for part in parts), 2), parts)
@@ -52,14 +63,7 @@ class _Part:
     def __init__(self, table: Table, naming: Naming, reading: Reading) -> None:
         self.table, self._reading = table, reading
         self._elsewhere = reading.truths is not None
-        given = {
-            role: name
-            for role, name in reading.hints.columns.items()
-            if not (role == "truth" and self._elsewhere)
-            and (role != "text" or plain(name) in map(plain, table.columns))
-        }
-        if table.roles is not None:
-            given = {**{role: name for role, name in given.items() if role == "segment"}, **table.roles}
+        given = _given(table, reading.hints, ["text", *["truth", "segment"] * self._elsewhere])
         self._roles = Roles(table.name, table.columns, given)
         free = [column for column in table.columns if column not in given.values()]
         self.classes = {} if table.roles else class_columns(free, naming, reading.classes)
@@ -75,20 +79,23 @@ class _Part:
     def _require(self, role: str) -> str:
         if role in self.table.lacks and not self.find(role):
             raise InputError(f"{self.table.name}: {self.table.lacks[role]}")
-        return self._roles.require(role, truths_elsewhere=self._elsewhere)
+        remedy = ", or give a file of truths with --truths (in tune, --validation-truths)"
+        return self._roles.require(role, truths_elsewhere=self._elsewhere, remedy=remedy * (role != "confidence"))
 
-    def chosen(self, need: Sequence[str] = (), want: Sequence[str] = (), *, scores: bool = False) -> dict[str, str]:
-        by_scores = scores or not self.predicts
-        roles = [*([] if self._elsewhere else ["truth"]), "prediction", *need]
-        roles = [role for role in roles if not (by_scores and role in ("prediction", "confidence"))]
-        chosen = {role: self._require(role) for role in roles}
-        optional = ["count", "segment", *want, *(["id"] if self._elsewhere else [])]
-        return chosen | {role: column for role in optional if (column := self.find(role))}
+    def _from_scores(self, need: Sequence[str]) -> bool:
+        """Whether the prediction and its confidence are the likeliest class and its probability."""
+        return not self.predicts or (bool(self.classes) and "confidence" in need and not self.find("confidence"))
+
+    def chosen(self, need: Sequence[str] = (), want: Sequence[str] = ()) -> dict[str, str]:
+        derived = {"prediction", "confidence"} if self._from_scores(need) else set()
+        required = [*["truth"] * (not self._elsewhere), "prediction", *need]
+        optional = ["count", "segment", *want, *["id", "text"] * self._elsewhere]
+        chosen = {role: self._require(role) for role in required if role not in derived}
+        return chosen | {role: column for role in optional if role not in derived and (column := self.find(role))}
 
     def fetch(self, need: Sequence[str], want: Sequence[str], scores: bool) -> Rows:
-        scores = bool(self.classes) and (scores or not self.predicts)
-        chosen = self.chosen(need, want, scores=scores)
-        if not scores:
+        chosen = self.chosen(need, want)
+        if not self._from_scores(need) and not (scores and self.classes):
             return self.table.fetch(chosen)
         columns, locate = self.table.values(list(self.classes))
         rows = self.table.fetch(chosen) if chosen else Rows(self.table.name, {}, locate=locate)
@@ -97,9 +104,14 @@ class _Part:
 
     def summarise(self, thresholds: Sequence[float]) -> Rows:
         need = ["confidence"] if thresholds else []
-        if self.predicts:
-            return self.table.summarise(self.chosen(need), thresholds)
-        return self.fetch(need, (), scores=True).grouped(thresholds)
+        if self._from_scores(need):
+            return self.fetch(need, (), scores=True).grouped(thresholds)
+        return self.table.summarise(self.chosen(need), thresholds)
+
+    def in_engine(self, need: Sequence[str]) -> tuple["Frame", Chosen] | None:
+        if self._elsewhere or self._from_scores(need) or not self.find("id"):
+            return None
+        return self.table.frame({role: name for role, name in self.chosen([*need, "id"]).items() if role != "segment"})
 
 
 class Predictions:
@@ -107,39 +119,54 @@ class Predictions:
         self.reading = reading
         self._parts = [_Part(table, naming, reading) for table in open_tables(data, reading.hints)]
         self.name = listing((part.table.name for part in self._parts), 2)
+        self.unthresholded_note = self._parts[0].table.unthresholded_note
+        self.has_probabilities = all(part.classes for part in self._parts)
         self._fetched: dict[object, Rows] = {}
         self._summaries: dict[tuple[float, ...], Rows] = {}
 
     def has(self, role: str) -> bool:
-        return all(part.find(role) or (role == "confidence" and not part.predicts) for part in self._parts)
+        return any(part.find(role) for part in self._parts)
 
-    @property
-    def has_probabilities(self) -> bool:
-        return all(part.classes for part in self._parts)
-
-    @property
-    def unthresholded_note(self) -> str | None:
-        return self._parts[0].table.unthresholded_note
+    def has_column(self, name: str) -> bool:
+        return any(plain(name) in map(plain, part.table.columns) for part in self._parts)
 
     def columns_used(self, *need: str) -> Chosen:
         """Empty where the format fixes them."""
         part = self._parts[0]
         return {} if part.table.roles else part.chosen(need)
 
+    @property
+    def notes(self) -> list[str]:
+        """How the rows were read, where there was more than one way."""
+        notes = list(dict.fromkeys(part.table.note for part in self._parts if part.table.note))
+        if len(self._parts) > 1:
+            notes.append(f"the rows of {len(self._parts):,} files, together")
+        if self.reading.truths is not None:
+            by_id = "id" in self._truths.names and all(part.find("id") for part in self._parts)
+            notes.append(
+                f"joined to the truths in {self._truths.origin} by {'id' if by_id else 'the order of the rows'}"
+            )
+        return notes
+
     @cached_property
     def _truths(self) -> Rows:
-        return read_messages(self.reading.truths, Hints(columns=self.reading.hints.columns), ["truth"], ["id", "text"])
+        return read_messages(self.reading.truths, self.reading.hints, ["truth"], ["id", "text", "segment"])
+
+    def _with_truths(self, rows: Rows) -> Rows:
+        order = align(rows, self._truths).b_rows
+        joined = {role: column.take(order) for role, column in self._truths.names.items()}
+        if "text" in rows.names and "text" in joined and not ("id" in rows.names and "id" in joined):
+            require_same_texts(rows, self._truths)
+        if "segment" in self.reading.hints.columns and "segment" not in {*rows.names, *joined}:
+            raise InputError(f"no column is named {quote(self.reading.hints.columns['segment'])} in either file")
+        return replace(rows, names={**joined, **rows.names})
 
     def rows(self, need: Sequence[str] = (), want: Sequence[str] = (), *, scores: bool = False) -> Rows:
         """Every row, with the roles that are needed and those wanted that exist."""
         key = (tuple(need), tuple(want), scores)
         if key not in self._fetched:
             rows = Rows.concat(self.name, [part.fetch(need, want, scores) for part in self._parts])
-            if self.reading.truths is not None:
-                order = align(rows, self._truths).b_rows
-                joined = {role: column.take(order) for role, column in self._truths.names.items()}
-                rows = replace(rows, names={**joined, **rows.names})
-            self._fetched[key] = rows
+            self._fetched[key] = rows if self.reading.truths is None else self._with_truths(rows)
         return self._fetched[key]
 
     def summary(self, thresholds: Sequence[float] = ()) -> Rows:
@@ -159,19 +186,15 @@ class Predictions:
             rows = self.summary([*thresholds, *its_thresholds])
             return Aligned(rows, rows, slice(None))
         needs = ["confidence"] if thresholds else [], ["confidence"] if its_thresholds else []
-        mine, theirs = self._in_engine(needs[0]), other._in_engine(needs[1])
-        if mine and theirs and mine[0].joins(theirs[0]):
+        if len(self._parts) == len(other._parts) == 1:
             try:
-                return mine[0].join(mine[1], thresholds, *theirs, its_thresholds)
-            except InputError:
-                # Files can be untidy in ways that only the careful reader understands.
-                if not self._parts[0].table.is_text and not other._parts[0].table.is_text:
+                mine, theirs = self._parts[0].in_engine(needs[0]), other._parts[0].in_engine(needs[1])
+                if mine and theirs and mine[0].joins(theirs[0]):
+                    return mine[0].join(mine[1], thresholds, *theirs, its_thresholds)
+            except InputError as error:
+                # An untidy file, or two DuckDB connections, can still be paired in memory.
+                tables = self._parts[0].table, other._parts[0].table
+                final = isinstance(error, PairingError) and not any(table.may_be_untidy for table in tables)
+                if final or not all(table.has_order for table in tables):
                     raise
         return align(self.rows(needs[0], ["id"]), other.rows(needs[1], ["id"]))
-
-    def _in_engine(self, need: Sequence[str]) -> tuple["Frame", Chosen] | None:
-        part = self._parts[0]
-        if len(self._parts) > 1 or self.reading.truths is not None or not part.predicts or not part.find("id"):
-            return None
-        chosen = {role: column for role, column in part.chosen([*need, "id"]).items() if role != "segment"}
-        return part.table.frame(chosen)

@@ -32,6 +32,16 @@ def class_columns(columns: Sequence[str], naming: Naming, classes: Sequence[str]
     return found
 
 
+def classes_of(scores: Any, naming: Naming, given: Sequence[str] | None) -> Sequence[str]:
+    """The classes of a table's columns. A data frame's own column names come first."""
+    columns = [str(name) for name in getattr(scores, "column_names", getattr(scores, "columns", ()))]
+    if columns and len(named := class_columns(columns, naming, given)) == len(columns):
+        return naming.classes(named.values())
+    if not given:
+        raise InputError("give classes=, in the order of the probabilities' columns")
+    return given
+
+
 def as_probabilities(scores: Any, kind: str, width: int, locate: Locate) -> Floats:
     if kind not in KINDS:
         raise InputError(f"scores must be one of {', '.join(KINDS)}, not {kind}")
@@ -64,11 +74,13 @@ def as_probabilities(scores: Any, kind: str, width: int, locate: Locate) -> Floa
 
 
 def with_probabilities(rows: Rows, scores: Any, classes: Sequence[str], kind: str) -> Rows:
-    """The rows with their probabilities. The prediction is the likeliest class, at its probability."""
+    """The rows with their probabilities. Unless they have their own, the prediction is the likeliest class."""
     table = as_probabilities(scores, kind, len(classes), rows.place)
     if rows.names and len(table) != len(rows):
         raise InputError(f"{rows.origin}: {len(rows):,} truths, but {len(table):,} rows of probabilities")
+    rows = replace(rows, probabilities=table, classes=tuple(classes))
+    if "prediction" in rows.names and rows.confidence is not None:
+        return rows
     best = table.argmax(axis=1)
-    confidence = table[np.arange(len(table)), best]
-    rows = replace(rows, probabilities=table, classes=tuple(classes), confidence=confidence)
+    rows = replace(rows, confidence=table[np.arange(len(table)), best], predictions_are_names=True)
     return rows.with_names(prediction=Coded(best, classes))

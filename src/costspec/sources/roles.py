@@ -36,6 +36,7 @@ _LAST_RESORT = {
     "prediction": {"answer", "output", "decision"},
     "text": {"input"},
 }
+_GROUP_SIZE = re.compile("size|len|0|rows|total|n?(num|number)(of)?(rows|messages)?|count(of.*|star|1)")
 _ANY = set().union(*_USUAL.values(), *_LAST_RESORT.values(), _EITHER, {"score"})
 
 
@@ -98,13 +99,17 @@ class Roles:
         return fits[0] if fits else None
 
     def _refuse_uncounted(self) -> None:
-        for column in self.named({"n", "frequency", "freq", "messages", "cnt"}):
+        suspects = self.named({"n", "frequency", "freq", "messages", "cnt"})
+        if len({*self._columns} - {"", self._given.get("segment")}) <= 4:
+            # As pandas, Polars, SQL and pivot tables name the size of a group.
+            suspects += [column for column in self._free if _GROUP_SIZE.fullmatch(plain(column))]
+        for column in suspects:
             raise InputError(
                 f"{self._origin}: {quote(column)} may count messages, and then a row is not one message; "
                 f"say --count {column}, or rename the column"
             )
 
-    def require(self, role: str, *, truths_elsewhere: bool = False) -> str:
+    def require(self, role: str, *, truths_elsewhere: bool = False, remedy: str = "") -> str:
         column = self.find(role, truths_elsewhere=truths_elsewhere)
         if column is not None:
             return column
@@ -113,7 +118,7 @@ class Roles:
                 f"{self._origin}: a threshold needs confidences, and {quote(scores[0])} may be correctness "
                 f"instead; if it is the confidence, say --confidence {scores[0]}"
             )
-        other = ", or give a file of truths with --truths" if role in ("truth", "prediction") else ""
+        other = remedy if likeness_to_header(self._columns) else ", or add a header row if there is none"
         raise InputError(
             f"{self._origin}: no column holds the {role}; its columns are {quoted(self._columns, 12) or 'none'}. "
             f"Name it with --{role}{other}"

@@ -34,6 +34,8 @@ class Rows:
     classes: Sequence[str] = ()
     # None for groups, which have no one place.
     locate: Locate | None = field(default=None, repr=False)
+    # Set where they come from the classes' own names, which are then never read as class numbers.
+    predictions_are_names: bool = False
 
     @staticmethod
     def of(origin: str, columns: Mapping[str, Any], locate: Locate | None) -> "Rows":
@@ -81,7 +83,7 @@ class Rows:
         else:
             codes, count = group(columns, self.count)
         names = {role: Coded(part, self.names[role].names) for role, part in zip(roles, codes, strict=True)}
-        return Rows(self.origin, names, confidence, count)
+        return Rows(self.origin, names, confidence, count, predictions_are_names=self.predictions_are_names)
 
     @cached_property
     def ids(self) -> list[str]:
@@ -117,4 +119,5 @@ class Rows:
             np.concatenate(tables) if tables else None,
             parts[0].classes,
             locate if all(part.locate for part in parts) else None,
+            parts[0].predictions_are_names,
         )

@@ -2,57 +2,75 @@
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from costspec.language.labels import LabelSet
-from costspec.language.names import fold, is_fallback
+from costspec.language.names import DEFAULT_HANDOFF, fold, is_fallback
 from costspec.language.words import counted, quoted
 from costspec.sources.labels.export import Export
+from costspec.sources.roles import Roles, likeness_to_header, plain, role_named
 
-_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".json")
+if TYPE_CHECKING:
+    from costspec.sources.rows import Rows
+
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+_LIST_HEADER = re.compile("(label|intent|class)(s|es|names?)?|names?|categor(y|ies)")
 
 
 def _is_table(export: Export) -> bool:
-    if export.file is None:
-        return any(Path(export.name, f"intent_{name}.json").is_file() for name in ("report", "errors"))
-    if export.is_bundle:
-        return False
-    if export.part or export.file.suffix in _TABLES or export.file.head.startswith((b"PAR1", b"PK\x03\x04")):
+    file = export.file
+    if file is None or export.is_bundle:
+        from costspec.sources.tables.rasa import folder_of
+
+        return folder_of(Path(export.name)) is not None
+    if export.part or file.suffix in _TABLES or file.head.startswith((b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11")):
         return True
-    return bool(re.match(rb"[^\n]*\b(truth|label|intent)\b", export.file.head, re.I)) and _has_columns(export)
+    first_line = export.text.lstrip().partition("\n")[0]
+    return first_line.startswith('{"') or (
+        len(cells := re.split("[,;\t]", first_line)) > 1 and likeness_to_header(cells) > 0
+    )
 
 
-def _has_columns(export: Export) -> bool:
-    return bool(re.search("[,;\t]", export.text.partition("\n")[0].strip()))
+def _one_column(names: list[str]) -> LabelSet:
+    """Perhaps under a header, which may itself be under a title."""
+    for position, name in enumerate(names[:3]):
+        is_header = _LIST_HEADER.fullmatch(plain(name)) or role_named(name) == "truth"
+        if is_header and all(" " in title for title in names[:position]) and (not position or name != "name"):
+            body = names[position + 1 :]
+            return LabelSet(list(dict.fromkeys(body)), ordered=len(set(body)) == len(body))
+    return LabelSet(names, ordered=True)
+
+
+def _filled(rows: "Rows", role: str) -> list[str]:
+    return [name for cell in rows.names[role].tolist() if (name := (cell or "").strip())] if role in rows.names else []
 
 
 def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     if not _is_table(export):
         return None
-    from costspec.sources.roles import Roles, likeness_to_header
     from costspec.sources.tables.base import Hints
     from costspec.sources.tables.formats import open_file, open_tables
 
     hints = Hints(columns={"truth": export.part} if export.part else {})
-    is_results = export.file is None or (export.file.path.name.startswith("intent_") and export.file.suffix == ".json")
-    table = open_tables(export.name, hints)[0] if is_results or not export.file else open_file(export.file, hints)
+    piped = export.file if export.name == "-" else None  # it has been read, and only this copy is left
+    table = open_file(piped, hints) if piped else open_tables(export.name, hints)[0]
+    headers = [column for column in table.columns if column]
+    if len(headers) == 1 and not export.part:
+        return _one_column([*headers, *_filled(table.fetch({"truth": headers[0]}), "truth")])
     roles = Roles(table.name, table.columns, table.roles or hints.columns)
-    filled = [column for column in table.columns if column]
-    lone = filled[0] if len(filled) == 1 else None
-    chosen = {"truth": lone or roles.find("truth") or next(iter(roles.named({"name"})), "") or roles.require("truth")}
-    if with_predictions and not export.part and not lone and (column := roles.find("prediction")):
+    chosen = {
+        "truth": roles.find("truth") or next(iter(roles.named({"name", "labelname"})), "") or roles.require("truth")
+    }
+    if with_predictions and not export.part and (column := roles.find("prediction")):
         chosen["prediction"] = column
-    rows = table.fetch(chosen) if lone else table.summarise(chosen, ()) if len(chosen) > 1 else table.fetch(chosen)
-    found = {role: [n for name in rows.names[role].tolist() if (n := (name or "").strip())] for role in chosen}
-    if lone and not export.part and not likeness_to_header([lone]) and fold(lone) not in ("name", "names", "intents"):
-        return LabelSet([lone, *found["truth"]], ordered=True)  # a list without a header
-    truths = dict.fromkeys(found["truth"])
+    rows = table.summarise(chosen, ())
+    truths = sorted(set(_filled(rows, "truth")))
     spellings = set(map(fold, truths))
-    only_predicted = [name for name in dict.fromkeys(found.get("prediction", ())) if fold(name) not in spellings]
-    strangers = [name for name in only_predicted if not is_fallback(name) and name != "HANDOFF"]
+    only_predicted = sorted({name for name in _filled(rows, "prediction") if fold(name) not in spellings})
+    strangers = [name for name in only_predicted if not is_fallback(name) and name != DEFAULT_HANDOFF]
     note = f"{counted(len(strangers), 'name is', 'names are')} only ever predicted: {quoted(strangers)}."
     return LabelSet(
-        [*(truths if lone else sorted(truths)), *sorted(only_predicted)],
-        ordered=bool(lone) and len(truths) == len(found["truth"]),
+        [*truths, *only_predicted],
         # A message that is labelled with a fallback is out of scope.
         out_of_scope=[name for name in truths if is_fallback(name)],
         notes=[f"{note} Remove any that the model made up."] if strangers else [],

@@ -25,12 +25,8 @@ class Export:
         self.name, self.part = path, part or None
         self.file = None if os.path.isdir(path) else File(path)
         self._zip = None
-        if self.file and self.file.head.startswith(b"PK") and self.file.suffix not in _WORKBOOKS:
-            self._zip = (
-                open_zip(self.file, MAX_EXPORT_BYTES)
-                if zipfile.is_zipfile(self.file.path) or self.file.suffix == ".zip"
-                else None
-            )
+        if self.file and self.file.head.startswith(b"PK\x03\x04") and self.file.suffix not in _WORKBOOKS:
+            self._zip = open_zip(self.file, MAX_EXPORT_BYTES)
         self.is_bundle = self.file is None or self._zip is not None
 
     def close(self) -> None:

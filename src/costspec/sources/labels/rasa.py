@@ -3,12 +3,12 @@
 from typing import Any
 
 from costspec.language.labels import LabelSet
-from costspec.sources.documents import dig
+from costspec.sources.documents import dig, listed
 from costspec.sources.labels.export import Export
 
 
 def _listed(documents: list[Any], key: str) -> list[Any]:
-    return [item for document in documents if isinstance(items := dig(document, key), list) for item in items]
+    return [item for document in documents for item in listed(document, key)]
 
 
 def read(export: Export) -> LabelSet | None:

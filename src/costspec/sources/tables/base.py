@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from costspec.errors import InputError
-from costspec.sources.columns import Locate
+from costspec.sources.columns import Locate, numbered
 from costspec.sources.rows import Rows
 
 if TYPE_CHECKING:
@@ -41,10 +41,13 @@ class Table(ABC):
     roles: Chosen | None = None
     # Why a role cannot be had, by role.
     lacks: Mapping[str, str] = {}
-    # Shown beside a result that has no threshold.
+    # Shown beside every result, and beside one that has no threshold.
+    note: str | None = None
     unthresholded_note: str | None = None
+    # Whether its rows can be fetched one by one.
+    has_order = True
     # Whether a careful reader may succeed where the engine failed.
-    is_text = False
+    may_be_untidy = False
 
     @abstractmethod
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
@@ -65,7 +68,7 @@ class Table(ABC):
 class MemoryTable(Table):
     def __init__(self, name: str, data: Mapping[str, Any], locate: Locate | None = None) -> None:
         self.name, self.columns, self._data = name, list(data), data
-        self._locate = locate or (lambda row: f"{name}, row {row + 1:,}")
+        self._locate = locate or numbered(name)
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         return [self._data[column] for column in columns], self._locate

@@ -2,9 +2,11 @@
 
 import glob
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache, cached_property
-from typing import Any
+from functools import cache, cached_property, partial
+from threading import Lock
+from typing import Any, TypeVar
 
 import duckdb
 import numpy as np
@@ -12,10 +14,16 @@ import numpy as np
 from costspec.errors import InputError
 from costspec.sources.columns import Locate
 from costspec.sources.files import File, scratch_folder
+from costspec.sources.pairing import Aligned
 from costspec.sources.rows import Rows
 from costspec.sources.tables.base import Chosen, Table
 from costspec.sources.tables.frames import Frame, engine_errors
 from costspec.sources.tables.grid import Grid
+
+Result = TypeVar("Result")
+
+_MOST_SHAPES = 5000
+_TURN = Lock()
 
 
 @cache
@@ -29,6 +37,35 @@ def _database() -> Any:
     )
     connection.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
     return connection
+
+
+def _run(work: Callable[[], Result]) -> Result:
+    """One query at a time, on another thread: DuckDB can miss a Ctrl-C in the middle of a long task."""
+    with _TURN, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                _database().interrupt()
+                wait([running], 0.05)
+
+
+class _Query(Frame):
+    """A frame on costspec's own connection."""
+
+    def __init__(self, name: str, sql: str) -> None:
+        with engine_errors(name):
+            _run(lambda: Frame.__init__(self, _database().sql(sql), name))
+
+    def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
+        return _run(partial(super().values, columns))
+
+    def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
+        return _run(partial(super().summarise, chosen, thresholds))
+
+    def join(self, *arguments: Any, **named: Any) -> Aligned:
+        return _run(partial(super().join, *arguments, **named))
 
 
 def _text(value: str) -> str:
@@ -51,7 +88,7 @@ def _compression(file: File) -> str:
 class Streamed(Table):
     """A file in DuckDB's hands. At the first oddity the careful reader takes over, and has the last word."""
 
-    is_text = True
+    may_be_untidy = True
 
     def __init__(
         self, file: File, columns: Sequence[str], select: Callable[[Chosen], str], careful: Callable[[], Table]
@@ -63,13 +100,15 @@ class Streamed(Table):
     def careful(self) -> Table:
         return self._make_careful()
 
-    def frame(self, chosen: Chosen) -> tuple[Frame, Chosen]:
-        with engine_errors(self.name):
-            return Frame(_database().sql(self._select(chosen)), self.name), {role: role for role in chosen}
+    def frame(self, chosen: Chosen) -> tuple[Frame, Chosen] | None:
+        return None if "careful" in vars(self) else self._frame(chosen)
+
+    def _frame(self, chosen: Chosen) -> tuple[Frame, Chosen]:
+        return _Query(self.name, self._select(chosen)), {role: role for role in chosen}
 
     def _quickly(self, chosen: Chosen, read: Callable[[Frame, Chosen], Rows]) -> Rows | None:
         with suppress(InputError):
-            rows = read(*self.frame(chosen))
+            rows = read(*self._frame(chosen))
             return rows if is_tidy(rows) else None
         return None
 
@@ -83,7 +122,7 @@ class Streamed(Table):
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         with suppress(InputError):
-            frame, roles = self.frame({f"score{position}": column for position, column in enumerate(columns)})
+            frame, roles = self._frame({f"score{position}": column for position, column in enumerate(columns)})
             values, locate = frame.values(list(roles))
             if not any(np.isnan(column).any() for column in values):
                 return values, locate
@@ -93,7 +132,7 @@ class Streamed(Table):
 def is_tidy(rows: Rows) -> bool:
     """An empty first name may be an all-empty row, which only the careful reader can tell."""
     column = next(iter(rows.names.values()), None)
-    if column is None:
+    if column is None or not len(rows):
         return False
     empty = np.array([not (name or "").strip() for name in column.names], np.bool_)
     return not (empty.any() and empty[column.codes].any())
@@ -116,30 +155,52 @@ def stream_csv(file: File, head: Grid, separator: str, careful: Callable[[], Tab
             f"escape = '\"', strict_mode = true, decimal_separator = '{',' if comma and separator != ',' else '.'}')"
         )
 
+    # DuckDB skips records, not lines, and takes the file's first line break for its style. Both can lose rows.
+    if not head.head or not head.starts_plainly:
+        return careful()
     return Streamed(file, head.columns, select, careful)
 
 
-def stream_json_lines(file: File, paths: dict[str, tuple[str, ...]], careful: Callable[[], Table]) -> Table:
-    def field(role: str, column: str) -> str:
-        pointer = _text("".join("/" + key.replace("~", "~0").replace("/", "~1") for key in paths[column]))
-        value = f"json_extract_string(json, {pointer})"
+def _json_lines(file: File) -> str:
+    return f"read_ndjson_objects({_source(file)}, {_compression(file)})"
+
+
+def json_shapes(file: File) -> str | None:
+    """One line for each shape of record in the whole file, since a key may first appear anywhere."""
+    shape = "json_structure(json), len(json_keys(json))"  # the number of keys shows one that comes twice
+    query = f"SELECT any_value(json) FROM {_json_lines(file)} GROUP BY {shape} LIMIT {_MOST_SHAPES}"
+    with engine_errors(file.name):
+        examples = [line for (line,) in _run(lambda: _database().sql(query).fetchall())]
+    return "\n".join(sorted(examples) * 2) if len(examples) < _MOST_SHAPES else None  # twice: one line is plain JSON
+
+
+def stream_json_lines(
+    file: File, paths: dict[str, tuple[str, ...]], check: Callable[[list[str]], object], careful: Callable[[], Table]
+) -> Table:
+    """`check` raises where a column is no single value in some shape of record."""
+
+    def field(role: str, position: int) -> str:
+        value = f"cells[{position}]"
         if _is_number(role):
             return f"CAST({value} AS DOUBLE) AS {role}"
-        # A list or an object would come back as its JSON text, and pass for an unknown name.
-        checked = f"CASE WHEN {value}[1] IN ('[', '{{') THEN error('not a name') ELSE {value} END"
-        return f"{checked} AS {_identifier(role)}"
+        # Python writes a missing value as a bare NaN, which would pass for a name here.
+        return f"CASE WHEN {value} = 'NaN' THEN error('NaN') ELSE {value} END AS {_identifier(role)}"
 
     def select(chosen: Chosen) -> str:
-        fields = ", ".join(field(role, column) for role, column in chosen.items())
-        return f"SELECT {fields} FROM read_ndjson_objects({_source(file)}, {_compression(file)})"
+        check(list(chosen.values()))
+        steps = ([key.replace("~", "~0").replace("/", "~1") for key in paths[column]] for column in chosen.values())
+        pointers = ", ".join(_text("/" + "/".join(keys)) for keys in steps)
+        fields = ", ".join(field(role, position) for position, role in enumerate(chosen, 1))
+        return (
+            f"SELECT {fields} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {_json_lines(file)})"
+        )
 
     return Streamed(file, list(paths), select, careful)
 
 
-class Parquet(Frame):
+class Parquet(_Query):
     def __init__(self, file: File) -> None:
-        with engine_errors(file.name):
-            super().__init__(_database().sql(f"FROM read_parquet({_source(file)})"), file.name)
+        super().__init__(file.name, f"FROM read_parquet({_source(file)})")
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
         with suppress(InputError):

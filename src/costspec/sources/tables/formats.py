@@ -8,10 +8,9 @@ from typing import Any
 
 from costspec.errors import InputError
 from costspec.sources.files import File
-from costspec.sources.tables import delimited, npy, rasa, records, spreadsheet
+from costspec.sources.tables import delimited, npy, rasa, records, spreadsheet, training
 from costspec.sources.tables.base import Hints, MemoryTable, Table
 
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".npy")
 _FOREIGN = (b"%PDF", b"\x80\x04", b"\x80\x05", b"\x89PNG", b"\xff\xd8\xff", b"SQLite", b"ARROW1", b"BZh", b"\xfd7zXZ")
 
 
@@ -23,7 +22,13 @@ def _parquet(file: File, hints: Hints) -> Table | None:
     return Parquet(file)
 
 
-READERS: tuple[Callable[[File, Hints], Table | None], ...] = (_parquet, spreadsheet.read, npy.read, records.read)
+READERS: tuple[Callable[[File, Hints], Table | None], ...] = (
+    _parquet,
+    spreadsheet.read,
+    npy.read,
+    training.read,
+    records.read,
+)
 
 
 def open_file(file: File, hints: Hints) -> Table:
@@ -35,11 +40,10 @@ def open_file(file: File, hints: Hints) -> Table:
 def paths_of(name: str) -> list[str]:
     """What a name stands for: itself if it exists, else `a+b`, else a pattern."""
     if os.path.isdir(name) and not rasa.folder_of(Path(name)):
-        inside = sorted(path for path in Path(name).iterdir() if not path.name.startswith((".", "_")))
-        files = [str(path) for path in inside if path.name.lower().removesuffix(".gz").endswith(SUFFIXES)]
-        if not files or any(path.is_dir() for path in inside):
+        inside = sorted(path for path in Path(name).iterdir() if not path.name.startswith((".", "_", "~$")))
+        if not inside or any(path.is_dir() for path in inside):
             raise InputError(f"{name}: give a folder that holds only the predictions files, or a pattern for them")
-        return files
+        return list(map(str, inside))
     if name == "-" or os.path.exists(name) or "\0" in name:
         return [name]
     if "+" in name and os.path.exists(name.split("+")[0]):

@@ -25,7 +25,7 @@ def engine_errors(name: str) -> Iterator[None]:
     except CostspecError:
         raise
     except Exception as error:  # each engine has its own exceptions
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        if str(error) == "Query interrupted":  # DuckDB's form of Ctrl-C
             raise KeyboardInterrupt from None
         cause = str(error).strip().split("\n")[0]
         raise EngineError(f"{name}: cannot be read ({cause}); check its columns and their types") from error
@@ -49,13 +49,16 @@ class Frame(Table):
             self._fields = dict(_fields(self._frame.collect_schema()))
         self.columns = list(self._fields)
         self.engine = self._frame.implementation
+        self.has_order = not self.engine.is_spark_like()
 
     def _select(self, chosen: Chosen) -> Any:
         return self._frame.select(**{role: self._fields[column][0] for role, column in chosen.items()})
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
-        if self.engine.is_spark_like():
-            raise InputError(f"{self.name}: Spark's rows have no order; pair them by an id column, or not at all")
+        if not self.has_order:
+            raise InputError(
+                f"{self.name}: Spark's rows have no order and stay in Spark; use an id column and a fixed threshold"
+            )
         with engine_errors(self.name):
             selected = self._select({f"c{position}": column for position, column in enumerate(columns)})
             if self.engine.is_duckdb():

@@ -1,5 +1,6 @@
 """Cells in rows, as a CSV file or a sheet has them: perhaps a title, a header, then the data."""
 
+import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -44,6 +45,10 @@ class Grid(Table):
         self._skip, self.conviction = find_header(head, hints)
         self.header_line, header = head[self._skip]
         self.columns = [cell.strip().lstrip("\ufeff") for cell in header]
+        self._header = header
+        self.starts_plainly = not any(
+            re.search('[\r\n"]', cell) for _, cells in head[: self._skip + 1] for cell in cells
+        )
         self.head = [cells for _, cells in head[self._skip + 1 :]]
 
     def body(self) -> Iterator[Line]:
@@ -55,6 +60,10 @@ class Grid(Table):
                 raise InputError(
                     f"{self.name}, {self._unit} {number:,}: {counted(len(cells), 'cell')}, "
                     f"where the header has {width}; {remedy}"
+                )
+            if cells == self._header:
+                raise InputError(
+                    f"{self.name}, {self._unit} {number:,}: the header comes again; remove it, or split the file there"
                 )
             yield number, cells
 

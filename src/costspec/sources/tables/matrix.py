@@ -34,12 +34,23 @@ def resembles(grid: Grid, hints: Hints) -> bool:
     return bool(across & set(down))
 
 
+def _said_by(corner: str) -> str | None:
+    """`truth`, `truth\\prediction` and `prediction → truth ↓` all say that rows are truths."""
+    if down := re.search(r"[^\\/|→↓]*↓", corner):
+        # An arrow stands after its word, unless the corner starts with one.
+        leading = re.search(r"↓([^\\/|→↓]+)", corner) if corner.strip()[0] in "→↓" else down
+        said = role_named(leading[0]) if leading else None
+    else:  # any other arrow may point along the columns, or from the rows to them
+        said = None if re.search("[→←<>]", corner) else role_named(re.split(r"[\\/|]", corner)[0])
+    return said if said in ("truth", "prediction") else None
+
+
 def _rows_are(grid: Grid, corner: str, hints: Hints) -> str:
-    said = role_named(re.split(r"\\|/|\||↓|\bvs\b", corner)[0])
-    if hints.matrix_rows and said in ("truth", "prediction") and said != hints.matrix_rows:
+    said = _said_by(corner)
+    if hints.matrix_rows and said and said != hints.matrix_rows:
         raise InputError(f"{grid.name}: its corner says that each row is a {said}; leave out --rows, or mend it")
-    if hints.matrix_rows or said in ("truth", "prediction"):
-        return hints.matrix_rows or str(said)
+    if rows := hints.matrix_rows or said:
+        return rows
     raise InputError(
         f"{grid.name}: this confusion matrix does not say which way it lies, and transposed it has "
         "another cost; say --rows truth or --rows prediction"
@@ -67,4 +78,5 @@ def read(grid: Grid, hints: Hints) -> Table | None:
     by_role = {first: Coded(rows, down), second: Coded(columns, across), "count": table.ravel()}
     found = known_table(grid.name, by_role, lambda cell: f"{grid.name}, row {body[cell // len(across)][0]}")
     found.lacks = {"confidence": "a confusion matrix holds no confidences; give the predictions row by row"}
+    found.note = f"read as a confusion matrix in which each row is a {first}"
     return found

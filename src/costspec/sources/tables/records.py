@@ -42,10 +42,13 @@ def _as_record(item: Any) -> Any:
     return item if isinstance(item, dict | list) else {"label": item}
 
 
-def _unwrap(document: Any, name: str) -> list[Any]:
+def _unwrap(document: Any, name: str, hints: Hints) -> list[Any]:
     """The records of one JSON document, in any of the layouts that pandas and APIs write."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    for entries in (document, *document.values()):
+        if isinstance(entries, Repeats):
+            raise InputError(f"{name}: the key {quote(entries.repeated)} is given twice; keep one")
     if isinstance(header := document.get("columns"), list) and isinstance(rows := document.get("data"), list):
         return [dict(zip(map(str, header), row, strict=True)) if _is_row(row, header) else [] for row in rows]
     values = list(document.values())
@@ -57,7 +60,7 @@ def _unwrap(document: Any, name: str) -> list[Any]:
             raise InputError(f"{name}: its lists differ in length; give one of each per message")
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
-        if likeness_to_header(document) == 0:
+        if likeness_to_header(document, hints.columns.values()) == 0:
             return [{"id": key, **record} for key, record in document.items()]
         keys = dict.fromkeys(key for column in values for key in column)
         return [{column: cells.get(key) for column, cells in document.items()} for key in keys]
@@ -69,10 +72,10 @@ def _is_row(row: Any, header: list[Any]) -> bool:
 
 
 class Records(Table):
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, hints: Hints) -> None:
         self.name = name
         values, offsets = json_values(text, name)
-        self._records = list(map(_as_record, _unwrap(values[0], name) if len(values) == 1 else values))
+        self._records = list(map(_as_record, _unwrap(values[0], name, hints) if len(values) == 1 else values))
         self._locate: Locate = lambda row: (
             f"{name}, record {row + 1:,}"
             if len(values) == 1
@@ -117,12 +120,14 @@ def read(file: File, hints: Hints) -> Table | None:
         return None
 
     def carefully() -> Table:
-        return Records(file.name, file.text())
+        return Records(file.name, file.text(), hints)
 
     head = utf8_head(file)
     if head and head.count("\n") > 1 and all(line[:1] in "{" for line in head.splitlines()):
         with suppress(InputError):
-            from costspec.sources.tables.duck import stream_json_lines
+            from costspec.sources.tables.duck import json_shapes, stream_json_lines
 
-            return stream_json_lines(file, Records(file.name, head).paths, carefully)
+            if examples := json_shapes(file):
+                shapes = Records(file.name, examples, hints)
+                return stream_json_lines(file, shapes.paths, shapes.values, carefully)
     return carefully()

@@ -36,7 +36,7 @@ def sheet_of(file: File, hints: Hints) -> Grid:
             with suppress(InputError):  # an empty sheet
                 grids[name] = _grid(file.name, book.get_sheet_by_name(name, load_merged_cells=False), hints)
     except CalamineError:
-        raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV") from None
+        raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV, or unzip it") from None
     if not grids:
         raise InputError(f"{file.name}: it holds no rows; is this the right file?")
     fit = {name: 2 if matrix.resembles(grid, hints) else min(grid.conviction[0], 2) for name, grid in grids.items()}

@@ -1,5 +1,7 @@
 """Whether a text file is worth handing to DuckDB."""
 
+import gzip
+
 from costspec.sources.files import File, reading
 from costspec.sources.tables import base
 
@@ -15,8 +17,6 @@ def utf8_head(file: File) -> str | None:
 
 def _check_whole(file: File) -> None:
     """DuckDB does not check a gzip stream's end, so a cut-off file would lose rows."""
-    import gzip
-
     with reading(file.name), gzip.open(file.path) as stream:
         while stream.read(1 << 22):
             pass
