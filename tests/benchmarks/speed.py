@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -180,6 +181,21 @@ def csv():
     )
 
 
+def other_files():
+    inputs.frame(3_000_000).write_ndjson("clean.jsonl")
+    clean = inputs.csv_file(1_000_000)
+    untidy = write("untidy.csv", Path(clean).read_text() + ",,,\n")
+    query = "SELECT truth = prediction, count(*) FROM 'clean.jsonl' GROUP BY truth, prediction"
+    ours, floor = race(lambda: costspec.score_table(COSTS, "clean.jsonl").right, lambda: duckdb.sql(query).fetchall())
+    assert ours.answer == sum(number for right, number in floor.answer if right)
+    show("3M rows of JSON Lines, in process", ours, floor=("DuckDB count", floor))
+    ours, floor = race(
+        *(lambda f=file: costspec.score_table(COSTS, f, threshold=0.7).right for file in (untidy, clean)), rounds=3
+    )
+    assert ours.answer == floor.answer
+    show("1M rows of untidy CSV, in process", ours, floor=("the clean file", floor))
+
+
 def parquet():
     small, large = race(
         *(costspec_command("score", TABLE, inputs.parquet_file(n), "--format", "json") for n in (10, 100)), rounds=3
@@ -324,6 +340,7 @@ CASES = [
     frames,
     one_call,
     csv,
+    other_files,
     parquet,
     decisions,
     intervals,

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -144,7 +145,10 @@ def numbers(values: Any, what: str, locate: Locate) -> Floats:
             return array if array.dtype.kind == "f" else array.astype(np.float64)
     except (ValueError, TypeError, OverflowError):
         pass
-    return _parse_each(encode(values, what), read_number, f"{what} is not a number", locate).astype(np.float64)
+    column = encode(values, what)
+    with suppress(ValueError):  # plain numbers, all at once
+        return np.array(column.names, np.float64)[column.codes]
+    return _parse_each(column, read_number, f"{what} is not a number", locate)
 
 
 def _read_count(cell: str | None) -> int:

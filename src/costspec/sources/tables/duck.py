@@ -166,28 +166,23 @@ def _json_lines(file: File) -> str:
 
 
 def json_shapes(file: File) -> str | None:
-    """One line for each shape of record in the whole file, since a key may first appear anywhere."""
-    shape = "json_structure(json), len(json_keys(json))"  # the number of keys shows one that comes twice
-    query = f"SELECT any_value(json) FROM {_json_lines(file)} GROUP BY {shape} LIMIT {_MOST_SHAPES}"
+    """One line for each list of keys in the whole file, since a key may first appear anywhere."""
+    query = f"SELECT any_value(json) FROM {_json_lines(file)} GROUP BY json_keys(json) LIMIT {_MOST_SHAPES}"
     with engine_errors(file.name):
         examples = [line for (line,) in _run(lambda: _database().sql(query).fetchall())]
-    return "\n".join(sorted(examples) * 2) if len(examples) < _MOST_SHAPES else None  # twice: one line is plain JSON
+    return "\n".join(sorted(examples)) if len(examples) < _MOST_SHAPES else None
 
 
-def stream_json_lines(
-    file: File, paths: dict[str, tuple[str, ...]], check: Callable[[list[str]], object], careful: Callable[[], Table]
-) -> Table:
-    """`check` raises where a column is no single value in some shape of record."""
-
+def stream_json_lines(file: File, paths: dict[str, tuple[str, ...]], careful: Callable[[], Table]) -> Table:
     def field(role: str, position: int) -> str:
         value = f"cells[{position}]"
         if _is_number(role):
             return f"CAST({value} AS DOUBLE) AS {role}"
-        # Python writes a missing value as a bare NaN, which would pass for a name here.
-        return f"CASE WHEN {value} = 'NaN' THEN error('NaN') ELSE {value} END AS {_identifier(role)}"
+        # A list, an object, or the bare NaN that Python writes, would pass for a name here.
+        odd = f"{value} = 'NaN' OR prefix({value}, '[') OR prefix({value}, '{{')"
+        return f"CASE WHEN {odd} THEN error('no name') ELSE {value} END AS {_identifier(role)}"
 
     def select(chosen: Chosen) -> str:
-        check(list(chosen.values()))
         steps = ([key.replace("~", "~0").replace("/", "~1") for key in paths[column]] for column in chosen.values())
         pointers = ", ".join(_text("/" + "/".join(keys)) for keys in steps)
         fields = ", ".join(field(role, position) for position, role in enumerate(chosen, 1))

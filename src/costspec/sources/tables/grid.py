@@ -2,13 +2,16 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import Any
+
+import numpy as np
 
 from costspec.errors import InputError
 from costspec.language.words import counted
-from costspec.sources.columns import Coded, Locate, encode
+from costspec.sources.columns import Coded, Locate
 from costspec.sources.roles import likeness_to_header
 from costspec.sources.tables.base import Hints, Table
 
@@ -16,7 +19,7 @@ Line = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
 
 HEAD_ROWS = 50
-_BATCH = 20_000
+_BATCH = 500  # few enough that the rows die young, before a full garbage collection
 
 
 def filled(lines: Iterable[Line]) -> Iterator[Line]:
@@ -69,10 +72,11 @@ class Grid(Table):
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         positions = [self.columns.index(column) for column in columns]
-        parts: list[list[Coded]] = [[encode([])] for _ in columns]
-        numbers, body = array("q"), self.body()
+        seen: list[dict[str, int]] = [defaultdict(count().__next__) for _ in columns]
+        codes, numbers, body = [array("i") for _ in columns], array("q"), self.body()
         while batch := list(islice(body, _BATCH)):
             numbers.extend([number for number, _ in batch])
-            for part, position in zip(parts, positions, strict=True):
-                part.append(encode([cells[position] for _, cells in batch]))
-        return list(map(Coded.concat, parts)), lambda row: f"{self.name}, {self._unit} {numbers[row]:,}"
+            for column, code_of, position in zip(codes, seen, positions, strict=True):
+                column.extend([code_of[cells[position]] for _, cells in batch])
+        coded = [Coded(np.asarray(column), list(names)) for column, names in zip(codes, seen, strict=True)]
+        return coded, lambda row: f"{self.name}, {self._unit} {numbers[row]:,}"

@@ -128,6 +128,5 @@ def read(file: File, hints: Hints) -> Table | None:
             from costspec.sources.tables.duck import json_shapes, stream_json_lines
 
             if examples := json_shapes(file):
-                shapes = Records(file.name, examples, hints)
-                return stream_json_lines(file, shapes.paths, shapes.values, carefully)
+                return stream_json_lines(file, Records(file.name, head + examples, hints).paths, carefully)
     return carefully()
