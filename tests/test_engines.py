@@ -219,3 +219,10 @@ except KeyboardInterrupt:
     print("stopped")
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "stopped\n"
+
+
+def test_a_pandas_frame_with_a_repeated_index_and_dates():
+    table = pd.DataFrame(COLUMNS, index=[3, 3, 2, 2, 1, 1, 0, 0])
+    table["day"] = np.array(["2026-01-05"] * 3 + ["2026-01-12"] * 5, "datetime64[ns]")
+    score = costspec.score_table(costs_of(), table, threshold=0.5, by="day")
+    assert {name: part.cost("all", 2) for name, part in score.segments.items()} == {"2026-01-05": 4, "2026-01-12": 0.8}

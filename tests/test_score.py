@@ -45,7 +45,7 @@ def test_counts_costs_and_proportions():
 def test_precision_recall_and_f1_agree_with_scikit_learn():
     costs, rows = costspec.load(BANKING / "cost.yaml"), read_csv(BANKING / "predictions/tfidf.test.csv")
     truth, prediction = [row["truth"] for row in rows], [row["prediction"] for row in rows]
-    expected = np.transpose(precision_recall_fscore_support(truth, prediction, labels=list(costs.truths)))
+    expected = np.transpose(precision_recall_fscore_support(truth, prediction, labels=list(costs.truths), average=None))
     found = [
         (i.precision.value, i.recall.value, i.f1, i.support) for i in costspec.score(costs, truth, prediction).intents
     ]

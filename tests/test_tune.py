@@ -12,8 +12,8 @@ import pytest
 import reference
 from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from support import (
     BANKING,
     CONFIDENCE,
@@ -247,8 +247,10 @@ def test_scikit_learn_scorer():
     always_atm = DummyClassifier(strategy="constant", constant="atm")
     assert cross_val_score(always_atm, logits, truth, scoring=scorer, cv=folds, n_jobs=2) == pytest.approx(expected)
     cautious = costspec.sklearn.scorer(costs_of(), "all", r=2, threshold=0.6)
-    search = GridSearchCV(LogisticRegression(), {"C": [1e-9, 1]}, scoring=cautious, n_jobs=2).fit(logits, truth)
-    assert (search.best_params_, search.cv_results_["mean_test_score"][0]) == ({"C": 1}, -1)
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [240, 9]}, scoring=cautious, n_jobs=2).fit(
+        logits, truth
+    )
+    assert (search.best_params_, search.cv_results_["mean_test_score"][0]) == ({"n_neighbors": 9}, -1)
 
 
 def test_a_files_own_confidence_sets_the_threshold_beside_its_probabilities():

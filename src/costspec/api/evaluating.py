@@ -41,7 +41,8 @@ def about(entry: Entry, messages: Messages) -> About:
         )
         if before and left in (0, before) and entry.threshold:
             notes.append(f"the threshold hands off {'nothing' if left else 'everything'}; check the confidences' scale")
-    if not (messages.truth == messages.decision)[messages.decision < messages.costs.handoff].any():
+    right = (messages.truth == messages.decision)[messages.decision < messages.costs.handoff]
+    if len(right) and not right.any():
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     if entry.best:
         notes.append("each message is decided by the threshold that is cheapest on the other folds")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from costspec.errors import InputError
+from costspec.language.labels import by_number
 from costspec.language.names import Speller, fold
 from costspec.language.spec import Spec
 from costspec.language.words import quote, quoted
@@ -86,16 +87,10 @@ class Naming:
 
     def classes(self, names: Iterable[object]) -> tuple[str, ...]:
         """A classifier's classes, in its order, as the spec spells them."""
-        if isinstance(names, Mapping):  # id2label or label2id
-            pairs = (
-                names.items()
-                if all(isinstance(name, str) for name in names.values())
-                else ((n, k) for k, n in names.items())
-            )
-            by_number = {class_number(str(number)): name for number, name in pairs}
-            if by_number.keys() != set(range(len(names))):
+        if isinstance(names, Mapping):
+            if not (numbered := by_number(names)) or not numbered.ordered:
                 raise InputError("classes must be numbered from 0, with no gaps")
-            names = [by_number[number] for number in range(len(names))]
+            names = numbered.names
         if isinstance(names, str | set | frozenset):
             raise InputError("classes must be a list of names, in the order of their numbers")
         spelt = tuple(self.require(name, "the class") for name in names)

@@ -1,6 +1,7 @@
 """What is wrong with a spec, where, and what to do about it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,9 +26,13 @@ class Source:
     def lines(self) -> list[str]:
         return LINE_BREAK.split(self.text)
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+
     def place_at(self, offset: int, width: int = 1) -> "Place":
-        before = LINE_BREAK.split(self.text[:offset])
-        return Place(self, len(before), len(before[-1]) + 1, width)
+        line = bisect_right(self._line_starts, offset)
+        return Place(self, line, offset - self._line_starts[line - 1] + 1, width)
 
 
 class Place(NamedTuple):

@@ -46,7 +46,7 @@ def starter_text(
     out_of_scope: Sequence[str],
     schema_file: str,
 ) -> str:
-    parts = [f"# yaml-language-server: $schema={schema_file}\nversion: 1\n"]
+    parts = [f"# yaml-language-server: $schema=./{schema_file}\nversion: 1\n"]
     if teams:
         members = (f"  {yaml_name(team)}:\n{_block(names, '    ')}" for team, names in teams.items())
         parts.append("teams:\n" + "".join(members))

@@ -72,6 +72,11 @@ def encode(values: Any, what: str = "the column") -> Coded:
         values = np.asarray(values)
         if values.dtype.kind in "iu" and values.size:
             return _encode_integers(values)
+        if values.dtype.kind == "M":
+            moments, codes = np.unique(values, return_inverse=True)
+            return Coded(
+                codes, [None if day == "NaT" else day for day in np.datetime_as_string(moments, "auto").tolist()]
+            )
         values = values.tolist()
     try:
         return _encode_list(values if isinstance(values, list | tuple) else list(values))

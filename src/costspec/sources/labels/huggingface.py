@@ -8,7 +8,7 @@ from costspec.language.labels import LabelSet
 from costspec.language.words import quote, quoted
 from costspec.sources.documents import dig
 from costspec.sources.labels.export import Export
-from costspec.sources.labels.plain import Unordered, in_order
+from costspec.sources.labels.plain import in_order
 
 
 def _class_labels(document: Any) -> dict[str, Any]:
@@ -38,13 +38,13 @@ def read(export: Export) -> LabelSet | None:
     if not found:
         return None
     chosen = [key for key in found if export.part in (None, key, *key.split("/"))]
-    choices = [names for key in chosen if (names := in_order(found[key], export.name))]
-    if not choices or any(names != choices[0] for names in choices):
+    choices = [labels for key in chosen if (labels := in_order(found[key], export.name))]
+    if not choices or any(labels != choices[0] for labels in choices):
         example = quote(f"{export.name}#{next(iter(found))}", 200)
         raise InputError(f"{export.name}: choose one of its label sets, {quoted(found)}, as in {example}")
-    if all(re.fullmatch(r"LABEL_\d+", name) for name in choices[0]):
+    if all(re.fullmatch(r"LABEL_\d+", name) for name in choices[0].names):
         raise InputError(
             f"{export.name}: LABEL_0, LABEL_1 and so on are placeholders, not names; "
             "give the list of names that the model was trained with"
         )
-    return LabelSet(choices[0], ordered=not isinstance(choices[0], Unordered))
+    return choices[0]

@@ -124,7 +124,7 @@ class Streamed(Table):
         with suppress(InputError):
             frame, roles = self._frame({f"score{position}": column for position, column in enumerate(columns)})
             values, locate = frame.values(list(roles))
-            if not any(np.isnan(column).any() for column in values):
+            if not any(np.ma.is_masked(column) or np.isnan(column).any() for column in values):
                 return values, locate
         return self.careful.values(columns)
 

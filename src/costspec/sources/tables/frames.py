@@ -14,10 +14,6 @@ from costspec.sources.rows import Rows
 from costspec.sources.tables.base import Chosen, Table
 
 
-class EngineError(InputError):
-    """The engine could not run the query."""
-
-
 @contextmanager
 def engine_errors(name: str) -> Iterator[None]:
     try:
@@ -28,7 +24,7 @@ def engine_errors(name: str) -> Iterator[None]:
         if str(error) == "Query interrupted":  # DuckDB's form of Ctrl-C
             raise KeyboardInterrupt from None
         cause = str(error).strip().split("\n")[0]
-        raise EngineError(f"{name}: cannot be read ({cause}); check its columns and their types") from error
+        raise InputError(f"{name}: cannot be read ({cause}); check its columns and their types") from error
 
 
 def _collect(frame: Any) -> dict[str, Any]:
@@ -180,10 +176,4 @@ def _duckdb_columns(relation: Any) -> list[Any]:
         return f"enum_code(CAST(coalesce({name}, '') AS ENUM({literals}))) AS {name}"
 
     arrays = relation.project(", ".join(map(expression, relation.columns))).fetchnumpy()
-    return [
-        Coded(array, coded[name]) if name in coded
-        else array.filled(np.nan) if np.ma.isMaskedArray(array) and array.dtype.kind == "f"
-        else array.tolist() if np.ma.isMaskedArray(array)
-        else array
-        for name, array in arrays.items()
-    ]  # fmt: skip
+    return [Coded(array, coded[name]) if name in coded else array for name, array in arrays.items()]
