@@ -321,3 +321,9 @@ def test_the_streaming_reader_never_gives_another_result(edits, end):
         streamed = result()
     # DuckDB takes a few forms that the careful reader refuses, such as a space after a closing quote.
     assert streamed == careful or (careful is None and streamed[0] == len(ROWS))
+
+
+def test_counts_under_the_name_of_the_id_column():
+    write("q.csv", pd.concat([FRAME, FRAME[:1]]).groupby(["truth", "prediction"]).count().to_csv())
+    assert "--count id" in refusal("score", "cost.yaml", "q.csv")
+    assert reading("q.csv", "--count", "id") == ((4, 4, 1), pytest.approx(7.2 * 8 / 9))

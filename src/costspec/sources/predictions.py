@@ -106,7 +106,21 @@ class _Part:
         need = ["confidence"] if thresholds else []
         if self._from_scores(need):
             return self.fetch(need, (), scores=True).grouped(thresholds)
-        return self.table.summarise(self.chosen(need), thresholds)
+        chosen = self.chosen(need)
+        rows = self.table.summarise(chosen, thresholds)
+        if rows.count is not None and rows.count.max(initial=0) == 1 and "count" not in chosen:
+            self._refuse_counted_ids()
+        return rows
+
+    def _refuse_counted_ids(self) -> None:
+        """pandas' `groupby().count()` leaves each pair once, with its count under the name of the id column."""
+        if self.table.roles is None and self.table.has_order and (columns := self._roles.named({"id"})):
+            ids = self.table.fetch({"id": columns[0]}).ids
+            if all(map(str.isdecimal, ids)) and 1 < len(set(ids)) < len(ids):
+                raise InputError(
+                    f"{self.table.name}: no pair of names repeats but the ids do, so {quote(columns[0])} may count "
+                    f"messages; say --count {columns[0]}, or give each row its own id"
+                )
 
     def in_engine(self, need: Sequence[str]) -> tuple["Frame", Chosen] | None:
         if self._elsewhere or self._from_scores(need) or not self.find("id"):
