@@ -116,7 +116,7 @@ class _Part:
         """pandas' `groupby().count()` leaves each pair once, with its count under the name of the id column."""
         if self.table.roles is None and self.table.has_order and (columns := self._roles.named({"id"})):
             ids = self.table.fetch({"id": columns[0]}).ids
-            if all(map(str.isdecimal, ids)) and 1 < len(set(ids)) < len(ids):
+            if all(map(str.isdecimal, ids)) and 1 < len(set(ids)) <= len(ids) / 2:
                 raise InputError(
                     f"{self.table.name}: no pair of names repeats but the ids do, so {quote(columns[0])} may count "
                     f"messages; say --count {columns[0]}, or give each row its own id"
