@@ -38,6 +38,11 @@ class Entry:
     def adapts(self) -> bool:
         return self.best or self.policy is not None
 
+    @property
+    def needs(self) -> list[str]:
+        """The roles that it reads besides the truth and the prediction."""
+        return ["confidence"] if self.threshold is not None or self.adapts else []
+
 
 def read_threshold(written: object, what: str = "threshold") -> float:
     try:

@@ -20,7 +20,7 @@ from costspec.evaluation.messages import Messages, RowError, resolve
 from costspec.evaluation.pair import Joint, Pair, require_same_truths
 from costspec.evaluation.policy import EXPECTED_COST, THRESHOLD
 from costspec.evaluation.results import Results
-from costspec.evaluation.score import About, Adaptive, Score, System
+from costspec.evaluation.score import About, Adaptive, Score, System, without_threshold
 from costspec.evaluation.view import View
 from costspec.language.spec import GateSettings
 from costspec.sources.pairing import PairingError, align
@@ -46,7 +46,7 @@ def about(entry: Entry, messages: Messages) -> About:
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     if entry.best:
         notes.append("each message is decided by the threshold that is cheapest on the other folds")
-    columns = predictions.columns_used(*["confidence"] * (entry.threshold is not None or entry.adapts))
+    columns = predictions.columns_used(*entry.needs)
     return About(
         name=entry.name, threshold=entry.threshold, price=entry.price, columns=dict(columns), notes=tuple(notes)
     )
@@ -70,16 +70,16 @@ def counted(costs: Costs, entry: Entry) -> tuple[Messages, Ints, About]:
         if summary.count is not None and summary.count.sum() <= _LOCATABLE:
             with suppress(InputError):
                 try:
-                    decided(entry.predictions.rows(["confidence"] * len(entry.thresholds)))
+                    decided(entry.predictions.rows(entry.needs))
                 except RowError as located:
                     error.args = located.args
         raise
     return messages, decision, about(entry, messages)
 
 
-def _adaptive_rows(entry: Entry) -> Rows:
+def _every_row(entry: Entry) -> Rows:
     scores = entry.policy is not None and entry.policy.calibration is not None and entry.predictions.has_probabilities
-    return entry.predictions.rows(["confidence"], ["id"], scores=scores)
+    return entry.predictions.rows(entry.needs, ["id"], scores=scores)
 
 
 def adaptive(costs: Costs, entry: Entry) -> Adaptive:
@@ -89,12 +89,11 @@ def adaptive(costs: Costs, entry: Entry) -> Adaptive:
 
         changes = "; ".join(differences(policy.costs.spec, costs.spec)[:3])
         raise InputError(f"the policy was made for another fingerprint ({changes}); tune again with this spec")
-    messages = _resolved(costs, entry, _adaptive_rows(entry))
+    messages = _resolved(costs, entry, _every_row(entry))
     described = about(entry, messages)
     if policy is None:
         folds = Folds(messages)
-        decide = folds.best_threshold(costs.scenarios)
-        return Adaptive(folds.messages, lambda scenario, r: (decide(scenario, r), None), described)
+        return without_threshold(folds.messages, folds.best_threshold(costs.scenarios), described)
     method = THRESHOLD if messages.rows.probabilities is None else policy.method
     note = f"decided by the policy's {method} method"
     if method != policy.method:
@@ -112,10 +111,7 @@ def evaluate(costs: Costs, entries: Sequence[Entry]) -> list[System]:
 def _joint(costs: Costs, first: tuple[Entry, System], second: tuple[Entry, System]) -> Joint:
     (a, a_system), (b, b_system) = first, second
     if a.adapts or b.adapts:
-        rows = [
-            _adaptive_rows(e) if e.adapts else e.predictions.rows(["confidence"] * len(e.thresholds), ["id"])
-            for e in (a, b)
-        ]
+        rows = [_every_row(a), _every_row(b)]
         b_rows = slice(None) if a.predictions is b.predictions else align(*rows).b_rows
     else:
         *rows, b_rows = a.predictions.paired(a.thresholds, b.predictions, b.thresholds)

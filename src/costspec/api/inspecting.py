@@ -71,11 +71,11 @@ def mistakes_of(
     costs, reading = view.costs, entry.predictions.reading
     # These files may name their columns otherwise, so a name given for the predictions is only a hint.
     hints = Hints(columns=reading.hints.columns, sheet=reading.hints.sheet, lenient=True)
-    need, want = ["confidence"] * len(entry.thresholds), ["id", *["text"] * (texts is None)]
+    want = ["id", *["text"] * (texts is None)]
     try:
-        rows = entry.predictions.rows(need, [*want, "confidence"])
+        rows = entry.predictions.rows(entry.needs, [*want, "confidence"])
     except InputError:  # without a threshold, confidences are only shown, so unusable ones are left out
-        rows = entry.predictions.rows(need, want)
+        rows = entry.predictions.rows(entry.needs, want)
     if texts is not None:
         written = read_messages(texts, hints, ["text"], ["id"])
         rows = rows.with_names(text=written.names["text"].take(align(rows, written, b_may_have_more=True).b_rows))

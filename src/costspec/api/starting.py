@@ -10,7 +10,7 @@ from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope
 from costspec.language.schema import SCHEMA_FILE, schema_text
 from costspec.language.starter import starter_text
-from costspec.language.words import counted, quoted
+from costspec.language.words import counted, quote, quoted
 from costspec.sources.labels.formats import read_labels
 
 UNASSIGNED = "unassigned"
@@ -35,7 +35,7 @@ def starter(sources: Sequence[LabelSet]) -> tuple[str, list[str]]:
                 del unplaced[name]
                 teams.setdefault(team, []).append(name)
             elif name in intents and name not in teams.get(team, ()):
-                said.append(f"{quoted([name])} is in two teams; it stays in the first, not in {quoted([team])}.")
+                said.append(f"{quote(name)} is in two teams; it stays in the first, not in {quote(team)}.")
     if teams and unplaced:
         teams.setdefault(UNASSIGNED, []).extend(unplaced)
         said.append(f"{quoted(unplaced)} had no team; move each from {UNASSIGNED} to its own.")

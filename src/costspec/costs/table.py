@@ -75,7 +75,7 @@ class Costs:
             names = self.naming.classes(classes)
             rows = np.array([self.naming.truths.get(name, len(self.truths)) for name in names], np.intp)
             columns = np.array([*(self.naming.decisions[name] for name in names), self.handoff])
-        fixed, severity = np.zeros((2, len(rows), len(columns)))
+        fixed, severity = np.zeros((len(rows), len(columns))), np.empty((len(rows), len(columns)))
         fixed[:, columns == self.handoff] = self.handoff_costs.floats()[rows, None]
         step = max(_BLOCK // len(columns), 1)
         for start in range(0, len(rows), step):

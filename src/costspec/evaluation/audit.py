@@ -25,7 +25,7 @@ _FAR = 1.5
 class Split:
     def __init__(self, costs: Costs, rows: Rows, classes: Sequence[str] | None = None) -> None:
         self.truth: Ints = resolve_truths(costs, rows, classes)
-        count = np.ones(len(rows), np.int64) if rows.count is None else rows.count
+        count = rows.each_count()
         self.per_truth: dict[str, int] = dict(
             zip(costs.truths, sum_by(self.truth, count, len(costs.truths)).tolist(), strict=True)
         )

@@ -106,7 +106,7 @@ def calibrate(messages: Messages, mix: Mix) -> Calibration:
     costs, classes = messages.costs, tuple(messages.rows.classes)
     columns, probabilities = Columns(costs, classes), messages.rows.probabilities
     assert probabilities is not None
-    count = np.ones(len(messages.truth)) if messages.count is None else messages.count.astype(np.float64)
+    count = messages.rows.each_count().astype(np.float64)
     column_of = np.full(len(costs.truths), -1)
     column_of[columns.intents] = np.arange(len(columns.intents))
     totals = np.bincount(messages.truth, count, len(costs.truths)) * (column_of < 0)

@@ -102,8 +102,7 @@ def _indices(costs: Costs, column: Coded, index: dict[str, int], classes: Sequen
 def _strangers(costs: Costs, rows: Rows, role: str, which: Flags, classes: Sequence[str] | None) -> list[str]:
     """The lines of an error about unknown names: the first of them, then the commonest."""
     column, first = rows.names[role], int(which.argmax())
-    count = np.ones(len(which), np.int64) if rows.count is None else rows.count
-    totals = sum_by(column.codes[which], count[which], len(column.names))
+    totals = sum_by(column.codes[which], rows.each_count()[which], len(column.names))
     found: Counter[str] = Counter()
     for code in np.flatnonzero(totals).tolist():
         found[column.names[code] or ""] += int(totals[code])

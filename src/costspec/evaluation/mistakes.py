@@ -76,7 +76,7 @@ class Mistakes:
 
     def _listing(self, kind: str, which: Flags) -> Listing:
         costs, messages, (scenario, r) = self.view.costs, self._messages, self.view.focus
-        count = np.ones(len(which), np.int64) if messages.count is None else messages.count
+        count = messages.rows.each_count()
         rows = np.flatnonzero(which & (count > 0))
         cells = messages.truth[rows], self._decision[rows]
         severity = costs.severity(scenario, *cells)

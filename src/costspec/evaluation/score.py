@@ -180,11 +180,10 @@ class Score:
     def confusions(self, scenario: str, r: Fraction, top: int = 10) -> list[Confusion]:
         severity, part = self._parts(scenario, r)
         wrong = np.flatnonzero(self._wrong)
-        names = self.costs.truths, self.costs.answer_name
         return [
             Confusion(
-                names[0][self._truth[n]],
-                names[1](self._decision[n]),
+                self.costs.truths[self._truth[n]],
+                self.costs.answer_name(self._decision[n]),
                 int(self._number[n]),
                 float(severity[n]),
                 float(part[n]),
@@ -260,6 +259,10 @@ class Adaptive:
 
     def interval(self, scenario: str | None = None, r: Real = 1) -> tuple[float, float]:
         return self.at(self.costs.scenario(scenario), exact(r)).interval(scenario, r)
+
+
+def without_threshold(messages: Messages, decide: Callable[[str, Fraction], Ints], about: About) -> Adaptive:
+    return Adaptive(messages, lambda scenario, r: (decide(scenario, r), None), about)
 
 
 System = Score | Adaptive

@@ -37,9 +37,9 @@ class _Ladder:
     """Sorted confidences, and how many messages lie above any of them."""
 
     def __init__(self, confidence: Floats, count: Ints | None) -> None:
-        self.order = None if count is None else np.argsort(confidence)
-        self.rungs = np.sort(confidence) if self.order is None else confidence[self.order]
-        self._below = None if count is None else np.concatenate([[0], np.cumsum(count[self.order])])
+        order = None if count is None else np.argsort(confidence)
+        self.rungs = np.sort(confidence) if order is None else confidence[order]
+        self._below = None if count is None else np.concatenate([[0], np.cumsum(count[order])])
 
     def above(self, cuts: Floats, *, inclusive: bool) -> Ints:
         passed = np.searchsorted(self.rungs, cuts, "left" if inclusive else "right")

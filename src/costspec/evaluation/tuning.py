@@ -18,7 +18,7 @@ from costspec.evaluation.folds import Folds
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.messages import Messages, require_same_scale
 from costspec.evaluation.policy import EXPECTED_COST, THRESHOLD, Policy
-from costspec.evaluation.score import About, Adaptive, Score
+from costspec.evaluation.score import About, Adaptive, Score, without_threshold
 from costspec.evaluation.steps import Step
 from costspec.evaluation.sweep import Sweep, distinct_finite
 from costspec.evaluation.view import View
@@ -177,10 +177,6 @@ class Tuning:
             if not below or self.validation.confidence().dtype.type(shorter) > self._confidences[below - 1]:
                 return f"{shorter:f}"
         return f"{written:f}"
-
-
-def without_threshold(messages: Messages, decide: Callable[[str, Fraction], Ints], about: About) -> Adaptive:
-    return Adaptive(messages, lambda scenario, r: (decide(scenario, r), None), about)
 
 
 def _held_out_advice(folds: Folds) -> Callable[[str, Fraction], Ints]:

@@ -1,5 +1,6 @@
 """How numbers are written."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from math import inf
 
@@ -55,6 +56,12 @@ def r_range(start: Fraction | float, end: Fraction | float | None) -> str:
 
 def place(scenario: str, r: Fraction) -> str:
     return f"scenario {scenario}, r = {given(r)}"
+
+
+def labelled(view: View) -> Iterator[tuple[tuple[str, str], str, Fraction]]:
+    """Each scenario and r, after the two cells that start its row in a table."""
+    for scenario, r in view.cells:
+        yield (scenario if r == view.r[0] else "", given(r)), scenario, r
 
 
 def lock_in_words(view: View) -> str:

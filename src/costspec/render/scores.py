@@ -1,6 +1,6 @@
 """The pages of `score` and `compare`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from costspec.evaluation.gate import Gate
@@ -63,16 +63,11 @@ def counts(results: Results, scenario: str, r: Fraction) -> list[Block]:
     return [Heading(title), Table(("", *(score.name for score in scores)), rows)]
 
 
-def _labelled(view: View) -> Iterator[tuple[tuple[str, str], str, Fraction]]:
-    for scenario, r in view.cells:
-        yield (scenario if r == view.r[0] else "", figures.given(r)), scenario, r
-
-
 def _costs(results: Results, pairs: Sequence[Pair]) -> list[Block]:
     view, names = results.view, [system.name for system in results.systems]
     rows = [
         (*label, *(figures.estimate(s.at(scenario, r).estimate(scenario, r)) for s in results.systems))
-        for label, scenario, r in _labelled(view)
+        for label, scenario, r in figures.labelled(view)
     ]
     gaps = [[figures.difference(pair.difference(*cell)) for pair in pairs] for cell in view.cells]
     titles = [f"{pair.b.name} minus {pair.a.name}" for pair in pairs]
@@ -92,7 +87,8 @@ def _money(results: Results) -> list[Block]:
     if view.costs.spec.price is None:
         return []
     rows = [
-        (*label, *(money(view, s.cost(scenario, r)) for s in results.systems)) for label, scenario, r in _labelled(view)
+        (*label, *(money(view, s.cost(scenario, r)) for s in results.systems))
+        for label, scenario, r in figures.labelled(view)
     ]
     title = f"{view.costs.spec.currency or 'Money'} per 1,000 messages"
     return [Heading(title), Table(("scenario", "r", *(system.name for system in results.systems)), rows, 2)]

@@ -92,7 +92,7 @@ def _lead(tuning: Tuning) -> list[Block]:
 
 def _choices(tuning: Tuning) -> list[Block]:
     view, source = tuning.view, "test cost" if tuning.test else "cross-validated cost"
-    labels = [(scenario if r == view.r[0] else "", figures.given(r)) for scenario, r in view.cells]
+    labels = [label for label, _, _ in figures.labelled(view)]
     plain, expected = ([c for c in tuning.choices if c.method == method] for method in (THRESHOLD, EXPECTED_COST))
     rows = [
         (*label, _threshold(tuning, c), "–".join(map(tuning.printable, c.band or ())), figures.estimate(c.expected))

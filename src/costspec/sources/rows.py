@@ -61,6 +61,10 @@ class Rows:
     def __len__(self) -> int:
         return next(iter(self._lengths().values()), 0)
 
+    def each_count(self) -> Ints:
+        """How many messages each row stands for."""
+        return np.ones(len(self), np.int64) if self.count is None else self.count
+
     def place(self, row: int) -> str:
         return self.locate(row) if self.locate else self.origin
 
@@ -110,12 +114,13 @@ class Rows:
         tables = [part.probabilities for part in parts if part.probabilities is not None]
         if tables and any(part.classes != parts[0].classes for part in parts):
             raise InputError(f"{origin}: the files have different probability columns; give them the same ones")
-        each_count = [np.ones(len(part), np.int64) if part.count is None else part.count for part in parts]
         return Rows(
             origin,
             {role: Coded.concat([part.names[role] for part in parts]) for role in roles},
             np.concatenate(confidences) if len(confidences) == len(parts) else None,
-            np.concatenate(each_count) if any(part.count is not None for part in parts) else None,
+            np.concatenate([part.each_count() for part in parts])
+            if any(part.count is not None for part in parts)
+            else None,
             np.concatenate(tables) if tables else None,
             parts[0].classes,
             locate if all(part.locate for part in parts) else None,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from costspec.errors import InputError
-from costspec.sources.files import File, decode
+from costspec.sources.files import File
 from costspec.sources.tables import matrix
 from costspec.sources.tables.base import Hints, Table
 from costspec.sources.tables.grid import HEAD_ROWS, Grid, Line, filled, find_header
@@ -47,7 +47,7 @@ def grid_of(text: str, name: str, hints: Hints, *, strict: bool = True) -> tuple
 
 def read(file: File, hints: Hints) -> Table:
     def carefully() -> Table:
-        grid, _ = grid_of(decode(file.data(), file.name), file.name, hints)
+        grid, _ = grid_of(file.text(), file.name, hints)
         return matrix.read(grid, hints) or grid
 
     if head := utf8_head(file):

@@ -17,7 +17,7 @@ from costspec.sources.files import File, scratch_folder
 from costspec.sources.pairing import Aligned
 from costspec.sources.rows import Rows
 from costspec.sources.tables.base import Chosen, Table
-from costspec.sources.tables.frames import Frame, engine_errors
+from costspec.sources.tables.frames import Frame, duckdb_text, engine_errors
 from costspec.sources.tables.grid import Grid
 
 Result = TypeVar("Result")
@@ -68,17 +68,13 @@ class _Query(Frame):
         return _run(partial(super().join, *arguments, **named))
 
 
-def _text(value: str) -> str:
-    return "'" + value.replace("'", "''") + "'"
-
-
 def _identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
 def _source(file: File) -> str:
     # Absolute, so that it is no URL; escaped, so that [ and * are no pattern.
-    return f"{_text(glob.escape(str(file.path.resolve())))}, hive_partitioning = false"
+    return f"{duckdb_text(glob.escape(str(file.path.resolve())))}, hive_partitioning = false"
 
 
 def _compression(file: File) -> str:
@@ -151,7 +147,7 @@ def stream_csv(file: File, head: Grid, separator: str, careful: Callable[[], Tab
         return (
             f"SELECT {', '.join(f'c{n} AS {_identifier(role)}' for role, n in position.items())} "
             f"FROM read_csv({_source(file)}, {_compression(file)}, columns = {{{types}}}, auto_detect = false, "
-            f"header = true, skip = {head.header_line - 1}, delim = {_text(separator)}, quote = '\"', "
+            f"header = true, skip = {head.header_line - 1}, delim = {duckdb_text(separator)}, quote = '\"', "
             f"escape = '\"', strict_mode = true, decimal_separator = '{',' if comma and separator != ',' else '.'}')"
         )
 
@@ -184,7 +180,7 @@ def stream_json_lines(file: File, paths: dict[str, tuple[str, ...]], careful: Ca
 
     def select(chosen: Chosen) -> str:
         steps = ([key.replace("~", "~0").replace("/", "~1") for key in paths[column]] for column in chosen.values())
-        pointers = ", ".join(_text("/" + "/".join(keys)) for keys in steps)
+        pointers = ", ".join(duckdb_text("/" + "/".join(keys)) for keys in steps)
         fields = ", ".join(field(role, position) for position, role in enumerate(chosen, 1))
         return (
             f"SELECT {fields} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {_json_lines(file)})"

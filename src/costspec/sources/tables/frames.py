@@ -161,6 +161,10 @@ def _fields(schema: Any, above: tuple[str, Any] | None = None) -> Iterator[tuple
             yield name, (column, dtype)
 
 
+def duckdb_text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
 def _duckdb_columns(relation: Any) -> list[Any]:
     """Columns with few distinct strings come back as codes, so that no string is copied once per row."""
     enums: dict[str, list[str]] = {}
@@ -172,7 +176,7 @@ def _duckdb_columns(relation: Any) -> list[Any]:
     def expression(name: str) -> str:
         if name not in coded:
             return name
-        literals = ", ".join("'" + value.replace("'", "''") + "'" for value in coded[name])
+        literals = ", ".join(map(duckdb_text, coded[name]))
         return f"enum_code(CAST(coalesce({name}, '') AS ENUM({literals}))) AS {name}"
 
     arrays = relation.project(", ".join(map(expression, relation.columns))).fetchnumpy()
