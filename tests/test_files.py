@@ -327,3 +327,15 @@ def test_counts_under_the_name_of_the_id_column():
     write("q.csv", pd.concat([FRAME, FRAME[:1]]).groupby(["truth", "prediction"]).count().to_csv())
     assert "--count id" in refusal("score", "cost.yaml", "q.csv")
     assert reading("q.csv", "--count", "id") == ((4, 4, 1), pytest.approx(7.2 * 8 / 9))
+
+
+def test_the_truth_column_is_named_for_the_file_of_truths_alone():
+    write_csv("t.csv", [(truth, "x") for truth in TRUTH], ("label", "intent"))
+    piped = [{"label": p, "score": c} for p, c in zip(PREDICTION, CONFIDENCE, strict=True)]
+    assert reading(write("hf.json", piped) + "@0.7", "--truths", "t.csv", "--truth", "label") == AT_07
+
+
+def test_a_threshold_on_probabilities_keeps_the_files_own_predictions():
+    write("q.csv", "truth,prediction,lost,fee,atm\nlost,HANDOFF,0.9,0.1,0\nfee,atm,0.2,0.8,0\nfee,fee,0.4,0.3,0.3\n")
+    assert reading("q.csv")[0] == (1, 1, 1)
+    assert reading("q.csv@0.5")[0] == (0, 1, 2)

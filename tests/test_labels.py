@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import zipfile
 from pathlib import Path
@@ -188,3 +189,12 @@ def test_public_files(source, names, not_intents):
 def test_a_list_without_a_header_keeps_its_first_name_and_a_table_can_be_piped():
     assert read_labels(write("l.csv", "question\ncomplaint\nname\n")).names == ["question", "complaint", "name"]
     assert "labels:\n  - a\n  - b\n" in run("init", "-", "-o", "-", stdin="y_true,y_pred\na,b\n").stdout
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
+def test_a_table_in_a_named_pipe_is_read_once():
+    source, sink = os.pipe()
+    os.write(sink, b"y_true,y_pred\nb,a\na,a\n")
+    os.close(sink)
+    assert read_labels(f"/dev/fd/{source}").names == ["a", "b"]
+    os.close(source)

@@ -40,6 +40,7 @@ def test_comments_order_and_spelt_out_defaults_are_no_change():
 def test_locked_data():
     run("lock", write("sub/s.yaml", SPEC), "--data", "p.csv")
     assert costspec.load("sub/s.yaml").locked
+    assert "is an input" in refusal("compile", "sub/s.yaml", "-o", "p.csv", "--force")
     write_csv("p.csv", ROWS[1:])
     with pytest.raises(costspec.LockError, match=r"\.\./p\.csv has changed"):
         costspec.load("sub/s.yaml")

@@ -282,3 +282,10 @@ def test_counted_rows_keep_their_segments_at_the_best_threshold():
     write_csv("c.csv", [(*row[1:], 10, n % 2) for n, row in enumerate(ROWS)], (*HEADER[1:], "count", "week"))
     (system,) = run_json("score", "cost.yaml", "c.csv@best", "--by", "week")["systems"]
     assert [(part["segment"], part["messages"]) for part in system["segments"]] == [("0", 40), ("1", 40)]
+
+
+def test_python_tune_also_takes_its_own_confidence_beside_probabilities():
+    table = {"probabilities": [[0.5, 0.3, 0.2]] * len(ROWS), "classes": CLASSES}
+    assert costspec.tune(costs_of(), TRUTH, PREDICTION, confidence=CONFIDENCE, **table).step("uniform", 1).cut == 0.7
+    with pytest.raises(costspec.InputError, match="needs prediction"):
+        costspec.tune(costs_of(), TRUTH, confidence=CONFIDENCE, **table)

@@ -11,7 +11,7 @@ from costspec.api.stored import reading_stored, signature, stored_bytes
 from costspec.costs.canonical import content_of
 from costspec.errors import InputError, LockError
 from costspec.language.spec import Spec
-from costspec.sources.files import opened, reading
+from costspec.sources.files import File, opened, reading
 
 
 def lock_path(spec_path: str | os.PathLike[str]) -> Path:
@@ -24,7 +24,7 @@ def _digest(path: Path) -> str:
         names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
         kept = (name for name in names if not name.endswith(".lock") and "/." not in f"/{name}")
         return hashlib.sha256(b"".join(os.fsencode(f"{_digest(path / name)}  {name}\n") for name in kept)).hexdigest()
-    with reading(str(path)), path.open("rb") as stream:
+    with reading(str(path)), File(str(path)).path.open("rb") as stream:  # as a File, it counts as an input
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 

@@ -57,11 +57,10 @@ def tune(
 ) -> TunedPolicy:
     """Choose a policy on validation data: `prediction` with `confidence`, or `probabilities` with `classes`."""
     names = class_names(costs, classes)
-    columns = {"truth": truth} | ({} if count is None else {"count": count})
-    if probabilities is None:
-        if prediction is None or confidence is None:
-            raise InputError("tune needs prediction and confidence=, or probabilities= and classes=")
-        columns |= {"prediction": prediction, "confidence": confidence}
+    if (prediction is None or confidence is None) and (probabilities is None or confidence is not None):
+        raise InputError("tune needs prediction and confidence=, or probabilities= and classes=")
+    optional = {"prediction": prediction, "confidence": confidence, "count": count}
+    columns = {"truth": truth} | {role: values for role, values in optional.items() if values is not None}
     rows = Rows.of("the data", columns, numbered("the data"))
     if probabilities is not None:
         rows = with_probabilities(rows, probabilities, classes_of(probabilities, costs.naming, names), scores)

@@ -33,13 +33,14 @@ class Reading:
     truths: Any = None
 
 
-def _given(table: Table, hints: Hints, optional: Collection[str] = ()) -> dict[str, str]:
+def _given(table: Table, hints: Hints, optional: Collection[str], truths_elsewhere: bool = False) -> dict[str, str]:
     """The columns that are known for this table. A name that was given may be meant for another file."""
     present = set(map(plain, table.columns)) if hints.columns else set()
     named = {
         role: name
         for role, name in hints.columns.items()
-        if plain(name) in present or not (hints.lenient or role in optional)
+        if (plain(name) in present or not (hints.lenient or role in optional))
+        and not (role == "truth" and truths_elsewhere)
     }
     if table.roles is None:
         return named
@@ -63,7 +64,7 @@ class _Part:
     def __init__(self, table: Table, naming: Naming, reading: Reading) -> None:
         self.table, self._reading = table, reading
         self._elsewhere = reading.truths is not None
-        given = _given(table, reading.hints, ["text", *["truth", "segment"] * self._elsewhere])
+        given = _given(table, reading.hints, ["text", *["segment"] * self._elsewhere], self._elsewhere)
         self._roles = Roles(table.name, table.columns, given)
         free = [column for column in table.columns if column not in given.values()]
         self.classes = {} if table.roles else class_columns(free, naming, reading.classes)
@@ -83,11 +84,11 @@ class _Part:
         return self._roles.require(role, truths_elsewhere=self._elsewhere, remedy=remedy * (role != "confidence"))
 
     def _from_scores(self, need: Sequence[str]) -> bool:
-        """Whether the prediction and its confidence are the likeliest class and its probability."""
+        """Whether the prediction or its confidence must come from the probabilities."""
         return not self.predicts or (bool(self.classes) and "confidence" in need and not self.find("confidence"))
 
     def chosen(self, need: Sequence[str] = (), want: Sequence[str] = ()) -> dict[str, str]:
-        derived = {"prediction", "confidence"} if self._from_scores(need) else set()
+        derived = ["confidence"] * self._from_scores(need) + ["prediction"] * (not self.predicts)
         required = [*["truth"] * (not self._elsewhere), "prediction", *need]
         optional = ["count", "segment", *want, *["id", "text"] * self._elsewhere]
         chosen = {role: self._require(role) for role in required if role not in derived}

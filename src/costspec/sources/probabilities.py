@@ -82,5 +82,7 @@ def with_probabilities(rows: Rows, scores: Any, classes: Sequence[str], kind: st
     if "prediction" in rows.names and rows.confidence is not None:
         return rows
     best = table.argmax(axis=1)
-    rows = replace(rows, confidence=table[np.arange(len(table)), best], predictions_are_names=True)
-    return rows.with_names(prediction=Coded(best, classes))
+    rows = replace(rows, confidence=table[np.arange(len(table)), best])
+    if "prediction" in rows.names:
+        return rows
+    return replace(rows, predictions_are_names=True).with_names(prediction=Coded(best, classes))

@@ -48,12 +48,14 @@ def _filled(rows: "Rows", role: str) -> list[str]:
 def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     if not _is_table(export):
         return None
+    from costspec.sources.tables import rasa
     from costspec.sources.tables.base import Hints
-    from costspec.sources.tables.formats import open_file, open_tables
+    from costspec.sources.tables.formats import open_file
 
     hints = Hints(columns={"truth": export.part} if export.part else {})
-    piped = export.file if export.name == "-" else None  # it has been read, and only this copy is left
-    table = open_file(piped, hints) if piped else open_tables(export.name, hints)[0]
+    folder = rasa.folder_of(Path(export.name))
+    # The file is not opened again: a pipe can be read only once.
+    table = open_file(export.file, hints) if export.file and not folder else rasa.read(folder or Path(export.name))
     headers = [column for column in table.columns if column]
     if len(headers) == 1 and not export.part:
         return _one_column([*headers, *_filled(table.fetch({"truth": headers[0]}), "truth")])
