@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from costspec.api.outputs import write
-from costspec.api.stored import reading_stored, signature, stored_bytes
+from costspec.api.stored import LOCK
 from costspec.costs.canonical import content_of
 from costspec.errors import InputError, LockError
 from costspec.language.spec import Spec
@@ -37,7 +37,7 @@ class Lock:
 
     @staticmethod
     def read(path: Path) -> "Lock":
-        with reading_stored("lock", str(path)) as (spec, fields):
+        with LOCK.reading(str(path)) as (spec, fields):
             return Lock(path, spec, {str(name): str(digest) for name, digest in fields["data"].items()})
 
     @staticmethod
@@ -74,7 +74,7 @@ def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) 
     try:
         old = Lock.beside(spec_path)
     except InputError:
-        if not force or signature("lock") not in path.read_bytes():
+        if not force or LOCK.signature not in path.read_bytes():
             raise
         old = None
     changes = old.changes(spec) if old else []
@@ -88,5 +88,5 @@ def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) 
     }
     if inputs := opened.get():
         inputs.discard(path)  # the one input that is meant to be replaced
-    write(path, stored_bytes("lock", spec, {"data": dict(sorted(digests.items()))}, 2), signature("lock"))
+    write(path, LOCK.to_bytes(spec, {"data": dict(sorted(digests.items()))}), LOCK.signature)
     return Lock(path, spec, digests), changes

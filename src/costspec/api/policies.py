@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any
 
 from costspec.api.outputs import write
-from costspec.api.stored import reading_stored, signature, stored_bytes
+from costspec.api.stored import POLICY
 from costspec.costs.table import Costs
 from costspec.evaluation import policy
 from costspec.evaluation.calibration import Calibration
@@ -28,7 +28,7 @@ class Policy(policy.Policy):
             },
             "calibration": self.calibration and asdict(self.calibration),
         }
-        write(path, stored_bytes("policy", self.costs.spec, fields, None), signature("policy"), force=force)
+        write(path, POLICY.to_bytes(self.costs.spec, fields), POLICY.signature, force=force)
 
 
 def _finite(numbers: Any, length: int | None = None) -> tuple[float, ...]:
@@ -63,7 +63,7 @@ def _calibration(stored: dict[str, Any], costs: Costs) -> Calibration:
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:
-    with reading_stored("policy", os.fspath(path)) as (spec, fields):
+    with POLICY.reading(os.fspath(path)) as (spec, fields):
         *intents, handoff = fields["decisions"]
         methods = [policy.THRESHOLD] + [policy.EXPECTED_COST] * bool(fields["calibration"])
         if (

@@ -1,8 +1,9 @@
 """What locks and policies share: a JSON file with a format, a version, a table and its fingerprint."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from costspec.costs.canonical import content_of, fingerprint_of, spec_of
@@ -10,35 +11,59 @@ from costspec.errors import CostspecError, InputError
 from costspec.language.spec import Spec
 from costspec.sources.files import File
 
-FORMAT_VERSION = 1
 
+@dataclass(frozen=True, kw_only=True)
+class StoredFormat:
+    """One kind of stored file. Its version moves on its own, and every earlier one stays readable."""
 
-def signature(kind: str) -> bytes:
-    return f'"format": "costspec-{kind}"'.encode()
+    kind: str
+    version: int
+    indent: int | None = None
 
+    @property
+    def signature(self) -> bytes:
+        """What the start of such a file holds."""
+        return f'"format": "costspec-{self.kind}"'.encode()
 
-def stored_bytes(kind: str, spec: Spec, fields: dict[str, Any], indent: int | None) -> bytes:
-    content = content_of(spec)
-    head = {"format": f"costspec-{kind}", "format_version": FORMAT_VERSION, "fingerprint": fingerprint_of(content)}
-    return (json.dumps({**head, **fields, "table": content}, indent=indent, allow_nan=False) + "\n").encode()
+    def to_bytes(self, spec: Spec, fields: Mapping[str, Any]) -> bytes:
+        """The file that holds this table and these fields."""
+        content = content_of(spec)
+        document = {
+            "format": f"costspec-{self.kind}",
+            "format_version": self.version,
+            "fingerprint": fingerprint_of(content),
+            **fields,
+            "table": content,
+        }
+        return (json.dumps(document, indent=self.indent, allow_nan=False) + "\n").encode()
 
+    @contextmanager
+    def reading(self, path: str) -> Iterator[tuple[Spec, dict[str, Any]]]:
+        """Yields the table and all fields. A field that the caller finds missing or malformed becomes a clear error."""
+        try:
+            fields = json.loads(File(path).data())
+            yield self._checked_table(path, fields), fields
+        except CostspecError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
+            problem = f"not a costspec {self.kind}, or a damaged one"
+            raise InputError(f"{path}: {problem}; restore it, or make it again") from None
 
-@contextmanager
-def reading_stored(kind: str, path: str) -> Iterator[tuple[Spec, dict[str, Any]]]:
-    """Yields the table and all fields. A field that is missing or malformed becomes a clear error."""
-    try:
-        fields = json.loads(File(path).data())
-        if fields["format"] != f"costspec-{kind}":
+    def _checked_table(self, path: str, fields: dict[str, Any]) -> Spec:
+        if fields["format"] != f"costspec-{self.kind}":
             raise KeyError("format")
-        if fields["format_version"] != FORMAT_VERSION:
-            raise InputError(
-                f"{path}: this {kind} has the unknown version {fields['format_version']}; upgrade costspec"
-            )
+        version = fields["format_version"]
+        if version not in range(1, self.version + 1):
+            raise InputError(f"{path}: this {self.kind} has the unknown version {version}; upgrade costspec")
+        # Hashed as it was stored, so that nothing this release does can make the file look edited.
+        if fingerprint_of(fields["table"]) != fields["fingerprint"]:
+            problem = "its table does not match its fingerprint, so it was edited"
+            raise InputError(f"{path}: {problem}; restore the {self.kind}")
         spec = spec_of(fields["table"])
-        if fingerprint_of(content_of(spec)) != fields["fingerprint"]:
-            raise InputError(f"{path}: its table does not match its fingerprint, so it was edited; restore the {kind}")
-        yield spec, fields
-    except CostspecError:
-        raise
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
-        raise InputError(f"{path}: not a costspec {kind}, or a damaged one; restore it, or make it again") from None
+        if content_of(spec) != fields["table"]:
+            raise InputError(f"{path}: its table uses something that this release does not know; upgrade costspec")
+        return spec
+
+
+LOCK = StoredFormat(kind="lock", version=1, indent=2)
+POLICY = StoredFormat(kind="policy", version=1)

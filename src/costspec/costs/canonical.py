@@ -1,109 +1,149 @@
-"""A spec's content in one canonical form. Locks and policies store it, and the fingerprint hashes it."""
+"""A spec's content in one canonical form. Locks and policies store it, and the fingerprint hashes it.
+
+Users' locks hold these hashes, so the form of version 1 is frozen: `RELEASED` and what it writes never change.
+The language grows through `ADDED`, whose keys enter the content only where a spec uses them.
+"""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
-from costspec.language.spec import GateSettings, Rule, Spec
+from costspec.language.spec import ByPairs, BySides, GateSettings, Rule, Scenario, Spec, WithinTeam
 from costspec.language.words import decimal
 
 Content = dict[str, Any]
 
 
-def _written(number: Fraction | None) -> str | None:
-    return None if number is None else decimal(number)
+class Form(NamedTuple):
+    """How one field of a `Spec` is written as JSON, and read back."""
+
+    write: Callable[[Any], Any]
+    read: Callable[[Any], Any]
 
 
-def _all_written(numbers: Mapping[str, Fraction | None]) -> dict[str, str | None]:
-    return {name: _written(number) for name, number in numbers.items()}
+def _or_null(form: Form) -> Form:
+    return Form(
+        lambda value: None if value is None else form.write(value),
+        lambda stored: None if stored is None else form.read(stored),
+    )
 
 
-def _sorted(names: Iterable[str] | None) -> list[str] | None:
-    return None if names is None else sorted(names)
+def _by_name(form: Form) -> Form:
+    return Form(
+        lambda values: {name: form.write(value) for name, value in values.items()},
+        lambda stored: {name: form.read(value) for name, value in stored.items()},
+    )
+
+
+TEXT = Form(str, str)
+NAMES = Form(sorted, tuple)
+NUMBER = Form(decimal, Fraction)
+NUMBERS = Form(lambda numbers: list(map(decimal, numbers)), lambda stored: tuple(map(Fraction, stored)))
+_SIDE = _or_null(Form(sorted, frozenset))
+_PAIRS = _by_name(_by_name(NUMBER))
+
+
+def _write_times(rule: Rule) -> str | None:
+    return None if isinstance(rule, ByPairs) else decimal(rule.times)
+
+
+def _write_rule(rule: Rule) -> Content:
+    content: Content = {"times": _write_times(rule), "truths": None, "answers": None, "same_team": False, "pairs": {}}
+    match rule:
+        case BySides():
+            return content | {"truths": _SIDE.write(rule.truths), "answers": _SIDE.write(rule.answers)}
+        case WithinTeam():
+            return content | {"same_team": True}
+        case ByPairs():
+            return content | {"pairs": _PAIRS.write(rule.pairs)}
+
+
+def _read_rule(stored: Content) -> Rule:
+    if stored["pairs"]:
+        return ByPairs(pairs=_PAIRS.read(stored["pairs"]))
+    times = Fraction(stored["times"])
+    if stored["same_team"]:
+        return WithinTeam(times=times)
+    return BySides(times=times, truths=_SIDE.read(stored["truths"]), answers=_SIDE.read(stored["answers"]))
+
+
+def _write_scenario(scenario: Scenario) -> Content:
+    return {name: _write_times(rule) for name, rule in scenario.items()}
+
+
+def _read_scenario(stored: Content, rules: Mapping[str, Rule]) -> Scenario:
+    scenario = {}
+    for name, times in stored.items():
+        rule = rules[name]
+        scenario[name] = rule if isinstance(rule, ByPairs) else replace(rule, times=Fraction(times))
+    return scenario
+
+
+def _write_gate(gate: GateSettings) -> Content:
+    return {"scenarios": sorted(gate.scenarios), "r": NUMBERS.write(gate.r), "margin": decimal(gate.margin)}
+
+
+def _read_gate(stored: Content) -> GateSettings:
+    return GateSettings(
+        scenarios=tuple(stored["scenarios"]), r=NUMBERS.read(stored["r"]), margin=Fraction(stored["margin"])
+    )
+
+
+RELEASED: Mapping[str, Form] = {
+    "intents": NAMES,
+    "out_of_scope": NAMES,
+    "teams": _by_name(NAMES),
+    "at_risk": NAMES,
+    "handoff_names": NAMES,
+    "handoff_costs": _by_name(NUMBER),
+    "price": _or_null(NUMBER),
+    "currency": _or_null(TEXT),
+    "unknown_prediction": TEXT,
+    "empty_prediction": TEXT,
+    "rules": _by_name(Form(_write_rule, _read_rule)),
+    "scenarios": _by_name(Form(_write_scenario, dict)),  # `spec_of` joins these with the rules
+    "r": NUMBERS,
+    "traffic": _by_name(NUMBER),
+    "gate": Form(_write_gate, _read_gate),
+    "checks": _by_name(Form(int, int)),
+}
+"""The fields that every spec's content holds."""
+
+ADDED: Mapping[str, Form] = {}
+"""Fields that came later. Each defaults to None in `Spec`, and is written only where it is not None."""
+
+NOT_CONTENT = ("name", "description", "file", "lines")
+"""Fields that change no cost."""
 
 
 def content_of(spec: Spec) -> Content:
-    return {
-        "intents": sorted(spec.intents),
-        "out_of_scope": sorted(spec.out_of_scope),
-        "teams": {team: sorted(members) for team, members in spec.teams.items()},
-        "at_risk": sorted(spec.at_risk),
-        "handoff_names": sorted(spec.handoff_names),
-        "handoff_costs": _all_written(spec.handoff_costs),
-        "price": _written(spec.price),
-        "currency": spec.currency,
-        "unknown_prediction": spec.unknown_prediction,
-        "empty_prediction": spec.empty_prediction,
-        "rules": {
-            name: {
-                "times": _written(rule.times),
-                "truths": _sorted(rule.truths),
-                "answers": _sorted(rule.answers),
-                "same_team": rule.same_team,
-                "pairs": {truth: _all_written(answers) for truth, answers in rule.pairs.items()},
-            }
-            for name, rule in spec.rules.items()
-        },
-        "scenarios": {name: _all_written(uses) for name, uses in spec.scenarios.items()},
-        "r": [decimal(r) for r in spec.r],
-        "traffic": _all_written(spec.traffic),
-        "gate": {
-            "scenarios": sorted(spec.gate.scenarios),
-            "r": [decimal(r) for r in spec.gate.r],
-            "margin": decimal(spec.gate.margin),
-        },
-        "checks": dict(spec.checks),
-    }
+    """The canonical content. A field that is in none of the three lists is a bug, and raises."""
+    content = {}
+    for field in fields(spec):
+        value = getattr(spec, field.name)
+        if field.name in RELEASED:
+            content[field.name] = RELEASED[field.name].write(value)
+        elif field.name in ADDED:
+            if value is not None:
+                content[field.name] = ADDED[field.name].write(value)
+        elif field.name not in NOT_CONTENT:
+            raise NotImplementedError(f"list the field {field.name} under ADDED in costs/canonical.py")
+    return content
 
 
 def fingerprint_of(content: Content) -> str:
+    """The hash of a content, exactly as it stands."""
     text = json.dumps(content, sort_keys=True, separators=(",", ":"))
     return "v1:" + hashlib.sha256(text.encode()).hexdigest()
 
 
 def spec_of(content: Content) -> Spec:
     """The spec again, with its names in sorted order."""
-
-    def number(text: str | None) -> Fraction | None:
-        return None if text is None else Fraction(text)
-
-    def numbers(texts: Mapping[str, str]) -> dict[str, Fraction]:
-        return {name: Fraction(text) for name, text in texts.items()}
-
-    def side(names: list[str] | None) -> frozenset[str] | None:
-        return None if names is None else frozenset(names)
-
-    gate = content["gate"]
-    return Spec(
-        intents=tuple(content["intents"]),
-        out_of_scope=tuple(content["out_of_scope"]),
-        teams={team: tuple(members) for team, members in content["teams"].items()},
-        at_risk=tuple(content["at_risk"]),
-        handoff_names=tuple(content["handoff_names"]),
-        handoff_costs=numbers(content["handoff_costs"]),
-        price=number(content["price"]),
-        currency=content["currency"],
-        unknown_prediction=content["unknown_prediction"],
-        empty_prediction=content["empty_prediction"],
-        rules={
-            name: Rule(
-                times=number(rule["times"]),
-                truths=side(rule["truths"]),
-                answers=side(rule["answers"]),
-                same_team=rule["same_team"],
-                pairs={truth: numbers(answers) for truth, answers in rule["pairs"].items()},
-            )
-            for name, rule in content["rules"].items()
-        },
-        scenarios={
-            name: {rule: number(times) for rule, times in uses.items()} for name, uses in content["scenarios"].items()
-        },
-        r=tuple(map(Fraction, content["r"])),
-        traffic=numbers(content["traffic"]),
-        gate=GateSettings(
-            scenarios=tuple(gate["scenarios"]), r=tuple(map(Fraction, gate["r"])), margin=Fraction(gate["margin"])
-        ),
-        checks=content["checks"],
-    )
+    values = {name: form.read(content[name]) for name, form in RELEASED.items()}
+    values |= {name: form.read(content[name]) for name, form in ADDED.items() if name in content}
+    scenarios = values["scenarios"]
+    values["scenarios"] = {name: _read_scenario(stored, values["rules"]) for name, stored in scenarios.items()}
+    return Spec(**values)

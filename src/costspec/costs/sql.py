@@ -9,10 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from costspec.costs.exports import FORMAT_VERSION
 from costspec.costs.table import Costs
 from costspec.errors import InputError
+from costspec.language.spec import ByPairs, Rule, WithinTeam
 from costspec.language.words import quote
+
+FORMAT_VERSION = 1
 
 # The dialects escape quotes and backslashes differently, Spark expands ${...}, and clients split at ";".
 _SPECIAL = re.compile(r"""(['"\\$;{}\x00-\x1f\x7f])""")
@@ -83,21 +85,21 @@ def _among(column: str, costs: Costs, names: frozenset[str]) -> str:
 def _priced(costs: Costs, cells: str) -> str:
     """Adds scenario, fixed and severity to rows that have t, d, the two teams and handoff_cost."""
     spec, index = costs.spec, costs.naming.truths
-    paired = [name for name, rule in spec.rules.items() if rule.pairs]
+    paired = {name: rule.pairs for name, rule in spec.rules.items() if isinstance(rule, ByPairs)}
     joins = ""
-    for number, name in enumerate(paired):
-        pairs = spec.rules[name].pairs
+    for number, pairs in enumerate(paired.values()):
         rows = ((index[t], index[a], _double(times)) for t in pairs for a, times in pairs[t].items())
         joins += f"\nLEFT JOIN {_values(f'p{number}(t, d, times)', rows)} ON p{number}.t = c.t AND p{number}.d = c.d"
 
-    def factor(name: str, times: Fraction | None) -> str:
-        rule = spec.rules[name]
-        if times is None:
-            return f"coalesce(p{paired.index(name)}.times, 1e0)"
-        tests = [f"c.d < {costs.handoff} AND c.truth_team = c.answer_team"] if rule.same_team else []
-        tests += [_among("c.t", costs, rule.truths)] if rule.truths else []
-        tests += [_among("c.d", costs, rule.answers)] if rule.answers else []
-        return f"CASE WHEN {' AND '.join(tests) or 'TRUE'} THEN {_double(times)} ELSE 1e0 END"
+    def factor(name: str, rule: Rule) -> str:
+        if isinstance(rule, ByPairs):
+            return f"coalesce(p{list(paired).index(name)}.times, 1e0)"
+        if isinstance(rule, WithinTeam):
+            tests = [f"c.d < {costs.handoff} AND c.truth_team = c.answer_team"]
+        else:
+            tests = [_among("c.t", costs, rule.truths)] if rule.truths else []
+            tests += [_among("c.d", costs, rule.answers)] if rule.answers else []
+        return f"CASE WHEN {' AND '.join(tests) or 'TRUE'} THEN {_double(rule.times)} ELSE 1e0 END"
 
     products = "".join(
         f"\n    WHEN s.position = {position} THEN "

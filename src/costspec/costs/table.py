@@ -14,7 +14,7 @@ from costspec.costs.levels import Flags, Floats, Ints, Levels
 from costspec.costs.naming import Naming
 from costspec.errors import InputError
 from costspec.language.rows import ONE, SeverityRows
-from costspec.language.spec import Spec
+from costspec.language.spec import ByPairs, Rule, Spec, WithinTeam
 from costspec.language.words import quote, quoted
 
 ZERO = Fraction(0)
@@ -104,22 +104,22 @@ class Costs:
             product = product.combine(factor, mul)
         return Levels((product.codes + 1) * self.is_wrong(truth, decision), [ZERO, *product.values])
 
-    def multiplier(self, rule_name: str, times: Fraction | None, truth: Ints, decision: Ints) -> Levels:
+    def multiplier(self, rule_name: str, rule: Rule, truth: Ints, decision: Ints) -> Levels:
         """What one rule multiplies a wrong answer by. The code is 0 where it does not match."""
-        rule = self.spec.rules[rule_name]
-        if times is None:
-            keys, multipliers = self._pairs_of(rule_name)
+        if isinstance(rule, ByPairs):
+            keys, multipliers = self._pairs_of(rule_name, rule)
             wanted = truth.astype(np.int64) * (self.invented + 1) + decision
             found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
             return Levels((multipliers.codes[found] + 1) * (keys[found] == wanted), [ONE, *multipliers.values])
         matches = np.ones((), np.bool_)
-        if rule.same_team:
+        if isinstance(rule, WithinTeam):
             matches = (self.teams[truth] == self.teams[decision]) & (decision < self.handoff)
+            return Levels(matches.astype(np.intp), [ONE, rule.times])
         if rule.truths is not None:
             matches = matches & self._side(rule.truths)[truth]
         if rule.answers is not None:
             matches = matches & self._side(rule.answers)[decision]
-        return Levels(matches.astype(np.intp), [ONE, times])
+        return Levels(matches.astype(np.intp), [ONE, rule.times])
 
     @cached_property
     def teams(self) -> Ints:
@@ -139,12 +139,12 @@ class Costs:
             side[[self.naming.truths[name] for name in names]] = True
         return self._sides[names]
 
-    def _pairs_of(self, rule: str) -> tuple[Ints, Levels]:
+    def _pairs_of(self, rule: str, listed: ByPairs) -> tuple[Ints, Levels]:
         if rule not in self._pairs:
             index = self.naming.truths
             cells = sorted(
                 (index[truth] * (self.invented + 1) + index[answer], times)
-                for truth, answers in self.spec.rules[rule].pairs.items()
+                for truth, answers in listed.pairs.items()
                 for answer, times in answers.items()
             )
             self._pairs[rule] = np.array([key for key, _ in cells]), Levels.of([times for _, times in cells])

@@ -54,6 +54,7 @@ def check(draft: Draft, labels: LabelSet | None = None) -> Spec | None:
         traffic=_traffic(draft, document, names),
         gate=_gate(draft, document, book),
         checks=DEFAULT_CHECKS | given_checks,
+        file=draft.report.source.file,
         lines=book.lines | {("handoff", str(name)): cost.place.line for name, cost in costs.items()},
     )
     if names.complete:

@@ -8,7 +8,7 @@ from costspec.language.diagnostics import Note, Place
 from costspec.language.draft import Draft
 from costspec.language.limits import MAX_EXPONENT
 from costspec.language.rows import ONE, SeverityRows
-from costspec.language.spec import Spec
+from costspec.language.spec import ByPairs, Rule, Scenario, Spec
 from costspec.language.words import quote
 
 
@@ -19,7 +19,7 @@ def lint(draft: Draft, spec: Spec) -> None:
         name
         for truth in samples
         for name in rows.rules_for(truth)
-        if any(answers & rows.wrong_answers(truth) for _, answers in rows.matches(name, truth, spec.rules[name].times))
+        if any(answers & rows.wrong_answers(truth) for _, answers in rows.matches(spec.rules[name], truth))
     }
     used = {name for uses in spec.scenarios.values() for name in uses}
     sound_rules = {name for name in spec.rules if not draft.damaged("severity", name)}
@@ -44,17 +44,19 @@ def _scenario_place(draft: Draft, scenario: str) -> Place:
     return draft.key_place("scenarios" if "scenarios" in draft.root else "severity", scenario)
 
 
+def _largest_multiplier(rule: Rule) -> Fraction:
+    if isinstance(rule, ByPairs):
+        return max(rule.by_cell().values(), default=ONE)
+    return rule.times
+
+
 def _check_overflow(draft: Draft, spec: Spec, rows: SeverityRows, samples: list[str], sound: list[str]) -> None:
     ceiling = Fraction(10**MAX_EXPONENT) / max([*spec.r, *spec.gate.r, ONE])
-    largest_pair = {
-        name: max((times for answers in rule.pairs.values() for times in answers.values()), default=ONE)
-        for name, rule in spec.rules.items()
-    }
-    blamed: list[set[tuple[str, Fraction | None]]] = []
+    blamed: list[Scenario] = []
     for scenario in sorted(sound, key=lambda name: len(spec.scenarios[name])):
-        uses = spec.scenarios[scenario]
-        bound = prod(max(largest_pair[name] if times is None else times, ONE) for name, times in uses.items())
-        if bound <= ceiling or any(culprits <= set(uses.items()) for culprits in blamed):
+        rules = spec.scenarios[scenario]
+        bound = prod(max(_largest_multiplier(rule), ONE) for rule in rules.values())
+        if bound <= ceiling or any(culprits.items() <= rules.items() for culprits in blamed):
             continue
         for truth in samples:
             severity, answer = rows.worst(truth, scenario)
@@ -65,7 +67,7 @@ def _check_overflow(draft: Draft, spec: Spec, rows: SeverityRows, samples: list[
                 )
                 help = "lower the multipliers or the highest r"
                 draft.report.add("overflow", _scenario_place(draft, scenario), message, help)
-                blamed.append(set(uses.items()))
+                blamed.append(rules)
                 break
 
 

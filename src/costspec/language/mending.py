@@ -14,7 +14,7 @@ from costspec.language.words import listing, quote, quoted
 
 _SECTIONS: dict[str, type[model.Section]] = {
     "handoff": model.Handoff,
-    "gate": model.Gate,
+    "gate": model.GateSection,
     "checks": model.Checks,
     "severity": model.Severity,
 }

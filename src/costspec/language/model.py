@@ -79,8 +79,8 @@ class Handoff(Section):
     currency: Name | None = _optional("The unit of price, such as EUR.")
 
 
-class Gate(Section):
-    """What compare --gate holds a new system to."""
+class GateSection(Section):
+    """What the gate of compare holds a new system to."""
 
     scenarios: Names | None = _optional("The scenarios to test. Default: all.")
     r: Ratios | None = _optional("Values of r. The lowest and the highest are tested.")
@@ -126,5 +126,5 @@ class Document(Section):
     )
     r: Ratios | None = _optional("Hand-offs that a wrong answer is worth. Default: [1, 2, 5, 10, 20, 50].")
     traffic: dict[Key, Share] | None = _optional("Real shares of some truths. The others share the rest.")
-    gate: Gate | None = _optional("The scenarios, range of r and margin of compare --gate.")
+    gate: GateSection | None = _optional("The scenarios, range of r and margin of the gate in compare.")
     checks: Checks | None = _optional("The thresholds of audit.")

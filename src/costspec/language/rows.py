@@ -6,41 +6,57 @@ match have the same row but for their own cell, so 20,000 labels need only a few
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
 
-from costspec.language.spec import Spec
+from costspec.language.spec import ByPairs, BySides, Rule, Spec, WithinTeam
 
 Row = dict[Fraction, int]
 ONE = Fraction(1)
 
 
+def named_truths(rule: Rule) -> Iterable[str] | None:
+    """The only truths that a rule can match; None where it can match any."""
+    match rule:
+        case BySides():
+            return rule.truths
+        case WithinTeam():
+            return None
+        case ByPairs():
+            return rule.pairs
+
+
 class SeverityRows:
+    """The rows of a spec's severities, one truth at a time."""
+
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._position = {name: position for position, name in enumerate(spec.intents)}
-        self.everything = (1 << len(spec.intents)) - 1
+        self._everything = (1 << len(spec.intents)) - 1
         self._teams = {team: self._mask(members) for team, members in spec.teams.items()}
-        self._answers = {
-            name: self.everything if rule.answers is None else self._mask(rule.answers)
-            for name, rule in spec.rules.items()
-        }
-        self._general = [name for name, rule in spec.rules.items() if rule.truths is None and not rule.pairs]
+        self._sides: dict[frozenset[str] | None, int] = {None: self._everything}
+        self._general: list[str] = []
         self._particular: dict[str, list[str]] = defaultdict(list)
         for name, rule in spec.rules.items():
-            for truth in rule.pairs or rule.truths or ():
+            truths = named_truths(rule)
+            if truths is None:
+                self._general.append(name)
+            for truth in truths or ():
                 self._particular[truth].append(name)
+            if isinstance(rule, BySides) and rule.answers is not None:
+                self._sides[rule.answers] = self._mask(rule.answers)
 
     def _mask(self, names: Iterable[str]) -> int:
         return sum(1 << self._position[name] for name in names if name in self._position)
 
     def rules_for(self, truth: str) -> list[str]:
+        """The names of the rules that can match this truth."""
         return self._general + self._particular.get(truth, [])
 
     def kinds(self) -> list[list[str]]:
         """The truths, grouped so that a group's rows differ only in each truth's own cell."""
         groups: dict[object, list[str]] = defaultdict(list)
-        paired = {truth for rule in self._spec.rules.values() for truth in rule.pairs}
+        paired = {truth for rule in self._spec.rules.values() if isinstance(rule, ByPairs) for truth in rule.pairs}
         for truth in self._spec.truths:
             kind = (self._spec.team_of.get(truth), *self._particular.get(truth, ()))
             groups[truth if truth in paired else kind].append(truth)
@@ -51,24 +67,29 @@ class SeverityRows:
         return [truth for kind in self.kinds() for truth in kind[:2]]
 
     def wrong_answers(self, truth: str) -> int:
-        return self.everything & ~self._mask([truth])
+        """Every intent but the truth itself."""
+        return self._everything & ~self._mask([truth])
 
-    def matches(self, rule_name: str, truth: str, times: Fraction | None) -> Iterator[tuple[Fraction, int]]:
+    def matches(self, rule: Rule, truth: str) -> list[tuple[Fraction, int]]:
         """The multipliers that one of `rules_for(truth)` gives, each with its answers."""
-        rule = self._spec.rules[rule_name]
-        if times is None:
-            yield from ((by, self._mask([answer])) for answer, by in rule.pairs.get(truth, {}).items())
-        elif rule.same_team:
-            yield times, self._teams.get(self._spec.team_of.get(truth, ""), 0)
-        else:
-            yield times, self._answers[rule_name]
+        match rule:
+            case BySides():
+                return [(rule.times, self._sides[rule.answers])]
+            case WithinTeam():
+                return [(rule.times, self._teams.get(self._spec.team_of.get(truth, ""), 0))]
+            case ByPairs():
+                return [(times, self._mask([answer])) for answer, times in rule.pairs.get(truth, {}).items()]
 
     def row(self, truth: str, scenario: str) -> Row:
-        uses = self._spec.scenarios[scenario]
-        row = {ONE: wrong} if (wrong := self.wrong_answers(truth)) else {}
+        """The wrong answers to one truth, by their severity."""
+        wrong = self.wrong_answers(truth)
+        if not wrong:
+            return {}
+        rules = self._spec.scenarios[scenario]
+        row = {ONE: wrong}
         for name in self.rules_for(truth):
-            if name in uses:
-                row = _multiply(row, list(self.matches(name, truth, uses[name])))
+            if name in rules:
+                row = _multiply(row, self.matches(rules[name], truth))
         return row
 
     def worst(self, truth: str, scenario: str) -> tuple[Fraction, str | None]:
@@ -77,7 +98,8 @@ class SeverityRows:
         if not row:
             return Fraction(0), None
         severity, answers = max(row.items())
-        return severity, self._spec.intents[(answers & -answers).bit_length() - 1]
+        lowest_bit = answers & -answers
+        return severity, self._spec.intents[lowest_bit.bit_length() - 1]
 
 
 def _multiply(row: Row, matches: list[tuple[Fraction, int]]) -> Row:

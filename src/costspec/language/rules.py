@@ -1,17 +1,16 @@
 """The rules and scenarios of a spec, resolved against its names."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 
 from costspec.language.draft import Draft
 from costspec.language.model import Document, PairsRule, Severity, SidesRule, TeamReference
 from costspec.language.nodes import Scalar
 from costspec.language.scalars import Number, plain
-from costspec.language.spec import Rule
+from costspec.language.spec import ByPairs, BySides, Rule, Scenario, WithinTeam
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote
-
-Uses = dict[str, Fraction | None]
 
 
 class Rulebook:
@@ -30,7 +29,7 @@ class Rulebook:
             help = 'add its multiplier, as in "severity: {at_risk: 5}"'
             self._report.add("list-without-rule", draft.key_place("at_risk"), message, help)
         if document.scenarios:
-            self.scenarios = {str(name): self._read_uses(name, v) for name, v in document.scenarios.items()}
+            self.scenarios = {str(name): self._read_scenario(name, v) for name, v in document.scenarios.items()}
         else:
             self.scenarios = self._default_scenarios()
 
@@ -39,14 +38,14 @@ class Rulebook:
         return plain(number)
 
     def _read_rules(self, severity: Severity) -> dict[str, Rule]:
-        rules = {}
+        rules: dict[str, Rule] = {}
         if severity.at_risk is not None:
             times = self._number(severity.at_risk, "severity", "at_risk")
-            rules["at_risk"] = Rule(times=times, truths=frozenset(self.at_risk))
+            rules["at_risk"] = BySides(times=times, truths=frozenset(self.at_risk))
             self._require("at_risk", "at_risk", bool(self.at_risk), "at_risk: [a, b]")
         if severity.same_team is not None:
             times = self._number(severity.same_team, "severity", "same_team")
-            rules["same_team"] = Rule(times=times, same_team=True)
+            rules["same_team"] = WithinTeam(times=times)
             self._require("same_team", "teams", bool(self._names.teams), "teams: {cards: [a, b]}")
         for name, rule in (severity.model_extra or {}).items():
             own = self._pairs_rule(name, rule) if isinstance(rule, PairsRule) else self._sides_rule(name, rule)
@@ -62,7 +61,7 @@ class Rulebook:
             self._draft.damage("severity", rule)
 
     def _sides_rule(self, name: str, rule: SidesRule) -> Rule:
-        return Rule(
+        return BySides(
             times=self._number(rule.times, "severity", name),
             truths=self._side(name, rule.truth, self._names.is_truth),
             answers=self._side(name, rule.answer, self._names.is_answer),
@@ -99,34 +98,41 @@ class Rulebook:
                     pairs.setdefault(str(truth), {})[str(answer)] = number
                     continue
                 self._draft.damage("severity", name)
-        return Rule(pairs=pairs)
+        return ByPairs(pairs=pairs)
 
-    def _read_uses(self, scenario: str, written: list[Scalar] | dict[Scalar, Number]) -> Uses:
-        uses: Uses = {}
+    def _read_scenario(self, scenario: str, written: list[Scalar] | dict[Scalar, Number]) -> Scenario:
+        rules: dict[str, Rule] = {}
         for name in distinct(self._report, written):
             if name not in self.rules:
                 self._draft.damage("scenarios", scenario)
                 if not self._draft.damaged("severity", name):
                     meant = self._report.unknown("rule", name, name.place, list(self.rules))
-                    uses.update({meant: self.rules[meant].times} if meant else {})
-                continue
-            uses[str(name)] = times = self.rules[name].times
-            if isinstance(written, dict) and times is None:
-                message = f"{quote(name)} has a multiplier for each pair, so it cannot take one here"
-                help = "name the scenario's rules in a list, or write a second pairs rule"
-                self._report.add("pairs-multiplier", name.place, message, help)
-                self._draft.damage("scenarios", scenario)
+                    if meant:
+                        rules[meant] = self.rules[meant]
             elif isinstance(written, dict):
-                uses[str(name)] = self._number(written[name], "scenarios", scenario, name)
-        return uses
+                rules[str(name)] = self._at_multiplier(scenario, name, written[name])
+            else:
+                rules[str(name)] = self.rules[name]
+        return rules
 
-    def _default_scenarios(self) -> dict[str, Uses]:
-        every: Uses = {name: rule.times for name, rule in self.rules.items()}
-        together = {"all": every} if len(every) > 1 else {}
+    def _at_multiplier(self, scenario: str, name: Scalar, times: Number) -> Rule:
+        rule = self.rules[name]
+        if isinstance(rule, ByPairs):
+            message = f"{quote(name)} has a multiplier for each pair, so it cannot take one here"
+            help = "name the scenario's rules in a list, or write a second pairs rule"
+            self._report.add("pairs-multiplier", name.place, message, help)
+            self._draft.damage("scenarios", scenario)
+            return rule
+        return replace(rule, times=self._number(times, "scenarios", scenario, name))
+
+    def _default_scenarios(self) -> dict[str, Scenario]:
+        together: dict[str, Scenario] = {}
+        if len(self.rules) > 1:
+            together["all"] = self.rules
         for name in ("uniform", *together):
-            if name in every and not self._draft.damaged("scenarios"):
+            if name in self.rules and not self._draft.damaged("scenarios"):
                 message = f"{quote(name)} is the name of a default scenario"
                 help = "rename the rule, or write the scenarios out"
                 self._report.add("reserved-name", self._draft.key_place("severity", name), message, help)
                 self._draft.damage("severity", name)
-        return {"uniform": {}, **{name: {name: times} for name, times in every.items()}, **together}
+        return {"uniform": {}, **{name: {name: rule} for name, rule in self.rules.items()}, **together}

@@ -10,18 +10,42 @@ DEFAULT_CHECKS = {"test_per_intent": 40, "validation_per_intent": 20, "out_of_sc
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
-    """Matches by its sides (None matches everything), within a team, or pair by pair."""
+class BySides:
+    """Multiplies a wrong answer whose truth and answer both match. A side that is None matches everything."""
 
-    times: Fraction | None = None
+    times: Fraction
     truths: frozenset[str] | None = None
     answers: frozenset[str] | None = None
-    same_team: bool = False
-    pairs: Mapping[str, Mapping[str, Fraction]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithinTeam:
+    """Multiplies a wrong answer that stays in the truth's team."""
+
+    times: Fraction
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByPairs:
+    """Gives each listed wrong answer a multiplier of its own: `pairs[truth][answer]`."""
+
+    pairs: Mapping[str, Mapping[str, Fraction]]
+
+    def by_cell(self) -> dict[tuple[str, str], Fraction]:
+        """The multipliers by (truth, answer)."""
+        return {(truth, answer): times for truth, row in self.pairs.items() for answer, times in row.items()}
+
+
+Rule = BySides | WithinTeam | ByPairs
+
+Scenario = Mapping[str, Rule]
+"""A scenario's rules by name, each with the multiplier that is in force there."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class GateSettings:
+    """Where a later system is held to the first, and how much more it may cost."""
+
     scenarios: tuple[str, ...]
     r: tuple[Fraction, ...]
     margin: Fraction
@@ -29,6 +53,8 @@ class GateSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
+    """What a spec means. `costs/canonical.py` says how each field enters the fingerprint."""
+
     intents: tuple[str, ...]
     out_of_scope: tuple[str, ...]
     teams: Mapping[str, tuple[str, ...]]
@@ -40,21 +66,23 @@ class Spec:
     unknown_prediction: str
     empty_prediction: str
     rules: Mapping[str, Rule]
-    # Each scenario's rules with their multipliers there; None for a pairs rule.
-    scenarios: Mapping[str, Mapping[str, Fraction | None]]
+    scenarios: Mapping[str, Scenario]
     r: tuple[Fraction, ...]
     traffic: Mapping[str, Fraction]
     gate: GateSettings
     checks: Mapping[str, int]
     name: str | None = None
     description: str | None = None
-    # The source line of each multiplier and hand-off cost, by its path of keys.
+    # The file that it was read from, and there the line of each multiplier and hand-off cost, by its path of keys.
+    file: str | None = None
     lines: Mapping[tuple[str, ...], int] = field(default_factory=dict)
 
     @cached_property
     def truths(self) -> tuple[str, ...]:
+        """The intents, then the out-of-scope names."""
         return self.intents + self.out_of_scope
 
     @cached_property
     def team_of(self) -> dict[str, str]:
+        """Each intent's team."""
         return {intent: team for team, members in self.teams.items() for intent in members}

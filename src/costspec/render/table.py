@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from costspec.costs.explain import Explanation
 from costspec.evaluation.view import View
-from costspec.language.spec import Rule, Spec
+from costspec.language.spec import ByPairs, Rule, Spec, WithinTeam
 from costspec.language.words import listing
 from costspec.render import figures
 from costspec.render.blocks import Block, Heading, Table, say
@@ -40,33 +40,36 @@ def _names(names: Iterable[str]) -> str:
 
 
 def _when(rule: Rule) -> str:
-    if rule.same_team:
+    if isinstance(rule, WithinTeam):
         return "the answer stays within the right team"
-    if rule.pairs:
-        cells = (f"{t} gets {a} (×{figures.given(by)})" for t, row in rule.pairs.items() for a, by in row.items())
-        return listing(cells, 20, "or")
-    sides = [
-        f"the {side} is {_names(names)}"
-        for side, names in (("message", rule.truths), ("answer", rule.answers))
-        if names
-    ]
+    if isinstance(rule, ByPairs):
+        cells = rule.by_cell().items()
+        return listing((f"{truth} gets {answer} (×{figures.given(by)})" for (truth, answer), by in cells), 20, "or")
+    sides = []
+    if rule.truths:
+        sides.append(f"the message is {_names(rule.truths)}")
+    if rule.answers:
+        sides.append(f"the answer is {_names(rule.answers)}")
     return ", and ".join(sides) or "always"
 
 
-def scenario_in_words(spec: Spec, scenario: str) -> str:
-    def use(name: str) -> str:
-        times, rule = spec.scenarios[scenario][name], spec.rules[name]
-        what = (
-            "on an at-risk message"
-            if name == "at_risk"
-            else "within the right team"
-            if rule.same_team
-            else f"under the rule {name}"
-        )
-        return f"{what} counts " + ("as set pair by pair" if times is None else f"×{figures.given(times)}")
+def _effect(name: str, rule: Rule) -> str:
+    if isinstance(rule, ByPairs):
+        return f"under the rule {name} counts as set pair by pair"
+    times = figures.given(rule.times)
+    if isinstance(rule, WithinTeam):
+        return f"within the right team counts ×{times}"
+    if name == "at_risk":
+        return f"on an at-risk message counts ×{times}"
+    return f"under the rule {name} counts ×{times}"
 
-    uses = [use(name) for name in spec.scenarios[scenario]]
-    return f"A wrong answer {'; one '.join(uses)}." if uses else "Every wrong answer counts the same."
+
+def scenario_in_words(spec: Spec, scenario: str) -> str:
+    """What a scenario's rules do to a wrong answer."""
+    effects = [_effect(name, rule) for name, rule in spec.scenarios[scenario].items()]
+    if not effects:
+        return "Every wrong answer counts the same."
+    return f"A wrong answer {'; one '.join(effects)}."
 
 
 def whole(view: View) -> list[Block]:
