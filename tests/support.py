@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from costspec.api.validating import validate_text
 from costspec.cli.main import cli
-from costspec.costs.table import Costs
+from costspec.costs.compiled import Costs
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"

@@ -208,10 +208,10 @@ def test_relations_of_two_connections_are_paired():
 def test_ctrl_c_in_duckdb_is_not_taken_for_an_untidy_file():
     program = """
 import os, signal, threading, costspec
-from costspec.sources.tables.duck import _Query
+from costspec.sources.tables.duck import FileQuery
 signal.signal(signal.SIGINT, signal.default_int_handler)
 costs, score = costspec.load("cost.yaml"), costspec.score_table
-endless = _Query("endless", "SELECT 'fee' AS truth, range % 7 AS prediction FROM range(10000000000000)")
+endless = FileQuery("endless", "SELECT 'fee' AS truth, range % 7 AS prediction FROM range(10000000000000)")
 threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
     score(costs, endless)

@@ -28,7 +28,7 @@ from support import (
 )
 
 import costspec
-from costspec.sources.tables import base, duck
+from costspec.sources.tables import base, duck, streamed
 
 LINES = [",".join(map(str, row)) for row in (HEADER, *ROWS)]
 CLEAN = "\n".join(LINES) + "\n"
@@ -120,7 +120,7 @@ def test_every_form_gives_the_clean_result(name):
 )
 def test_a_clean_large_file_is_never_read_whole(name, monkeypatch):
     monkeypatch.setattr(base, "LARGE", 0)
-    monkeypatch.setattr(duck.Streamed, "careful", None)
+    monkeypatch.setattr(streamed.Streamed, "careful", None)
     assert reading(write(name, FORMS[name]) + "@0.7") == AT_07
 
 
@@ -338,4 +338,6 @@ def test_the_truth_column_is_named_for_the_file_of_truths_alone():
 def test_a_threshold_on_probabilities_keeps_the_files_own_predictions():
     write("q.csv", "truth,prediction,lost,fee,atm\nlost,HANDOFF,0.9,0.1,0\nfee,atm,0.2,0.8,0\nfee,fee,0.4,0.3,0.3\n")
     assert reading("q.csv")[0] == (1, 1, 1)
-    assert reading("q.csv@0.5")[0] == (0, 1, 2)
+    # The confidence is that of the class that was predicted: 0 for atm, although fee has 0.8.
+    assert reading("q.csv@0.3")[0] == (1, 0, 2)
+    assert reading("q.csv@0.35")[0] == (0, 0, 3)

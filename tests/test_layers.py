@@ -5,7 +5,7 @@ import ast
 import pytest
 from support import ROOT
 
-LAYERS = ["errors", "language", "costs", "sources", "evaluation", "render", "api", "cli"]
+LAYERS = ["errors", "keywords", "language", "costs", "data", "sources", "evaluation", "render", "api", "cli"]
 FORBIDDEN = {
     "language": {"numpy", "os", "pathlib", "sys"},
     "costs": {"os", "pathlib"},
@@ -15,7 +15,7 @@ FORBIDDEN = {
 NOWHERE = {"pickle", "socket", "urllib", "http", "requests", "subprocess"}
 
 
-@pytest.mark.parametrize("layer", LAYERS[1:])
+@pytest.mark.parametrize("layer", LAYERS[2:])
 def test_layer(layer):
     modules = list((ROOT / "src/costspec" / layer).rglob("*.py"))
     assert modules

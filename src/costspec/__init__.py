@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from costspec.api.scoring import Comparison, Score, break_even, compare, score, score_table
     from costspec.api.tuning import tune
     from costspec.api.validating import validate
+    from costspec.costs.compiled import Costs
     from costspec.costs.explain import explain
-    from costspec.costs.table import Costs
     from costspec.errors import CostspecError, InputError, LockError
     from costspec.evaluation.policy import least_cost
     from costspec.language.diagnostics import Diagnostic, SpecError
@@ -33,7 +33,7 @@ _MODULES = {
     "api.tuning": ("tune",),
     "api.validating": ("validate",),
     "costs.explain": ("explain",),
-    "costs.table": ("Costs",),
+    "costs.compiled": ("Costs",),
     "errors": ("CostspecError", "InputError", "LockError"),
     "evaluation.policy": ("least_cost",),
     "language.diagnostics": ("Diagnostic", "SpecError"),

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from costspec.api.scoring import score
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact
-from costspec.costs.table import Costs
 
 __all__ = ["scorer"]
 

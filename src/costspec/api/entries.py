@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from costspec.api.policies import load_policy
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact
-from costspec.costs.table import Costs
 from costspec.errors import InputError
 from costspec.evaluation.policy import Policy
 from costspec.language.words import quote, quoted
-from costspec.sources.columns import read_number
-from costspec.sources.predictions import Predictions, Reading
+from costspec.sources.numbers import read_number
+from costspec.sources.parts import Reading
+from costspec.sources.predictions import Predictions
 from costspec.sources.tables.formats import paths_of
 
 
@@ -39,9 +40,9 @@ class Entry:
         return self.best or self.policy is not None
 
     @property
-    def needs(self) -> list[str]:
+    def needs(self) -> bool:
         """The roles that it reads besides the truth and the prediction."""
-        return ["confidence"] if self.threshold is not None or self.adapts else []
+        return self.threshold is not None or self.adapts
 
 
 def read_threshold(written: object, what: str = "threshold") -> float:

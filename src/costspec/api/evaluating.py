@@ -10,8 +10,10 @@ from itertools import combinations
 import numpy as np
 
 from costspec.api.entries import Entry
-from costspec.costs.levels import Ints
-from costspec.costs.table import Costs
+from costspec.costs.arrays import Ints
+from costspec.costs.compiled import Costs
+from costspec.data.pairing import PairingError, align
+from costspec.data.rows import Rows
 from costspec.errors import InputError
 from costspec.evaluation.counts import Counts
 from costspec.evaluation.folds import Folds
@@ -23,8 +25,7 @@ from costspec.evaluation.results import Results
 from costspec.evaluation.score import About, Adaptive, Score, System, without_threshold
 from costspec.evaluation.view import View
 from costspec.language.spec import GateSettings
-from costspec.sources.pairing import PairingError, align
-from costspec.sources.rows import Rows
+from costspec.sources.parts import Request
 
 # Up to this many messages, a fault is worth a second read to find its row.
 _LOCATABLE = 2_000_000
@@ -46,7 +47,7 @@ def about(entry: Entry, messages: Messages) -> About:
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     if entry.best:
         notes.append("each message is decided by the threshold that is cheapest on the other folds")
-    columns = predictions.columns_used(*entry.needs)
+    columns = predictions.columns_used(confidence=entry.needs)
     return About(
         name=entry.name, threshold=entry.threshold, price=entry.price, columns=dict(columns), notes=tuple(notes)
     )
@@ -70,7 +71,7 @@ def counted(costs: Costs, entry: Entry) -> tuple[Messages, Ints, About]:
         if summary.count is not None and summary.count.sum() <= _LOCATABLE:
             with suppress(InputError):
                 try:
-                    decided(entry.predictions.rows(entry.needs))
+                    decided(entry.predictions.rows(Request(entry.needs)))
                 except RowError as located:
                     error.args = located.args
         raise
@@ -79,7 +80,7 @@ def counted(costs: Costs, entry: Entry) -> tuple[Messages, Ints, About]:
 
 def _every_row(entry: Entry) -> Rows:
     scores = entry.policy is not None and entry.policy.calibration is not None and entry.predictions.has_probabilities
-    return entry.predictions.rows(entry.needs, ["id"], scores=scores)
+    return entry.predictions.rows(Request(entry.needs, scores, ("id",)))
 
 
 def adaptive(costs: Costs, entry: Entry) -> Adaptive:
@@ -114,7 +115,7 @@ def _joint(costs: Costs, first: tuple[Entry, System], second: tuple[Entry, Syste
         rows = [_every_row(a), _every_row(b)]
         b_rows = slice(None) if a.predictions is b.predictions else align(*rows).b_rows
     else:
-        *rows, b_rows = a.predictions.paired(a.thresholds, b.predictions, b.thresholds)
+        *rows, b_rows = a.predictions.paired_groups(a.thresholds, b.predictions, b.thresholds)
     mine, theirs = _resolved(costs, a, rows[0]), _resolved(costs, b, rows[1])
     require_same_truths(mine, theirs, b_rows)
 

@@ -7,8 +7,9 @@ from costspec.api.display import Page
 from costspec.api.entries import Entry
 from costspec.api.evaluating import about
 from costspec.api.scoring import Classes, Score, class_names
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real
-from costspec.costs.table import Costs
+from costspec.data.pairing import align
 from costspec.errors import InputError
 from costspec.evaluation.audit import Audit, Split
 from costspec.evaluation.messages import resolve
@@ -16,8 +17,7 @@ from costspec.evaluation.mistakes import Mistakes
 from costspec.evaluation.view import View
 from costspec.render import audit as audit_page
 from costspec.render import mistakes as mistakes_page
-from costspec.sources.pairing import align
-from costspec.sources.predictions import Reading, read_messages
+from costspec.sources.parts import Reading, Request, read_messages
 from costspec.sources.tables.base import Hints
 
 
@@ -26,7 +26,7 @@ def splits_of(costs: Costs, tables: Mapping[str, Any], reading: Reading) -> dict
     if not given:
         raise InputError("give at least one of --train, --validation and --test")
     return {
-        name: Split(costs, read_messages(table, reading.hints, ["truth"], ["text", "count"]), reading.classes)
+        name: Split(costs, read_messages(table, reading, ["truth"], ["text", "count"]), reading.classes)
         for name, table in given.items()
     }
 
@@ -73,16 +73,16 @@ def mistakes_of(
     hints = Hints(columns=reading.hints.columns, sheet=reading.hints.sheet, lenient=True)
     want = ["id", *["text"] * (texts is None)]
     try:
-        rows = entry.predictions.rows(entry.needs, [*want, "confidence"])
+        rows = entry.predictions.rows(Request(entry.needs, False, (*want, "confidence")))
     except InputError:  # without a threshold, confidences are only shown, so unusable ones are left out
-        rows = entry.predictions.rows(entry.needs, want)
+        rows = entry.predictions.rows(Request(entry.needs, False, tuple(want)))
     if texts is not None:
-        written = read_messages(texts, hints, ["text"], ["id"])
+        written = read_messages(texts, Reading(hints=hints), ["text"], ["id"])
         rows = rows.with_names(text=written.names["text"].take(align(rows, written, b_may_have_more=True).b_rows))
     messages = resolve(costs, rows, reading.classes)
     found = Mistakes(view, messages, about(entry, messages), intent=intent, top=top)
     if train is not None:
-        split = Split(costs, read_messages(train, hints, ["truth", "text"]), reading.classes)
+        split = Split(costs, read_messages(train, Reading(hints=hints), ["truth", "text"]), reading.classes)
         found.learn_from(split.texts or [], split.truth, examples=examples, pairs=pairs)
     return Page(lambda: mistakes_page.page(found), lambda: mistakes_page.to_data(found))
 

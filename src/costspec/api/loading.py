@@ -4,7 +4,7 @@ from pathlib import Path
 
 from costspec.api.locks import Lock, lock_path
 from costspec.api.validating import Labels, PathLike, validate
-from costspec.costs.table import Costs
+from costspec.costs.compiled import Costs
 from costspec.language.spec import Spec
 
 

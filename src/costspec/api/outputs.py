@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.sources.files import opened
 
 _SIGNATURE_WITHIN = 400
@@ -19,7 +20,8 @@ def _check_replaceable(path: Path, signature: bytes | None, force: bool) -> None
     with path.open("rb") as existing:
         head = existing.read(_SIGNATURE_WITHIN)
     if head and signature not in head:
-        raise InputError(f"{path} exists, and is no earlier output of this kind; choose another name, or use --force")
+        remedy = f"choose another name, or use {keyword('force', True)}"
+        raise InputError(f"{path} exists, and is no earlier output of this kind; {remedy}")
 
 
 def write(path: str | os.PathLike[str], data: bytes, signature: bytes | None, *, force: bool = False) -> None:

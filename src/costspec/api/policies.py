@@ -9,7 +9,7 @@ from typing import Any
 
 from costspec.api.outputs import write
 from costspec.api.stored import POLICY
-from costspec.costs.table import Costs
+from costspec.costs.compiled import Costs
 from costspec.evaluation import policy
 from costspec.evaluation.calibration import Calibration
 from costspec.evaluation.steps import ANSWER_ALL, ANSWER_NONE, Step

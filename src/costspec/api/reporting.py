@@ -11,6 +11,7 @@ from costspec.evaluation.charts import chart_data
 from costspec.evaluation.messages import Messages, resolve
 from costspec.evaluation.results import Results
 from costspec.render.report import MARKER, to_report
+from costspec.sources.parts import Request
 from costspec.sources.predictions import Predictions
 
 
@@ -20,7 +21,7 @@ def write_report(results: Results, entries: Sequence[Entry], path: str, *, force
         # A system without usable confidences has been scored without them, and only lacks this chart.
         with suppress(InputError):
             messages = resolve(
-                results.view.costs, predictions.rows(["confidence"], ["id"]), predictions.reading.classes
+                results.view.costs, predictions.rows(Request(True, False, ("id",))), predictions.reading.classes
             )
             return messages if (messages.confidence() != float("inf")).all() else None
         return None

@@ -11,8 +11,8 @@ from costspec.api.display import Shown
 from costspec.api.entries import Entry, default_names, entry_of, in_handoffs
 from costspec.api.evaluating import adaptive, compared, counted
 from costspec.api.policies import load_policy
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line, Real, exact
-from costspec.costs.table import Costs
 from costspec.errors import InputError
 from costspec.evaluation import score as scoring
 from costspec.evaluation.gate import gate_settings, overrides
@@ -24,7 +24,8 @@ from costspec.evaluation.view import View
 from costspec.render import data, scores
 from costspec.render.blocks import Block
 from costspec.sources.labels.formats import read_classes
-from costspec.sources.predictions import Predictions, Reading
+from costspec.sources.parts import Reading
+from costspec.sources.predictions import Predictions
 from costspec.sources.tables.base import Hints, known_table
 
 Classes = Iterable[object] | str | os.PathLike[str] | None

@@ -10,7 +10,7 @@ from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope
 from costspec.language.schema import SCHEMA_FILE, schema_text
 from costspec.language.starter import starter_text
-from costspec.language.words import counted, quote, quoted
+from costspec.language.words import how_many, quote, quoted
 from costspec.sources.labels.formats import read_labels
 
 UNASSIGNED = "unassigned"
@@ -50,7 +50,7 @@ def starter(sources: Sequence[LabelSet]) -> tuple[str, list[str]]:
     text = starter_text(
         intents=intents, teams=teams, fallbacks=list(fallbacks), out_of_scope=list(outside), schema_file=SCHEMA_FILE
     )
-    summary = counted(len(intents), "intent") + (f" in {counted(len(teams), 'team')}" if teams else "")
+    summary = how_many(len(intents), "intent") + (f" in {how_many(len(teams), 'team')}" if teams else "")
     return text, [summary, *said]
 
 

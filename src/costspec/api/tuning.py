@@ -6,18 +6,16 @@ from costspec.api.display import Shown
 from costspec.api.entries import read_threshold
 from costspec.api.policies import Policy
 from costspec.api.scoring import Classes, class_names
-from costspec.costs.naming import class_number
-from costspec.costs.table import Costs
+from costspec.costs.compiled import Costs
 from costspec.errors import InputError
 from costspec.evaluation.messages import resolve
 from costspec.evaluation.tuning import Choice, Given, Tuning
 from costspec.evaluation.view import View
 from costspec.render import tuning as render
 from costspec.render.blocks import Block
-from costspec.sources.columns import numbered
+from costspec.sources.arguments import read_arguments
+from costspec.sources.parts import Request
 from costspec.sources.predictions import Predictions
-from costspec.sources.probabilities import classes_of, with_probabilities
-from costspec.sources.rows import Rows
 
 
 class TunedPolicy(Shown, Policy):
@@ -57,22 +55,15 @@ def tune(
 ) -> TunedPolicy:
     """Choose a policy on validation data: `prediction` with `confidence`, or `probabilities` with `classes`."""
     names = class_names(costs, classes)
-    if (prediction is None or confidence is None) and (probabilities is None or confidence is not None):
-        raise InputError("tune needs prediction and confidence=, or probabilities= and classes=")
-    optional = {"prediction": prediction, "confidence": confidence, "count": count}
-    columns = {"truth": truth} | {role: values for role, values in optional.items() if values is not None}
-    rows = Rows.of("the data", columns, numbered("the data"))
-    if probabilities is not None:
-        rows = with_probabilities(rows, probabilities, classes_of(probabilities, costs.naming, names), scores)
-        if all(class_number(name) is not None for name in names or ()):
-            names = None  # the classes are numbers themselves, as in classes_, so the truths are their names
+    columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count}
+    rows, _ = read_arguments(costs.naming, columns, probabilities=probabilities, scores=scores, classes=names)
     return TunedPolicy(Tuning(View.of(costs), resolve(costs, rows, names), scores=scores))
 
 
 def tuning_of(view: View, validation: Predictions, test: Predictions | None) -> Tuning:
     sources = [source for source in (validation, test) if source]
     scores = all(source.has_probabilities for source in sources)
-    found = [resolve(view.costs, s.rows(["confidence"], scores=scores), s.reading.classes) for s in sources]
+    found = [resolve(view.costs, s.rows(Request(True, scores)), s.reading.classes) for s in sources]
     if validation.has_probabilities and not scores and found[0].rows.probabilities is not None:
         raise InputError(
             f"{sources[1].name} has no column per class, as {validation.name} has; give both the same form"

@@ -13,11 +13,11 @@ def command(spec: str, labels: str | None, files: tuple[str, ...], data: tuple[s
     from costspec.api.locks import write_lock
     from costspec.api.validating import validate
     from costspec.costs.canonical import content_of, fingerprint_of
-    from costspec.language.words import counted
+    from costspec.language.words import how_many
 
     lock, changes = write_lock(spec, validate(spec, labels=labels).require(), [*files, *data], force=force)
     console.put(fingerprint_of(content_of(lock.spec)))
-    what = f"the table and {counted(len(lock.data), 'data path')}" if lock.data else "the table"
+    what = f"the table and {how_many(len(lock.data), 'data path')}" if lock.data else "the table"
     console.note(
         *changes, f"Wrote {lock.path}, which locks {what}. Commit it now: only the commit shows when it was written."
     )

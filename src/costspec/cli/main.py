@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from costspec import __version__
+from costspec.cli.flags import as_flag
 from costspec.errors import CostspecError, LockError
+from costspec.keywords import spelt_by
 
 # In the order of the work.
 COMMANDS = {
@@ -50,7 +52,7 @@ class _Commands(click.Group):
 
         opened.set(set())
         try:
-            with console.progress():
+            with spelt_by(as_flag), console.progress():
                 return super().invoke(ctx)
         except CostspecError as error:
             console.fail(error)

@@ -7,9 +7,9 @@ import click
 
 if TYPE_CHECKING:
     from costspec.api.entries import Entry
-    from costspec.costs.table import Costs
+    from costspec.costs.compiled import Costs
     from costspec.evaluation.view import View
-    from costspec.sources.predictions import Reading
+    from costspec.sources.parts import Reading
 
 Decorator = Callable[[Any], Any]
 Given = dict[str, Any]
@@ -106,7 +106,7 @@ def view(costs: "Costs", given: Given, also: Iterable[str] = ()) -> "View":
 
 def reading(costs: "Costs", given: Given, truths: str | None = None) -> "Reading":
     from costspec.api.scoring import class_names
-    from costspec.sources.predictions import Reading
+    from costspec.sources.parts import Reading
     from costspec.sources.tables.base import Hints
 
     named = {role: given.get(role) for role in _COLUMNS} | {"segment": given.get("by")}

@@ -40,7 +40,7 @@ def command(threshold: str | None, accuracy: str | None, output: str | None, for
     tuning = tuning_of(options.view(costs, given), validation, read("test") if given["test"] else None)
     asked, why = given_choice(tuning, threshold, accuracy)
     notes = [f"Validation: {note}." for note in validation.notes]
-    if columns := validation.columns_used("confidence"):
+    if columns := validation.columns_used(confidence=True):
         notes.append(columns_in_words(dict(columns)))
     rasa = validation.unthresholded_note is not None
     page = Page(

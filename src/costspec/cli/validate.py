@@ -12,7 +12,7 @@ def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: st
     """Check each SPEC against the language and its label set. Exits 1 on a fault."""
     from costspec.api.validating import label_set, validate
     from costspec.errors import InputError
-    from costspec.language.words import counted
+    from costspec.language.words import how_many
     from costspec.render import diagnostics
 
     outside, results, unreadable = label_set(labels), {}, False
@@ -33,9 +33,9 @@ def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: st
         console.put("".join(diagnostics.to_text(d, colour=console.coloured()) + "\n\n" for d in found)[:-1])
     for path, result in results.items():
         severities = [diagnostic.severity for diagnostic in result.diagnostics]
-        told = [counted(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
+        told = [how_many(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
         if spec := result.spec:
-            sizes = f"{counted(len(spec.intents), 'intent')}, {counted(len(spec.scenarios), 'scenario')}"
+            sizes = f"{how_many(len(spec.intents), 'intent')}, {how_many(len(spec.scenarios), 'scenario')}"
             told = told if strict and told else [f"valid ({sizes})", *told]
         console.note(f"{path}: {', '.join(told)}")
         if result.valid and not result.labels_checked:

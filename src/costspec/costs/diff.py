@@ -8,7 +8,7 @@ from typing import TypeVar
 from costspec.costs.canonical import ADDED, content_of
 from costspec.language.rows import SeverityRows, named_truths
 from costspec.language.spec import ByPairs, BySides, Rule, Scenario, Spec
-from costspec.language.words import counted, decimal, listing
+from costspec.language.words import decimal, how_many, listing
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -58,7 +58,7 @@ def _times(times: Fraction | None) -> str:
 
 def _teams(old: Spec, new: Spec) -> Iterator[str]:
     if new.teams and not old.teams:
-        yield f"the intents are now in {counted(len(new.teams), 'team')}"
+        yield f"the intents are now in {how_many(len(new.teams), 'team')}"
         return
     if old.teams and not new.teams:
         yield "the teams are gone"
@@ -85,7 +85,7 @@ def _at_risk_only_in(spec: Spec, other: Spec, *, change: str, sign: str) -> Iter
             wrong_answers = len(spec.intents)
             if name not in spec.out_of_scope:
                 wrong_answers -= 1
-            sentence += f": {counted(wrong_answers, 'cell')} {effect}"
+            sentence += f": {how_many(wrong_answers, 'cell')} {effect}"
         yield sentence
 
 
@@ -96,7 +96,7 @@ def _cells(spec: Spec, rule: Rule) -> str:
     for truth in named_truths(rule) or spec.truths:
         wrong = rows.wrong_answers(truth)
         total += sum((answers & wrong).bit_count() for _, answers in rows.matches(rule, truth))
-    return counted(total, "cell")
+    return how_many(total, "cell")
 
 
 def _rules(old: Spec, new: Spec) -> Iterator[str]:

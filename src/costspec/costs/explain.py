@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from costspec.costs.arrays import ExactArray
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
-from costspec.costs.levels import Levels
-from costspec.costs.table import Costs
 from costspec.errors import InputError
 from costspec.language.words import quote
 
@@ -29,7 +29,7 @@ class Explanation:
     factors: dict[str, list[Factor]]
 
 
-def _only(levels: Levels) -> Fraction:
+def _only(levels: ExactArray) -> Fraction:
     return levels.values[int(levels.codes.flat[0])]
 
 

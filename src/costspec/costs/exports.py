@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from costspec.costs.table import Costs
+from costspec.costs.compiled import Costs
 from costspec.errors import InputError
 
 FORMAT = "costspec-matrix"

@@ -2,29 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from costspec.errors import InputError
 from costspec.language.labels import by_number
-from costspec.language.names import Speller, fold
+from costspec.language.names import Speller, as_name, fold
 from costspec.language.spec import Spec
 from costspec.language.words import quote, quoted
 
 _CLASS_NUMBER = re.compile(r"\s*(?:LABEL_)?([0-9]{1,9})(?:\.0+)?\s*")
-
-
-def as_name(value: object) -> str | None:
-    """A cell as a name, or None for a null. Whole floats are integers that met a null or a spreadsheet."""
-    if isinstance(value, str):
-        return str.__str__(value)
-    if hasattr(value, "dtype") and hasattr(value, "item"):
-        return as_name(value.item())
-    if isinstance(value, float):
-        return None if value != value else str(int(value) if value.is_integer() else value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return None if value is None or type(value).__name__ in ("NAType", "NaTType") else str(value)
 
 
 def class_number(name: str) -> int | None:
@@ -35,6 +22,7 @@ def class_number(name: str) -> int | None:
 class Naming:
     def __init__(self, spec: Spec) -> None:
         self._names = dict.fromkeys(spec.truths + spec.handoff_names)
+        self._handoff_name = spec.handoff_names[0]
         self.truths = {name: row for row, name in enumerate(spec.truths)}
         handed = dict.fromkeys(spec.handoff_names + spec.out_of_scope, len(spec.intents))
         self.decisions = self.truths | handed
@@ -65,6 +53,24 @@ class Naming:
             return name
         fits = self.fits(name)
         return fits[0] if len(fits) == 1 else None
+
+    def meaning(self, cell: str | None, numbering: Sequence[str] | None) -> str | None:
+        """The spec's name that a cell stands for, if any.
+
+        Under a numbering, an integer is a position among its classes, and the one after the last is the hand-off.
+        """
+        number = class_number(cell) if numbering and cell else None
+        if numbering is None or number is None:
+            return self.spelt(cell)
+        if number == len(numbering):
+            return self._handoff_name
+        return numbering[number] if number < len(numbering) else None
+
+    def cell_for(self, name: str, numbering: Sequence[str] | None) -> str:
+        """A cell whose `meaning` is this name, although the name may itself look like an integer."""
+        if numbering and class_number(name) is not None and name in numbering:
+            return str(numbering.index(name))
+        return name
 
     def hint(self, name: str) -> str:
         """What to say of a name that has no row."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from costspec.costs.table import Costs
+from costspec.costs.compiled import Costs
 from costspec.errors import InputError
 from costspec.language.spec import ByPairs, Rule, WithinTeam
 from costspec.language.words import quote

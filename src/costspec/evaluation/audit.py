@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.levels import Ints
-from costspec.costs.table import Costs
+from costspec.costs.arrays import Ints
+from costspec.costs.compiled import Costs
+from costspec.data.grouping import sum_by
+from costspec.data.rows import Rows
 from costspec.evaluation.intervals import wilson
 from costspec.evaluation.messages import resolve_truths
 from costspec.evaluation.neighbours import Neighbours
 from costspec.evaluation.similarity import vectors
 from costspec.evaluation.view import View
-from costspec.sources.grouping import sum_by
-from costspec.sources.rows import Rows
 
 ASSUMED_ACCURACY = 0.9
 _FAR = 1.5

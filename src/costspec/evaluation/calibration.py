@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from costspec.costs.levels import Floats, Ints
-from costspec.costs.table import Costs
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.compiled import Costs
 from costspec.errors import InputError
 from costspec.evaluation.counts import Mix
 from costspec.evaluation.messages import Messages
@@ -103,9 +103,9 @@ def _fit(features: Floats, chosen: Ints, count: Floats, prior: Sequence[float], 
 
 
 def calibrate(messages: Messages, mix: Mix) -> Calibration:
-    costs, classes = messages.costs, tuple(messages.rows.classes)
-    columns, probabilities = Columns(costs, classes), messages.rows.probabilities
-    assert probabilities is not None
+    assert messages.rows.probabilities is not None
+    costs, (probabilities, classes) = messages.costs, messages.rows.probabilities
+    columns = Columns(costs, classes)
     count = messages.rows.each_count().astype(np.float64)
     column_of = np.full(len(costs.truths), -1)
     column_of[columns.intents] = np.arange(len(columns.intents))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.levels import Flags, Ints, Levels
-from costspec.costs.table import Costs
+from costspec.costs.arrays import ExactArray, Flags, Ints
+from costspec.costs.compiled import Costs
+from costspec.data.grouping import group, sum_by
 from costspec.errors import InputError
 from costspec.language.words import quoted
-from costspec.sources.grouping import group, sum_by
 
 
 class Counts(NamedTuple):
@@ -56,5 +56,5 @@ class Mix:
         self.weights = [share / max(size, 1) for share, size in zip(shares, sizes, strict=True)]
 
     @property
-    def by_truth(self) -> Levels:
-        return Levels(self.strata, self.weights)
+    def by_truth(self) -> ExactArray:
+        return ExactArray(self.strata, self.weights)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import to_float
-from costspec.costs.levels import Floats, Ints
-from costspec.costs.table import Costs
 from costspec.evaluation.calibration import Calibration, Columns
 
 _BLOCK = 1 << 17  # cells; a block stays in the cache

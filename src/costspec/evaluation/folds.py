@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from costspec.costs.levels import Flags, Ints
+from costspec.costs.arrays import Flags, Ints
 from costspec.errors import InputError
 from costspec.evaluation.counts import Mix
 from costspec.evaluation.messages import Messages

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact, to_float
-from costspec.costs.table import Costs
 from costspec.errors import InputError
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costspec.costs.arrays import Floats
 from costspec.costs.exact import Line, to_float
-from costspec.costs.levels import Floats
 from costspec.evaluation.sample import Sample
 
 TAIL = 0.025

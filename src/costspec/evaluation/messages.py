@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from costspec.costs.levels import Flags, Floats, Ints
+from costspec.costs.arrays import Flags, Floats, Ints
+from costspec.costs.compiled import Costs
 from costspec.costs.naming import class_number
-from costspec.costs.table import Costs
+from costspec.data.coded import Coded
+from costspec.data.grouping import sum_by
+from costspec.data.precision import reaches
+from costspec.data.rows import MAX_COUNT, Rows
 from costspec.errors import InputError
-from costspec.language.words import counted, quote, quoted
-from costspec.sources.columns import MAX_COUNT, Coded
-from costspec.sources.grouping import sum_by
-from costspec.sources.rows import Rows, reaches
+from costspec.language.words import how_many, quote, quoted
 
 _UNKNOWN, _EMPTY = -1, -2
 _SHOWN = 20
@@ -42,18 +43,17 @@ class Messages:
     def confidence(self) -> Floats:
         return checked_confidence(self.rows, self.decision != self.costs.handoff)
 
-    def at(self, threshold: float | Floats | None) -> Ints:
+    def at(self, threshold: Any) -> Ints:
         if threshold is None:
             return self.decision
         return np.where(reaches(self.confidence(), threshold), self.decision, self.costs.handoff)
 
     def take(self, which: Ints | Flags, count: Ints | None = None, *, with_segment: bool = False) -> "Messages":
         """Some of the rows, with what choosing a threshold needs."""
-        old = self.rows
-        arrays: list[Any] = [old.confidence, old.count, old.probabilities]
-        confidence, own_count, probabilities = (None if array is None else array[which] for array in arrays)
-        segment = {role: column.take(which) for role, column in old.names.items() if role == "segment" and with_segment}
-        rows = Rows(old.origin, segment, confidence, own_count if count is None else count, probabilities, old.classes)
+        rows = self.rows.take(which)
+        rows = replace(rows, names={k: v for k, v in rows.names.items() if k == "segment" and with_segment})
+        if count is not None:
+            rows = replace(rows, count=count)
         return replace(self, rows=rows, truth=self.truth[which], decision=self.decision[which])
 
 
@@ -63,7 +63,7 @@ def checked_confidence(rows: Rows, answered: Flags) -> Floats:
     missing = np.isnan(rows.confidence)
     if missing.any() and (number := _total(rows, missing := missing & answered)):
         raise RowError(
-            f"{rows.place(int(missing.argmax()))}: an answer has no confidence ({counted(number, 'message')} in "
+            f"{rows.place(int(missing.argmax()))}: an answer has no confidence ({how_many(number, 'message')} in "
             "all), so the threshold cannot decide it; fill it in, or mark the row as a hand-off"
         )
     return rows.confidence
@@ -88,13 +88,9 @@ def _indices(costs: Costs, column: Coded, index: dict[str, int], classes: Sequen
     """For each distinct name, its index, `_UNKNOWN` or `_EMPTY`."""
 
     def find(name: str | None) -> int:
-        if classes and name and (number := class_number(name)) is not None:
-            return index.get(classes[number], _UNKNOWN) if number < len(classes) else _UNKNOWN
-        if name in index:
-            return index[name]
-        if name is None or not name.strip():
+        if name is None or (not name.strip() and name not in index):
             return _EMPTY
-        return index.get(costs.naming.spelt(name) or "", _UNKNOWN)
+        return index.get(costs.naming.meaning(name, classes) or "", _UNKNOWN)
 
     return np.array([find(name) for name in column.names], np.int32)
 
@@ -111,7 +107,7 @@ def _strangers(costs: Costs, rows: Rows, role: str, which: Flags, classes: Seque
     if all(class_number(name) is not None for name in names):
         numbers = "If these are class numbers, give all their names in order with --classes."
         return [lead + quoted(names), f"The class numbers run from 0 to {len(classes) - 1}." if classes else numbers]
-    told = [f"{quote(name)} ({counted(found[name], 'message')}; {costs.naming.hint(name)})" for name in names[:_SHOWN]]
+    told = [f"{quote(name)} ({how_many(found[name], 'message')}; {costs.naming.hint(name)})" for name in names[:_SHOWN]]
     more = [f"  and {len(names) - _SHOWN:,} more"] * (len(names) > _SHOWN)
     return [lead + told[0], *(f"  also {line}" for line in told[1:]), *more]
 
@@ -128,7 +124,7 @@ def resolve_truths(costs: Costs, rows: Rows, classes: Sequence[str] | None = Non
         return truth
     if number := _total(rows, empty := truth == _EMPTY):
         raise RowError(
-            f"{rows.place(int(empty.argmax()))}: the truth is empty ({counted(number, 'message')} in all); "
+            f"{rows.place(int(empty.argmax()))}: the truth is empty ({how_many(number, 'message')} in all); "
             "label them (merged cells leave such gaps), or remove rows that are no messages"
         )
     if _total(rows, unknown := truth == _UNKNOWN):
@@ -149,7 +145,7 @@ def resolve_decisions(costs: Costs, rows: Rows, classes: Sequence[str] | None = 
         treatment, which = getattr(costs.spec, f"{kind}_prediction"), decision == marker
         totals.append(_total(rows, which))
         if totals[-1] and treatment == "error":
-            told = [f"{rows.place(int(which.argmax()))}: empty prediction ({counted(totals[-1], 'message')} in all)"]
+            told = [f"{rows.place(int(which.argmax()))}: empty prediction ({how_many(totals[-1], 'message')} in all)"]
             told = _strangers(costs, rows, "prediction", which, classes) if marker == _UNKNOWN else told
             raise RowError(*told, f'Mend the data, or set "{kind}_prediction" to wrong or handoff in the spec.')
         decision[which] = costs.invented if treatment == "wrong" else costs.handoff
@@ -157,7 +153,6 @@ def resolve_decisions(costs: Costs, rows: Rows, classes: Sequence[str] | None = 
 
 
 def resolve(costs: Costs, rows: Rows, classes: Sequence[str] | None = None) -> Messages:
+    classes = rows.numbering
     truth = resolve_truths(costs, rows, classes)
-    return Messages(
-        costs, rows, truth, *resolve_decisions(costs, rows, None if rows.predictions_are_names else classes)
-    )
+    return Messages(costs, rows, truth, *resolve_decisions(costs, rows, classes))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.levels import Flags, Ints
+from costspec.costs.arrays import Flags, Ints
 from costspec.errors import InputError
 from costspec.evaluation.messages import Messages
 from costspec.evaluation.score import About, Intent, Score

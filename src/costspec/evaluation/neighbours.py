@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.levels import Floats, Ints
-from costspec.costs.table import Costs
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.compiled import Costs
 from costspec.evaluation.similarity import Matrix, centroids, cosines
 
 _BLOCK = 1 << 22

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costspec.costs.arrays import Flags, Ints
 from costspec.costs.exact import to_float
-from costspec.costs.levels import Flags, Ints
+from costspec.data.pairing import PairingError
 from costspec.evaluation.counts import Counts
 from costspec.evaluation.intervals import DRAWS, FEW_DRAWS, TAIL, Draws, Estimate, draw, draws_for
 from costspec.evaluation.lines import BreakEven, crossing
 from costspec.evaluation.messages import Messages
 from costspec.evaluation.sample import Sample
 from costspec.evaluation.score import Intent, Score, System, team_names
-from costspec.language.words import counted, quote, quoted
-from costspec.sources.pairing import PairingError
+from costspec.language.words import how_many, quote, quoted
 
 Joint = Callable[[str, Fraction], Counts]
 """The counts of (truth, a's decision, b's decision) at a scenario and r."""
@@ -43,7 +43,7 @@ def require_same_truths(a: Messages, b: Messages, b_rows: Ints | slice) -> None:
     differ = np.flatnonzero(a.truth != b.truth[b_rows])
     if not len(differ):
         return
-    number = counted(len(differ) if a.count is None else int(a.count[differ].sum()), "message")
+    number = how_many(len(differ) if a.count is None else int(a.count[differ].sum()), "message")
     both = f"{a.rows.origin} and {b.rows.origin}"
     if "id" in a.rows.names and ("id" in b.rows.names or a.count is not None):
         examples = quoted(a.rows.ids[row] for row in differ[:3])

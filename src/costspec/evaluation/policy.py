@@ -7,29 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from costspec.costs.arrays import Ints
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact
-from costspec.costs.levels import Floats, Ints
-from costspec.costs.table import Costs
+from costspec.data.precision import reaches
+from costspec.data.rows import Rows
 from costspec.errors import InputError
 from costspec.evaluation.calibration import Calibration
 from costspec.evaluation.expected import Adviser
 from costspec.evaluation.messages import Messages, checked_confidence, require_same_scale, resolve_decisions
 from costspec.evaluation.steps import Step, step_at
 from costspec.language.words import quoted
-from costspec.sources.probabilities import as_probabilities, classes_of, with_probabilities
-from costspec.sources.rows import Rows, reaches
+from costspec.sources.arguments import read_arguments
+from costspec.sources.class_scores import read_class_scores
+from costspec.sources.probabilities import as_probabilities
 
 THRESHOLD, EXPECTED_COST = "threshold", "expected-cost"
 
 
 def _place(row: int) -> str:
     return f"message {row + 1:,}"
-
-
-def _is_one_message(probabilities: Any) -> bool:
-    if hasattr(probabilities, "shape"):
-        return len(probabilities.shape) == 1
-    return isinstance(probabilities, Sequence) and len(probabilities) > 0 and np.isscalar(probabilities[0])
 
 
 def _each_r(r: Real | Iterable[Real], decide: Callable[[Fraction], Ints]) -> Ints:
@@ -58,9 +55,9 @@ def least_cost(
 
     Returns what `Policy.decide` does.
     """
-    names = classes_of(probabilities, costs.naming, None if classes is None else costs.naming.classes(classes))
-    single = _is_one_message(probabilities)
-    table = as_probabilities([probabilities] if single else probabilities, "probabilities", len(names), _place)
+    scores = read_class_scores(probabilities)
+    names = scores.classes(costs.naming, None if classes is None else costs.naming.classes(classes))
+    single, table = scores.single, as_probabilities(scores.table, names, "probabilities", _place).table
     advice = Adviser(costs, costs.scenario(scenario), names, None).advise(table)
     return _named(costs, _each_r(r, advice.at), single, indices)
 
@@ -104,9 +101,9 @@ class Policy:
             return lambda scenario, r: (messages.at(self.step(scenario, r).bar), self.step(scenario, r).threshold)
         # The policy's own table has the same content, but its names may be in another order.
         index = np.array([messages.costs.naming.decisions[name] for name in self.decisions])
-        table: Floats | None = messages.rows.probabilities
+        table = messages.rows.probabilities
         assert table is not None
-        advice = cache(lambda scenario: self._adviser(scenario, messages.rows.classes).advise(table))
+        advice = cache(lambda scenario: self._adviser(scenario, table.classes).advise(table.table))
         return lambda scenario, r: (index[advice(scenario).at(r)], None)
 
     def decide(
@@ -130,25 +127,19 @@ class Policy:
         names: Sequence[str] | None = None if classes is None else self.costs.naming.classes(classes)
         if method not in (None, THRESHOLD, EXPECTED_COST):
             raise InputError(f"method must be {THRESHOLD} or {EXPECTED_COST}")
-        if probabilities is None:
-            if prediction is None or confidence is None or method == EXPECTED_COST:
-                raise InputError("give prediction and confidence for a threshold, or probabilities")
-            single = isinstance(prediction, str) or not isinstance(prediction, Iterable)
-            columns = (
-                {"prediction": [prediction], "confidence": np.atleast_1d(confidence)}
-                if single
-                else {"prediction": prediction, "confidence": confidence}
-            )
-            return self._by_threshold(scenario, r, Rows.of("the messages", columns, _place), names, single, indices)
-        names = classes_of(
-            probabilities, self.costs.naming, names or (self.calibration.classes if self.calibration else None)
+        rows, single = read_arguments(
+            self.costs.naming,
+            {"prediction": prediction, "confidence": confidence},
+            probabilities=probabilities,
+            scores=self.scores,
+            classes=names,
+            usual_classes=self.calibration.classes if self.calibration else None,
         )
-        single = _is_one_message(probabilities)
-        table = [probabilities] if single else probabilities
-        if (method or self.method) == THRESHOLD:
-            rows = with_probabilities(Rows("the messages", {}, locate=_place), table, names, self.scores)
-            return self._by_threshold(scenario, r, rows, None, single, indices)
-        advice = self._adviser(scenario, names).advise(as_probabilities(table, self.scores, len(names), _place))
+        if rows.probabilities is None and method == EXPECTED_COST:
+            raise InputError("give probabilities")
+        if rows.probabilities is None or (method or self.method) == THRESHOLD:
+            return self._by_threshold(scenario, r, rows, rows.numbering, single, indices)
+        advice = self._adviser(scenario, rows.probabilities.classes).advise(rows.probabilities.table)
         return _named(self.costs, _each_r(r, advice.at), single, indices)
 
     def _by_threshold(

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costspec.costs.arrays import Flags, Floats
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
-from costspec.costs.levels import Flags, Floats
-from costspec.costs.table import Costs
+from costspec.data.grouping import group
 from costspec.evaluation.counts import Counts, Mix
-from costspec.sources.grouping import group
 
 
 class Cell(NamedTuple):

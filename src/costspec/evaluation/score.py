@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from costspec.costs.arrays import Flags, Floats, Ints
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line, Real, exact, to_float
-from costspec.costs.levels import Flags, Floats, Ints
-from costspec.costs.table import Costs
+from costspec.data.grouping import sum_by
 from costspec.evaluation.counts import Counts, Mix
 from costspec.evaluation.intervals import EXTRA_ROW, Draws, Estimate, Proportion, draw, draws_for
 from costspec.evaluation.messages import Messages
 from costspec.evaluation.sample import Sample
 from costspec.language.words import quote
-from costspec.sources.grouping import sum_by
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from costspec.costs.levels import Floats, Ints
+from costspec.costs.arrays import Floats, Ints
+from costspec.data.coded import Coded
 from costspec.errors import InputError
-from costspec.sources.columns import encode
 
 FEATURES = ("both", "char", "word")
 _TOKEN = re.compile(r"\b\w\w+\b")
@@ -25,7 +25,7 @@ Matrix = Any
 def _flatten(lists: Iterable[Sequence[str]]) -> tuple[Ints, list[Any], Ints]:
     """Every item's code, the distinct items, and each list's length."""
     whole = list(lists)
-    codes, names = encode(list(chain.from_iterable(whole)))
+    codes, names = Coded.of(list(chain.from_iterable(whole)))
     return codes.astype(np.int32), list(names), np.fromiter(map(len, whole), np.int64, len(whole))
 
 

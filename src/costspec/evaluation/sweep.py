@@ -14,14 +14,14 @@ from operator import mul
 
 import numpy as np
 
+from costspec.costs.arrays import ExactArray, Flags, Floats, Ints
 from costspec.costs.exact import Line, to_float
-from costspec.costs.levels import Flags, Floats, Ints, Levels
+from costspec.data.grouping import group
 from costspec.errors import InputError
 from costspec.evaluation.counts import Mix
 from costspec.evaluation.lines import lowest
 from costspec.evaluation.messages import Messages
 from costspec.evaluation.steps import ANSWER_ALL, ANSWER_NONE, Step
-from costspec.sources.grouping import group
 
 NEARLY = 0.05
 _CLEARLY = 1e-7
@@ -57,7 +57,7 @@ class Sweep:
         if (np.isposinf(confidence) & answerable).any():
             raise InputError(f"{messages.rows.origin}: a confidence is infinite; use finite ones")
         saving = mix.by_truth.combine(costs.handoff_costs.take(np.arange(len(costs.truths))), mul)
-        saving = Levels.of(saving.values).take(saving.codes)
+        saving = ExactArray.of(saving.values).take(saving.codes)
         (present,), totals = group([(messages.truth, len(costs.truths))], count)
         (kinds,), totals = group([(saving.codes[present], len(saving.values))], totals)
         self._all_handed = sum((saving.values[k] * n for k, n in zip(kinds, totals.tolist(), strict=True)), Fraction(0))
@@ -76,7 +76,7 @@ class Sweep:
         self._wrong_count = np.ones(len(wrong), np.int64) if count is None else count[wrong]
         self._steps: dict[str, list[tuple[Step, Line]]] = {}
 
-    def _harm(self, scenario: str) -> Levels:
+    def _harm(self, scenario: str) -> ExactArray:
         """Each wrong row's weight times its severity."""
         severity = self._costs.severity(scenario, *self._wrong_cells)
         return severity.combine(self._mix.by_truth.take(self._wrong_cells[0]), mul)
@@ -96,7 +96,7 @@ class Sweep:
             gains -= to_float(saving) * np.diff(above, prepend=everything)
         return starts, gains
 
-    def _survivors(self, harm: Levels) -> Floats:
+    def _survivors(self, harm: ExactArray) -> Floats:
         """The cuts that may be on the envelope. A cut answers the rows strictly above it."""
         starts, gains = self._candidates
         if not len(starts):
@@ -113,7 +113,7 @@ class Sweep:
             starts, gains, harms = (starts[keep], np.add.reduceat(gains, firsts), np.add.reduceat(harms, firsts))
         return self._wrong_confidence[starts]
 
-    def _lines(self, harm: Levels, bars: Floats) -> list[Line]:
+    def _lines(self, harm: ExactArray, bars: Floats) -> list[Line]:
         """The exact line of each threshold. They must be in rising order."""
         fixed = [self._all_handed] * len(bars)
         for saving, ladder in self._ladders:
@@ -195,7 +195,7 @@ class Sweep:
         return float(str(self._grid[enough[0]])) if len(enough) else None
 
 
-def _rows_by_kind(saving: Levels, kinds: Ints, truth: Ints, answerable: Flags) -> Sequence[Flags | Ints]:
+def _rows_by_kind(saving: ExactArray, kinds: Ints, truth: Ints, answerable: Flags) -> Sequence[Flags | Ints]:
     if len(kinds) == 1:
         return [answerable]
     rows = np.flatnonzero(answerable)

@@ -9,8 +9,8 @@ from math import log
 
 import numpy as np
 
+from costspec.costs.arrays import Floats, Ints
 from costspec.costs.exact import to_float
-from costspec.costs.levels import Floats, Ints
 from costspec.evaluation.calibration import calibrate
 from costspec.evaluation.counts import Mix
 from costspec.evaluation.expected import Advice, Adviser
@@ -186,7 +186,7 @@ def _held_out_advice(folds: Folds) -> Callable[[str, Fraction], Ints]:
 
     @cache
     def advice(scenario: str) -> list[Advice]:
-        return [Adviser(messages.costs, scenario, messages.rows.classes, c).advise(table[rows]) for c, rows in fitted]
+        return [Adviser(messages.costs, scenario, table.classes, c).advise(table.table[rows]) for c, rows in fitted]
 
     def decide(scenario: str, r: Fraction) -> Ints:
         decisions = np.empty_like(messages.decision)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact, to_float
-from costspec.costs.table import Costs
 from costspec.errors import InputError
 
 

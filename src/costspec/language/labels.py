@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
 
 from costspec.language.diagnostics import Place
+from costspec.language.names import as_name
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,17 @@ class LabelSet:
 def by_number(mapping: Mapping[Any, Any]) -> LabelSet | None:
     """The names of an id-to-name or name-to-id mapping. They are ordered if their numbers run from 0."""
 
-    def all_numbers(values: Iterable[object]) -> bool:
-        return all(re.fullmatch("[0-9]{1,9}", str(value)) for value in values)
-
-    if all_numbers(mapping) and all(isinstance(name, str) for name in mapping.values()):
-        pairs = sorted((int(number), str(name)) for number, name in mapping.items())
-    elif all_numbers(mapping.values()):
-        pairs = sorted((int(number), str(name)) for name, number in mapping.items())
+    keys = [as_name(key) or "" for key in mapping]
+    values = [as_name(value) or "" for value in mapping.values()]
+    if _all_numbers(keys) and all(isinstance(name, str | Enum) for name in mapping.values()):
+        pairs = sorted(zip(map(int, keys), values, strict=True))
+    elif _all_numbers(values):
+        pairs = sorted(zip(map(int, values), keys, strict=True))
     else:
         return None
-    return LabelSet([name for _, name in pairs], ordered=[number for number, _ in pairs] == list(range(len(pairs))))
+    numbers = [number for number, _ in pairs]
+    return LabelSet([name for _, name in pairs], ordered=numbers == list(range(len(pairs))))
+
+
+def _all_numbers(texts: Iterable[str]) -> bool:
+    return all(re.fullmatch("[0-9]{1,9}", text) for text in texts)

@@ -1,8 +1,10 @@
 """Matching names: loosely, by likeness, and against the well-known ones."""
 
+import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +13,27 @@ DEFAULT_HANDOFF = "HANDOFF"
 _FEW = 500
 _FALLBACKS = {"nlu_fallback", "fallbackintent", "amazon.fallbackintent", "default fallback intent"}
 _OUT_OF_SCOPE = {"oos", "out_of_scope", "out-of-scope", "no_nodes_detected"}
+
+
+def as_name(value: object) -> str | None:
+    """A cell as a name, or None for a null. Whole floats are integers that met a null or a spreadsheet."""
+    if isinstance(value, Enum):
+        return as_name(value.value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if hasattr(value, "dtype") and hasattr(value, "item"):
+        if getattr(value.dtype, "kind", None) == "f":
+            return as_name(float(str(value)))  # through its text, so that a float32's 0.7 stays 0.7
+        return as_name(value.item())
+    if isinstance(value, float):
+        if math.isnan(value):
+            return None
+        return str(int(value) if value.is_integer() else value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    return str(value)
 
 
 def is_fallback(name: str) -> bool:

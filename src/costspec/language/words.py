@@ -23,7 +23,7 @@ def quoted(names: Iterable[str], most: int = 6, last: str = "and") -> str:
     return listing(map(quote, names), most, last)
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def how_many(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

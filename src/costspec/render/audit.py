@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from costspec.evaluation.audit import AlikePair, Audit, Check
-from costspec.language.words import counted, listing, quoted
+from costspec.language.words import how_many, listing, quoted
 from costspec.render import data, figures
-from costspec.render.blocks import Block, Heading, Table, say
+from costspec.render.blocks import Block, Heading, TextTable, say
 
 
 def _alike(pair: AlikePair, first: str, second: str) -> data.Data:
@@ -61,7 +61,9 @@ def _pairs(title: str, first: str, pairs: Sequence[AlikePair], scenario: str) ->
         severity = "/".join(map(figures.given, dict.fromkeys(pair.severity[scenario])))
         return pair.a, pair.b + " *" * (pair.same_team is False), f"{pair.similarity:.3f}", severity
 
-    return [Heading(title), Table((first, "reads like", "cosine", "r ×"), list(map(row, pairs)), 2)] if pairs else []
+    return (
+        [Heading(title), TextTable((first, "reads like", "cosine", "r ×"), list(map(row, pairs)), 2)] if pairs else []
+    )
 
 
 def page(audit: Audit, *, everything: bool = False) -> list[Block]:
@@ -73,21 +75,21 @@ def page(audit: Audit, *, everything: bool = False) -> list[Block]:
         *say(lead, strong=True),
         *say(*(_check(check, 10**6 if everything else 6) for check in audit.checks)),
         Heading("Messages"),
-        Table(
+        TextTable(
             ("split", "messages", "fewest per intent", "most per intent"),
             [(name, f"{s.messages:,}", f"{s.fewest:,}", f"{s.most:,}") for name, s in splits.items()],
         ),
         Heading("What a measured accuracy of 90% tells, at these sizes"),
-        Table(
+        TextTable(
             ("messages", "95% interval"), [(f"{n:,}", f"{low:.1%}–{high:.1%}") for n, (low, high) in sizes.items()], 0
         ),
     ]
     if everything:
         rows = [(name, *(f"{split.per_truth[name]:,}" for split in splits.values())) for name in view.costs.truths]
-        blocks += [Heading("Messages per intent"), Table(("intent", *splits), rows)]
+        blocks += [Heading("Messages per intent"), TextTable(("intent", *splits), rows)]
     blocks += say(
         *(
-            f"In both {listing(o.splits)}: {counted(o.messages, 'message')}, such as {quoted(o.examples[:2])}."
+            f"In both {listing(o.splits)}: {how_many(o.messages, 'message')}, such as {quoted(o.examples[:2])}."
             for o in audit.overlaps
         ),
         *(

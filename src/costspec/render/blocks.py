@@ -12,7 +12,7 @@ class Heading(NamedTuple):
     text: str
 
 
-class Lines(NamedTuple):
+class Paragraph(NamedTuple):
     """Sentences that belong together, each on its own line."""
 
     lines: Sequence[str]
@@ -23,18 +23,18 @@ class Code(NamedTuple):
     lines: Sequence[str]
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     # How many leading columns hold text. The rest are figures.
     labels: int = 1
 
 
-Block = Heading | Lines | Code | Table
+Block = Heading | Paragraph | Code | TextTable
 
 
 def say(*lines: str, strong: bool = False) -> list[Block]:
-    return [Lines(lines, strong)] if lines else []
+    return [Paragraph(lines, strong)] if lines else []
 
 
 def visible(text: str) -> str:

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from costspec.render.blocks import Block, Code, Heading, Lines, Table, visible
+from costspec.render.blocks import Block, Code, Heading, Paragraph, TextTable, visible
 
 # An underscore inside a word is no emphasis.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?=\s|#)")
@@ -26,12 +26,12 @@ def to_markdown(blocks: Iterable[Block]) -> str:
         match block:
             case Heading(text):
                 parts.append(f"#### {_markdown(text)}")
-            case Lines(lines, strong):
+            case Paragraph(lines, strong):
                 marked = [f"**{_markdown(line).strip()}**" if strong else _markdown(line) for line in lines]
                 parts.append("\n".join(f"- {line}" for line in marked) if len(lines) > 1 else marked[0])
             case Code(lines):
                 parts.append("\n".join(f"    {visible(line)}" for line in lines))
-            case Table(header, rows, labels):
+            case TextTable(header, rows, labels):
                 rule = row(":--" if column < labels else "--:" for column in range(len(header)))
                 top, *body = (row(map(_markdown, cells)) for cells in (header, *rows))
                 parts.append("\n".join([top, rule, *body]))
@@ -56,12 +56,12 @@ def to_html(blocks: Iterable[Block]) -> str:
         match block:
             case Heading(text):
                 parts.append(f"<h3>{escape(text)}</h3>")
-            case Lines(lines, strong):
+            case Paragraph(lines, strong):
                 joined = "<br>".join(map(escape, lines))
                 parts.append(f"<p><strong>{joined}</strong></p>" if strong else f"<p>{joined}</p>")
             case Code(lines):
                 parts.append("<pre>" + "\n".join(map(escape, lines)) + "</pre>")
-            case Table(header, rows, labels):
+            case TextTable(header, rows, labels):
                 body = "".join(row("td", cells, labels) for cells in rows)
                 head = row("th", header, labels)
                 parts.append(f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>')

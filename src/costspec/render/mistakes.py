@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from costspec.evaluation.mistakes import Mistake, Mistakes
-from costspec.language.words import counted, quote
+from costspec.language.words import how_many, quote
 from costspec.render import data, figures
 from costspec.render.blocks import Block, Heading, say
 from costspec.render.scores import columns_in_words
@@ -42,14 +42,14 @@ def _entry(mistake: Mistake) -> list[Block]:
 
 def page(found: Mistakes) -> list[Block]:
     score, intent = found.score, found.intent
-    lead = [f"{score.name} gave {counted(score.wrong, 'wrong answer')} to {counted(score.messages, 'message')}."]
+    lead = [f"{score.name} gave {how_many(score.wrong, 'wrong answer')} to {how_many(score.messages, 'message')}."]
     if intent:
         precision, recall = map(figures.proportion, (intent.precision, intent.recall))
         lead.append(f"{intent.name}: precision {precision}, recall {recall}.")
     blocks = say(*lead, strong=True)
     if (coverage := found.coverage) and coverage.wrong:
         blocks += say(
-            f"The {coverage.pairs:,} most similar of {counted(coverage.all_pairs, 'pair')} of intents cover "
+            f"The {coverage.pairs:,} most similar of {how_many(coverage.all_pairs, 'pair')} of intents cover "
             f"{coverage.covered:,} of the {coverage.wrong:,} ({coverage.covered / coverage.wrong:.0%})."
         )
     for listing in found.listings:

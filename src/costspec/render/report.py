@@ -11,9 +11,9 @@ from string import Template
 from typing import Any
 
 from costspec.evaluation.results import HAND_OFF_EVERYTHING, Results
-from costspec.language.words import counted, listing
-from costspec.render import figures, scores, table, verdicts
-from costspec.render.blocks import Block, Table, say
+from costspec.language.words import how_many, listing
+from costspec.render import figures, rules, scores, verdicts
+from costspec.render.blocks import Block, TextTable, say
 from costspec.render.markup import escape, to_html
 
 MARKER = '<meta name="generator" content="costspec-report">'
@@ -64,7 +64,7 @@ def _summary(results: Results, scenario: str, r: Fraction) -> list[Block]:
         )
     currency = [f"{view.costs.spec.currency or 'money'} per 1,000"] * priced
     return [
-        Table(
+        TextTable(
             ("system", "cost per message (95% interval)", *currency, "right", "wrong", "handed off", "accuracy"), rows
         )
     ]
@@ -113,7 +113,7 @@ def to_report(results: Results, charts: dict[str, Any]) -> str:
         return to_html(note + scores.intents(results.systems[position].at(*focus), None)[1:])
 
     messages = results.systems[0].at(*focus).messages
-    sizes = f"{counted(len(results.systems), 'system')} on {counted(messages, 'message')}."
+    sizes = f"{how_many(len(results.systems), 'system')} on {how_many(messages, 'message')}."
     thresholded = any(system.about.threshold is not None for system in results.systems)
     return Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
         marker=MARKER,
@@ -124,13 +124,13 @@ def to_report(results: Results, charts: dict[str, Any]) -> str:
         scenario_options=_options(view.scenarios, view.scenarios.index(focus[0])),
         r_options=_options((f"{figures.given(r)} hand-off{'s' * (r != 1)}" for r in view.r), view.r.index(focus[1])),
         system_options=_options((system.name for system in results.systems), 0),
-        meaning=each_cell(lambda scenario, _: say(table.scenario_in_words(spec, scenario))),
+        meaning=each_cell(lambda scenario, _: say(rules.scenario_in_words(spec, scenario))),
         verdict=each_cell(lambda scenario, r: _verdict(results, scenario, r)),
         summary=each_cell(lambda scenario, r: _summary(results, scenario, r)),
         flips=each_cell(lambda scenario, r: _flips(results, scenario, r)),
         confusions=each_system(confusions),
         intents=each_system(intents),
-        table=to_html(table.whole(view)),
+        table=to_html(rules.whole(view)),
         notes=to_html(figures.footer(view, *scores.notes(results))),
         style=assets.joinpath("report.css").read_text("utf-8"),
         data=json.dumps(charts, allow_nan=False).replace("<", "\\u003c"),

@@ -8,9 +8,9 @@ from costspec.evaluation.pair import AT_RISK, Pair
 from costspec.evaluation.results import Results
 from costspec.evaluation.score import Intent, Score
 from costspec.evaluation.view import View
-from costspec.language.words import counted, listing
+from costspec.language.words import how_many, listing
 from costspec.render import figures, verdicts
-from costspec.render.blocks import Block, Heading, Table, say
+from costspec.render.blocks import Block, Heading, TextTable, say
 
 FEW = 10
 
@@ -34,8 +34,8 @@ def page(results: Results, *, everything: bool = False) -> list[Block]:
 
 def _gate(gate: Gate) -> list[Block]:
     rows = [(t.system, t.scenario, figures.given(t.r), figures.difference(t.difference), t.verdict) for t in gate.tests]
-    title = f"Extra cost per message; the {counted(len(rows), 'test')} share one 5%"
-    return [Heading(title), Table(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2)]
+    title = f"Extra cost per message; the {how_many(len(rows), 'test')} share one 5%"
+    return [Heading(title), TextTable(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2)]
 
 
 def _sureness(view: View, pair: Pair, *, with_break_even: bool) -> list[Block]:
@@ -60,7 +60,7 @@ def counts(results: Results, scenario: str, r: Fraction) -> list[Block]:
     shares |= {"out-of-scope recall": "out_of_scope_recall"} if spec.out_of_scope else {}
     rows += [(title, *(figures.proportion(s.proportions[key]) for s in scores)) for title, key in shares.items()]
     title = "Messages" if results.straight else f"Messages ({figures.place(scenario, r)})"
-    return [Heading(title), Table(("", *(score.name for score in scores)), rows)]
+    return [Heading(title), TextTable(("", *(score.name for score in scores)), rows)]
 
 
 def _costs(results: Results, pairs: Sequence[Pair]) -> list[Block]:
@@ -74,7 +74,7 @@ def _costs(results: Results, pairs: Sequence[Pair]) -> list[Block]:
     whole = [(*row, *gap) for row, gap in zip(rows, gaps, strict=True)]
     return [
         Heading("Cost per message, in hand-offs (95% interval)"),
-        Table(("scenario", "r", *names, *titles), whole, 2),
+        TextTable(("scenario", "r", *names, *titles), whole, 2),
     ]
 
 
@@ -91,7 +91,7 @@ def _money(results: Results) -> list[Block]:
         for label, scenario, r in figures.labelled(view)
     ]
     title = f"{view.costs.spec.currency or 'Money'} per 1,000 messages"
-    return [Heading(title), Table(("scenario", "r", *(system.name for system in results.systems)), rows, 2)]
+    return [Heading(title), TextTable(("scenario", "r", *(system.name for system in results.systems)), rows, 2)]
 
 
 def _segments(results: Results) -> list[Block]:
@@ -111,11 +111,11 @@ def _segments(results: Results) -> list[Block]:
         if rows:
             column = score.about.columns.get("segment", "segment")
             blocks.append(Heading(f"{score.name}: cost by {column} ({figures.place(*focus)})"))
-            blocks.append(Table((column, "messages", "wrong", "handed off", "cost per message"), rows))
+            blocks.append(TextTable((column, "messages", "wrong", "handed off", "cost per message"), rows))
     return blocks
 
 
-def _cut(title: str, table: Table, most: int | None) -> list[Block]:
+def _cut(title: str, table: TextTable, most: int | None) -> list[Block]:
     if not table.rows:
         return []
     hidden = len(table.rows[most:]) if most else 0
@@ -129,7 +129,7 @@ def confusions(score: Score, scenario: str, r: Fraction) -> list[Block]:
         for c in score.confusions(scenario, r)
     ]
     title = f"{score.name}: costliest confusions ({figures.place(scenario, r)})"
-    return _cut(title, Table(("truth", "answer", "n", "severity", "cost"), rows, 2), None)
+    return _cut(title, TextTable(("truth", "answer", "n", "severity", "cost"), rows, 2), None)
 
 
 def _teams(score: Score, scenario: str, r: Fraction, most: int | None) -> list[Block]:
@@ -138,7 +138,7 @@ def _teams(score: Score, scenario: str, r: Fraction, most: int | None) -> list[B
         for t in score.teams(scenario, r)
     ]
     title = f"{score.name}: cost by the truth's team ({figures.place(scenario, r)})"
-    return _cut(title, Table(("team", "messages", "wrong", "handed off", "part of the cost"), rows), most)
+    return _cut(title, TextTable(("team", "messages", "wrong", "handed off", "part of the cost"), rows), most)
 
 
 def _marked(intent: Intent) -> str:
@@ -157,14 +157,14 @@ def intents(score: Score, most: int | None) -> list[Block]:
         for i in ordered
     ]
     title = f"{score.name}: intents, lowest F1 first" + " (! is at risk)" * bool(score.costs.spec.at_risk)
-    return _cut(title, Table(("intent", "n", "precision", "recall", "F1"), rows), most)
+    return _cut(title, TextTable(("intent", "n", "precision", "recall", "F1"), rows), most)
 
 
 def by_group(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Block]:
     groups = sorted(pair.by_group(scenario, r), key=lambda group: (group.group != AT_RISK, -abs(group.part)))
     rows = [(g.group, f"{g.messages:,}", figures.difference(g.difference), figures.cost(g.part, "+")) for g in groups]
     title = f"{pair.b.name} minus {pair.a.name}, by team ({figures.place(scenario, r)})"
-    return _cut(title, Table(("team", "messages", "per message of the team", "part of the whole"), rows), most)
+    return _cut(title, TextTable(("team", "messages", "per message of the team", "part of the whole"), rows), most)
 
 
 def moved(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Block]:
@@ -183,7 +183,7 @@ def moved(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Bloc
     title = f"Intents that moved from {pair.a.name} to {pair.b.name}" + " (! is at risk)" * bool(
         pair.costs.spec.at_risk
     )
-    return _cut(title, Table(("intent", "messages", "precision", "recall"), rows), most)
+    return _cut(title, TextTable(("intent", "messages", "precision", "recall"), rows), most)
 
 
 def system_notes(results: Results) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from costspec.render.blocks import Block, Code, Heading, Lines, Table, visible
+from costspec.render.blocks import Block, Code, Heading, Paragraph, TextTable, visible
 
 WIDTH = 80
 _GAP = 2
@@ -65,7 +65,7 @@ def _column_groups(widths: list[int], labels: int) -> Iterator[list[int]]:
     yield group
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: TextTable) -> Iterator[str]:
     header, *rows = ([visible(cell) for cell in row] for row in (table.header, *table.rows))
     widths = [max(map(width_of, column), default=0) for column in zip(*rows, strict=True)] or [0] * len(header)
     widths = [
@@ -105,11 +105,11 @@ def to_terminal(blocks: Iterable[Block], *, colour: bool = False) -> str:
         match block:
             case Heading(text):
                 parts.append(styled("\n".join(wrap(visible(text))), "1", colour) + "\n")
-            case Lines(lines, strong):
+            case Paragraph(lines, strong):
                 wrapped = "\n".join(part for line in lines for part in wrap(visible(line), indent="  "))
                 parts.append(styled(wrapped, "1", colour and strong) + "\n\n")
             case Code(lines):
                 parts.append("\n".join(map(visible, lines)) + "\n\n")
-            case Table():
+            case TextTable():
                 parts.append("\n".join(_table(block)) + "\n\n")
     return "".join(parts).rstrip("\n")

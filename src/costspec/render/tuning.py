@@ -6,7 +6,7 @@ from costspec.evaluation.policy import EXPECTED_COST, THRESHOLD
 from costspec.evaluation.steps import Step
 from costspec.evaluation.tuning import Choice, Given, Tuning
 from costspec.render import data, figures
-from costspec.render.blocks import Block, Code, Heading, Table, say
+from costspec.render.blocks import Block, Code, Heading, TextTable, say
 
 
 def to_data(tuning: Tuning, given: Sequence[Given] = ()) -> data.Data:
@@ -100,7 +100,7 @@ def _choices(tuning: Tuning) -> list[Block]:
     ]
     blocks: list[Block] = [
         Heading("The cheapest threshold on validation, and its cost per message (95% interval)"),
-        Table(("scenario", "r", "threshold", "nearly as good", source), rows, 2),
+        TextTable(("scenario", "r", "threshold", "nearly as good", source), rows, 2),
     ]
     blocks += say("Thresholds that are nearly as good cost at most 5% more on validation.")
     if expected:
@@ -110,7 +110,7 @@ def _choices(tuning: Tuning) -> list[Block]:
         ]
         blocks += [
             Heading(f"Both methods: {source} per message"),
-            Table(("scenario", "r", THRESHOLD, EXPECTED_COST), both, 2),
+            TextTable(("scenario", "r", THRESHOLD, EXPECTED_COST), both, 2),
         ]
     return blocks
 
@@ -128,7 +128,7 @@ def _given(tuning: Tuning, given: Sequence[Given], name: str) -> list[Block]:
     return [
         *say(*(f"{g.scenario}: {name} is {verdict(g)}." for g in given), strong=True),
         Heading(f"What {name} costs above the best, per validation message"),
-        Table(("scenario", *(f"r = {figures.given(r)}" for r in tuning.view.r)), rows),
+        TextTable(("scenario", *(f"r = {figures.given(r)}" for r in tuning.view.r)), rows),
     ]
 
 
@@ -161,7 +161,7 @@ def page(
     blocks += _lead(tuning) + _choices(tuning)
     for scenario in view.scenarios if everything else view.focus[:1]:
         rows = [(figures.r_range(step.start, end), _threshold(tuning, step)) for step, end in tuning.spans(scenario)]
-        blocks += [Heading(f"The cheapest threshold at every r ({scenario})"), Table(("range", "threshold"), rows)]
+        blocks += [Heading(f"The cheapest threshold at every r ({scenario})"), TextTable(("range", "threshold"), rows)]
     said = list(notes)
     if tuning.test_repeats_validation:
         said.append("The test rows are the validation rows, so the costs are cross-validated instead.")

@@ -11,7 +11,7 @@ from costspec.evaluation.results import HAND_OFF_EVERYTHING, Results
 from costspec.evaluation.view import View
 from costspec.language.words import listing
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, Table, say
+from costspec.render.blocks import Block, Heading, TextTable, say
 
 
 def crossing(found: BreakEven, a: str, b: str) -> str:
@@ -111,4 +111,4 @@ def from_counts(found: BreakEven, costs: Mapping[Fraction, tuple[float, float]])
         (f"{figures.ratio(r)} (break-even)" if r == found.exact else figures.given(r), *map(figures.cost, both))
         for r, both in costs.items()
     ]
-    return [*blocks, Heading("Cost per message, in hand-offs"), Table(("r", "A", "B"), rows)] if rows else blocks
+    return [*blocks, Heading("Cost per message, in hand-offs"), TextTable(("r", "A", "B"), rows)] if rows else blocks

@@ -1,154 +1,46 @@
-"""One system's predictions, wherever they are: finds the columns, joins the truths, counts or fetches."""
+"""One system's predictions, wherever they are: joins the truths, counts or fetches, and pairs with another's."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from costspec.costs.naming import Naming
+from costspec.data.pairing import Aligned, PairingError, align, require_same_texts
+from costspec.data.rows import Rows, concat
 from costspec.errors import InputError
 from costspec.language.words import listing, quote
-from costspec.sources.columns import numbers
-from costspec.sources.pairing import Aligned, PairingError, align, require_same_texts
-from costspec.sources.probabilities import class_columns, with_probabilities
-from costspec.sources.roles import Roles, plain
-from costspec.sources.rows import Rows
-from costspec.sources.tables.base import Chosen, Hints, Table
+from costspec.sources.parts import Part, Reading, Request, read_messages
+from costspec.sources.roles import header_key
+from costspec.sources.tables.base import Chosen
 from costspec.sources.tables.formats import open_tables
-
-if TYPE_CHECKING:
-    from costspec.sources.tables.frames import Frame
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """How to read predictions."""
-
-    hints: Hints = field(default_factory=Hints)
-    classes: Sequence[str] | None = None
-    scores: str = "probabilities"
-    # A table that holds the truths, where the predictions have none.
-    truths: Any = None
-
-
-def _given(table: Table, hints: Hints, optional: Collection[str], truths_elsewhere: bool = False) -> dict[str, str]:
-    """The columns that are known for this table. A name that was given may be meant for another file."""
-    present = set(map(plain, table.columns)) if hints.columns else set()
-    named = {
-        role: name
-        for role, name in hints.columns.items()
-        if (plain(name) in present or not (hints.lenient or role in optional))
-        and not (role == "truth" and truths_elsewhere)
-    }
-    if table.roles is None:
-        return named
-    return {role: name for role, name in named.items() if role == "segment"} | dict(table.roles)
-
-
-def read_messages(data: Any, hints: Hints, need: Sequence[str], want: Sequence[str] = ()) -> Rows:
-    """A table of labelled messages, with no predictions."""
-    parts = []
-    for table in open_tables(data, hints):
-        given = {role: name for role, name in _given(table, hints, ["segment"]).items() if role in (*need, *want)}
-        roles = Roles(table.name, table.columns, given)
-        chosen = {role: roles.require(role) for role in need}
-        parts.append(table.fetch(chosen | {role: column for role in want if (column := roles.find(role))}))
-    return Rows.concat(listing((part.origin for part in parts), 2), parts)
-
-
-class _Part:
-    """One table, and its columns by role."""
-
-    def __init__(self, table: Table, naming: Naming, reading: Reading) -> None:
-        self.table, self._reading = table, reading
-        self._elsewhere = reading.truths is not None
-        given = _given(table, reading.hints, ["text", *["segment"] * self._elsewhere], self._elsewhere)
-        self._roles = Roles(table.name, table.columns, given)
-        free = [column for column in table.columns if column not in given.values()]
-        self.classes = {} if table.roles else class_columns(free, naming, reading.classes)
-        if 2 * len(self.classes) < len(naming.truths) or len(self.classes) < 2:
-            self.classes = {}
-        naming.classes(self.classes.values())
-        self._roles.set_aside(self.classes)
-        self.predicts = self.find("prediction") is not None or not self.classes
-
-    def find(self, role: str) -> str | None:
-        return self._roles.find(role, truths_elsewhere=self._elsewhere)
-
-    def _require(self, role: str) -> str:
-        if role in self.table.lacks and not self.find(role):
-            raise InputError(f"{self.table.name}: {self.table.lacks[role]}")
-        remedy = ", or give a file of truths with --truths (in tune, --validation-truths)"
-        return self._roles.require(role, truths_elsewhere=self._elsewhere, remedy=remedy * (role != "confidence"))
-
-    def _from_scores(self, need: Sequence[str]) -> bool:
-        """Whether the prediction or its confidence must come from the probabilities."""
-        return not self.predicts or (bool(self.classes) and "confidence" in need and not self.find("confidence"))
-
-    def chosen(self, need: Sequence[str] = (), want: Sequence[str] = ()) -> dict[str, str]:
-        derived = ["confidence"] * self._from_scores(need) + ["prediction"] * (not self.predicts)
-        required = [*["truth"] * (not self._elsewhere), "prediction", *need]
-        optional = ["count", "segment", *want, *["id", "text"] * self._elsewhere]
-        chosen = {role: self._require(role) for role in required if role not in derived}
-        return chosen | {role: column for role in optional if role not in derived and (column := self.find(role))}
-
-    def fetch(self, need: Sequence[str], want: Sequence[str], scores: bool) -> Rows:
-        chosen = self.chosen(need, want)
-        if not self._from_scores(need) and not (scores and self.classes):
-            return self.table.fetch(chosen)
-        columns, locate = self.table.values(list(self.classes))
-        rows = self.table.fetch(chosen) if chosen else Rows(self.table.name, {}, locate=locate)
-        table = np.column_stack([numbers(column, "a class's score", locate) for column in columns])
-        return with_probabilities(rows, table, list(self.classes.values()), self._reading.scores)
-
-    def summarise(self, thresholds: Sequence[float]) -> Rows:
-        need = ["confidence"] if thresholds else []
-        if self._from_scores(need):
-            return self.fetch(need, (), scores=True).grouped(thresholds)
-        chosen = self.chosen(need)
-        rows = self.table.summarise(chosen, thresholds)
-        if rows.count is not None and rows.count.max(initial=0) == 1 and "count" not in chosen:
-            self._refuse_counted_ids()
-        return rows
-
-    def _refuse_counted_ids(self) -> None:
-        """pandas' `groupby().count()` leaves each pair once, with its count under the name of the id column."""
-        if self.table.roles is None and self.table.has_order and (columns := self._roles.named({"id"})):
-            ids = self.table.fetch({"id": columns[0]}).ids
-            if all(map(str.isdecimal, ids)) and 1 < len(set(ids)) <= len(ids) / 2:
-                raise InputError(
-                    f"{self.table.name}: no pair of names repeats but the ids do, so {quote(columns[0])} may count "
-                    f"messages; say --count {columns[0]}, or give each row its own id"
-                )
-
-    def in_engine(self, need: Sequence[str]) -> tuple["Frame", Chosen] | None:
-        if self._elsewhere or self._from_scores(need) or not self.find("id"):
-            return None
-        return self.table.frame({role: name for role, name in self.chosen([*need, "id"]).items() if role != "segment"})
 
 
 class Predictions:
+    """A file, several files or a frame. What is read once is kept."""
+
     def __init__(self, data: Any, naming: Naming, reading: Reading) -> None:
         self.reading = reading
-        self._parts = [_Part(table, naming, reading) for table in open_tables(data, reading.hints)]
+        self._parts = [Part(table, naming, reading) for table in open_tables(data, reading.hints)]
         self.name = listing((part.table.name for part in self._parts), 2)
         self.unthresholded_note = self._parts[0].table.unthresholded_note
-        self.has_probabilities = all(part.classes for part in self._parts)
-        self._fetched: dict[object, Rows] = {}
-        self._summaries: dict[tuple[float, ...], Rows] = {}
+        self.has_built_ids = self._parts[0].table.has_built_ids
+        self.has_probabilities = all(part.class_columns for part in self._parts)
+        self._fetched: dict[Request, Rows] = {}
+        self._summaries: dict[frozenset[float], Rows] = {}
 
     def has(self, role: str) -> bool:
+        """Whether any of its tables has a column for this role."""
         return any(part.find(role) for part in self._parts)
 
     def has_column(self, name: str) -> bool:
-        return any(plain(name) in map(plain, part.table.columns) for part in self._parts)
+        """Whether any of its tables has a column of this name."""
+        return any(header_key(name) in map(header_key, part.table.columns) for part in self._parts)
 
-    def columns_used(self, *need: str) -> Chosen:
+    def columns_used(self, *, confidence: bool) -> Chosen:
         """Empty where the format fixes them."""
         part = self._parts[0]
-        return {} if part.table.roles else part.chosen(need)
+        return {} if part.table.roles else part.chosen(Request(confidence=confidence))
 
     @property
     def notes(self) -> list[str]:
@@ -158,58 +50,96 @@ class Predictions:
             notes.append(f"the rows of {len(self._parts):,} files, together")
         if self.reading.truths is not None:
             by_id = "id" in self._truths.names and all(part.find("id") for part in self._parts)
-            notes.append(
-                f"joined to the truths in {self._truths.origin} by {'id' if by_id else 'the order of the rows'}"
-            )
+            key = "id" if by_id else "the order of the rows"
+            notes.append(f"joined to the truths in {self._truths.origin} by {key}")
         return notes
 
     @cached_property
     def _truths(self) -> Rows:
-        return read_messages(self.reading.truths, self.reading.hints, ["truth"], ["id", "text", "segment"])
+        return read_messages(self.reading.truths, self.reading, ["truth"], ["id", "text", "segment"])
 
     def _with_truths(self, rows: Rows) -> Rows:
-        order = align(rows, self._truths).b_rows
-        joined = {role: column.take(order) for role, column in self._truths.names.items()}
-        if "text" in rows.names and "text" in joined and not ("id" in rows.names and "id" in joined):
+        if self.reading.truths is None:
+            return rows
+        joined = self._truths.take(align(rows, self._truths).b_rows).names
+        in_both = rows.names.keys() & joined.keys()
+        if "text" in in_both and "id" not in in_both:
             require_same_texts(rows, self._truths)
-        if "segment" in self.reading.hints.columns and "segment" not in {*rows.names, *joined}:
-            raise InputError(f"no column is named {quote(self.reading.hints.columns['segment'])} in either file")
+        segment = self.reading.hints.columns.get("segment")
+        if segment and "segment" not in {*rows.names, *joined}:
+            raise InputError(f"no column is named {quote(segment)} in either file")
         return replace(rows, names={**joined, **rows.names})
 
-    def rows(self, need: Sequence[str] = (), want: Sequence[str] = (), *, scores: bool = False) -> Rows:
-        """Every row, with the roles that are needed and those wanted that exist."""
-        key = (tuple(need), tuple(want), scores)
-        if key not in self._fetched:
-            rows = Rows.concat(self.name, [part.fetch(need, want, scores) for part in self._parts])
-            self._fetched[key] = rows if self.reading.truths is None else self._with_truths(rows)
-        return self._fetched[key]
+    def rows(self, request: Request) -> Rows:
+        """Every row."""
+        if request not in self._fetched:
+            rows = concat(self.name, [part.fetch(request) for part in self._parts])
+            self._fetched[request] = self._with_truths(rows)
+        return self._fetched[request]
 
     def summary(self, thresholds: Sequence[float] = ()) -> Rows:
         """The rows in groups that none of these thresholds splits."""
         for known, rows in self._summaries.items():
-            if set(thresholds) <= set(known):
+            if known.issuperset(thresholds):
                 return rows
         if self.reading.truths is not None:
-            rows = self.rows(["confidence"] if thresholds else []).grouped(thresholds)
+            rows = self.rows(Request(confidence=bool(thresholds))).grouped(thresholds)
         else:
-            rows = Rows.concat(self.name, [part.summarise(thresholds) for part in self._parts])
-        self._summaries[tuple(thresholds)] = rows
+            rows = concat(self.name, [part.summarise(thresholds) for part in self._parts])
+        self._summaries[frozenset(thresholds)] = rows
         return rows
 
-    def paired(self, thresholds: Sequence[float], other: "Predictions", its_thresholds: Sequence[float]) -> Aligned:
+    def paired_rows(self, request: Request, other: "Predictions", its_request: Request) -> Aligned:
+        """Every row of both, matched by id, or else by order."""
+        mine = self._parts[0]
+        theirs = other._parts[0]
+        one_lazy_frame = mine.table.lazy_source is not None and mine.table.lazy_source is theirs.table.lazy_source
+        if one_lazy_frame and len(self._parts) == 1:
+            # Evaluated twice, it could give its rows in two orders.
+            columns = [*mine.chosen(request).values(), *mine.score_columns(request)]
+            columns += [*theirs.chosen(its_request).values(), *theirs.score_columns(its_request)]
+            snapshot = mine.table.snapshot(list(dict.fromkeys(columns)))
+            a = self._with_truths(mine.fetch(request, snapshot))
+            b = other._with_truths(theirs.fetch(its_request, snapshot))
+        else:
+            a = self.rows(request)
+            b = other.rows(its_request)
+        return Aligned(a, b) if other is self else align(a, b)
+
+    def paired_groups(
+        self, thresholds: Sequence[float], other: "Predictions", its_thresholds: Sequence[float]
+    ) -> Aligned:
+        """The rows of both, matched, and counted where they lie if that can be done."""
         if other is self:
             rows = self.summary([*thresholds, *its_thresholds])
-            return Aligned(rows, rows, slice(None))
-        needs = ["confidence"] if thresholds else [], ["confidence"] if its_thresholds else []
+            return Aligned(rows, rows)
         if len(self._parts) == len(other._parts) == 1:
-            try:
-                mine, theirs = self._parts[0].in_engine(needs[0]), other._parts[0].in_engine(needs[1])
-                if mine and theirs and mine[0].joins(theirs[0]):
-                    return mine[0].join(mine[1], thresholds, *theirs, its_thresholds)
-            except InputError as error:
-                # An untidy file, or two DuckDB connections, can still be paired in memory.
-                tables = self._parts[0].table, other._parts[0].table
-                final = isinstance(error, PairingError) and not any(table.may_be_untidy for table in tables)
-                if final or not all(table.has_order for table in tables):
-                    raise
-        return align(self.rows(needs[0], ["id"]), other.rows(needs[1], ["id"]))
+            joined = _join_in_engine(self._parts[0], thresholds, other._parts[0], its_thresholds)
+            if joined is not None:
+                a = replace(joined.a, numbering=self.reading.classes)
+                return Aligned(a, replace(joined.b, numbering=other.reading.classes))
+        request = Request(confidence=bool(thresholds), optional=("id",))
+        return self.paired_rows(request, other, request._replace(confidence=bool(its_thresholds)))
+
+
+def _join_in_engine(a: Part, a_thresholds: Sequence[float], b: Part, b_thresholds: Sequence[float]) -> Aligned | None:
+    """None where the rows must be paired in memory."""
+    a_columns = a.to_join(a_thresholds)
+    b_columns = b.to_join(b_thresholds)
+    if a_columns is None or b_columns is None:
+        return None
+    try:
+        a_frame = a.table.frame(a_columns)
+        b_frame = b.table.frame(b_columns)
+        if a_frame is None or b_frame is None or a_frame[0].engine != b_frame[0].engine:
+            return None
+        from costspec.sources.tables.joining import JoinSide, join
+
+        return join(JoinSide(*a_frame, a_thresholds), JoinSide(*b_frame, b_thresholds))
+    except InputError as error:
+        # An untidy file, or two DuckDB connections, can still be paired in memory.
+        tables = (a.table, b.table)
+        is_final = isinstance(error, PairingError) and not any(table.may_be_untidy for table in tables)
+        if is_final or not all(table.has_order for table in tables):
+            raise
+        return None

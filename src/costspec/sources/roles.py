@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.names import Speller
 from costspec.language.words import quote, quoted
 
 
-def plain(header: str) -> str:
+def header_key(header: str) -> str:
     """A header without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", header.casefold())
 
@@ -41,13 +42,13 @@ _ANY = set().union(*_USUAL.values(), *_LAST_RESORT.values(), _EITHER, {"score"})
 
 
 def role_named(word: str) -> str | None:
-    return next((role for role, names in _USUAL.items() if plain(word) in names), None)
+    return next((role for role, names in _USUAL.items() if header_key(word) in names), None)
 
 
 def likeness_to_header(cells: Iterable[str], given: Collection[str] = ()) -> int:
     """How many of the cells are names of columns."""
-    names = set(map(plain, cells)) - {""}
-    return len(names & _ANY) + len(names & set(map(plain, given)) - _ANY)
+    names = set(map(header_key, cells)) - {""}
+    return len(names & _ANY) + len(names & set(map(header_key, given)) - _ANY)
 
 
 class Roles:
@@ -62,7 +63,7 @@ class Roles:
 
     def _column_named(self, name: str, role: str) -> str:
         fits = [column for column in self._columns if column == name]
-        fits = fits or [column for column in self._columns if plain(column) == plain(name)]
+        fits = fits or [column for column in self._columns if header_key(column) == header_key(name)]
         if len(fits) == 1:
             return fits[0]
         if fits:
@@ -75,7 +76,7 @@ class Roles:
         self._free = [column for column in self._free if column not in columns]
 
     def named(self, names: Collection[str]) -> list[str]:
-        return [column for column in self._free if plain(column) in names]
+        return [column for column in self._free if header_key(column) in names]
 
     def _fits(self, role: str) -> list[str]:
         return [self._given[role]] if role in self._given else self.named(_USUAL.get(role, ()))
@@ -94,7 +95,7 @@ class Roles:
         if role == "count" and not fits and not self._fits("id") and not self._fits("text"):
             self._refuse_uncounted()
         if len(fits) > 1:
-            choice = f"rename one, or choose with --{role}"
+            choice = f"rename one, or choose with {keyword(role)}"
             raise InputError(f"{self._origin}: {quoted(fits)} could each be the {role}; {choice}")
         return fits[0] if fits else None
 
@@ -102,11 +103,11 @@ class Roles:
         suspects = self.named({"n", "frequency", "freq", "messages", "cnt"})
         if len({*self._columns} - {"", self._given.get("segment")}) <= 4:
             # As pandas, Polars, SQL and pivot tables name the size of a group.
-            suspects += [column for column in self._free if _GROUP_SIZE.fullmatch(plain(column))]
+            suspects += [column for column in self._free if _GROUP_SIZE.fullmatch(header_key(column))]
         for column in suspects:
             raise InputError(
                 f"{self._origin}: {quote(column)} may count messages, and then a row is not one message; "
-                f"say --count {column}, or rename the column"
+                f"say {keyword('count', column)}, or rename the column"
             )
 
     def require(self, role: str, *, truths_elsewhere: bool = False, remedy: str = "") -> str:
@@ -116,10 +117,10 @@ class Roles:
         if role == "confidence" and (scores := self.named({"score"})):
             raise InputError(
                 f"{self._origin}: a threshold needs confidences, and {quote(scores[0])} may be correctness "
-                f"instead; if it is the confidence, say --confidence {scores[0]}"
+                f"instead; if it is the confidence, say {keyword('confidence', scores[0])}"
             )
         other = remedy if likeness_to_header(self._columns) else ", or add a header row if there is none"
         raise InputError(
             f"{self._origin}: no column holds the {role}; its columns are {quoted(self._columns, 12) or 'none'}. "
-            f"Name it with --{role}{other}"
+            f"Name it with {keyword(role)}{other}"
         )

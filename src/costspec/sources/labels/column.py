@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, fold, is_fallback
-from costspec.language.words import counted, quoted
+from costspec.language.words import how_many, quoted
 from costspec.sources.labels.export import Export
-from costspec.sources.roles import Roles, likeness_to_header, plain, role_named
+from costspec.sources.roles import Roles, header_key, likeness_to_header, role_named
 
 if TYPE_CHECKING:
-    from costspec.sources.rows import Rows
+    from costspec.data.rows import Rows
 
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
 _LIST_HEADER = re.compile("(label|intent|class)(s|es|names?)?|names?|categor(y|ies)")
@@ -34,7 +34,7 @@ def _is_table(export: Export) -> bool:
 def _one_column(names: list[str]) -> LabelSet:
     """Perhaps under a header, which may itself be under a title."""
     for position, name in enumerate(names[:3]):
-        is_header = _LIST_HEADER.fullmatch(plain(name)) or role_named(name) == "truth"
+        is_header = _LIST_HEADER.fullmatch(header_key(name)) or role_named(name) == "truth"
         if is_header and all(" " in title for title in names[:position]) and (not position or name != "name"):
             body = names[position + 1 :]
             return LabelSet(list(dict.fromkeys(body)), ordered=len(set(body)) == len(body))
@@ -58,7 +58,7 @@ def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     table = open_file(export.file, hints) if export.file and not folder else rasa.read(folder or Path(export.name))
     headers = [column for column in table.columns if column]
     if len(headers) == 1 and not export.part:
-        return _one_column([*headers, *_filled(table.fetch({"truth": headers[0]}), "truth")])
+        return _one_column([*headers, *_filled(table.fetch({"truth": headers[0]}).rows, "truth")])
     roles = Roles(table.name, table.columns, table.roles or hints.columns)
     chosen = {
         "truth": roles.find("truth") or next(iter(roles.named({"name", "labelname"})), "") or roles.require("truth")
@@ -70,7 +70,7 @@ def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     spellings = set(map(fold, truths))
     only_predicted = sorted({name for name in _filled(rows, "prediction") if fold(name) not in spellings})
     strangers = [name for name in only_predicted if not is_fallback(name) and name != DEFAULT_HANDOFF]
-    note = f"{counted(len(strangers), 'name is', 'names are')} only ever predicted: {quoted(strangers)}."
+    note = f"{how_many(len(strangers), 'name is', 'names are')} only ever predicted: {quoted(strangers)}."
     return LabelSet(
         [*truths, *only_predicted],
         # A message that is labelled with a fallback is out of scope.

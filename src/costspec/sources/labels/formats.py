@@ -6,7 +6,7 @@ from functools import partial
 
 from costspec.errors import InputError
 from costspec.language.labels import LabelSet
-from costspec.sources.labels import azure, column, dialogflow, huggingface, lex, plain, rasa, watson
+from costspec.sources.labels import azure, column, dialogflow, huggingface, lex, lists, rasa, watson
 from costspec.sources.labels.export import Export
 
 Reader = Callable[[Export], LabelSet | None]
@@ -18,12 +18,12 @@ READERS: tuple[Reader, ...] = (
     watson.read,
     huggingface.read,
     rasa.read,
-    plain.read_data,
+    lists.read_data,
 )
 
 
 def read_labels(name: str, *, with_predictions: bool = False) -> LabelSet:
-    readers: list[Reader] = [*READERS, partial(column.read, with_predictions=with_predictions), plain.read_text]
+    readers: list[Reader] = [*READERS, partial(column.read, with_predictions=with_predictions), lists.read_text]
     with closing(Export(name)) as export:
         labels = next(filter(None, (read(export) for read in readers)), None)
     if labels is None:

@@ -8,7 +8,7 @@ from costspec.language.labels import LabelSet
 from costspec.language.words import quote, quoted
 from costspec.sources.documents import dig
 from costspec.sources.labels.export import Export
-from costspec.sources.labels.plain import in_order
+from costspec.sources.labels.lists import in_order
 
 
 def _class_labels(document: Any) -> dict[str, Any]:

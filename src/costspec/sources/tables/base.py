@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from costspec.costs.arrays import Floats
+from costspec.data.rows import Locate, Rows, numbered
 from costspec.errors import InputError
-from costspec.sources.columns import Locate, numbered
-from costspec.sources.rows import Rows
+from costspec.sources.arrays import rows_of
+from costspec.sources.numbers import numbers
 
 if TYPE_CHECKING:
     from costspec.sources.tables.frames import Frame
@@ -34,7 +36,16 @@ class Hints:
             raise InputError("rows must be truth or prediction")
 
 
+class Fetched(NamedTuple):
+    """Rows, and the columns of class scores that were read with them."""
+
+    rows: Rows
+    scores: Sequence[Floats]
+
+
 class Table(ABC):
+    """Named columns in a file, a frame or memory. Nothing is read until it is asked for."""
+
     name: str
     columns: Sequence[str]
     # Set by formats that know their own columns.
@@ -48,33 +59,51 @@ class Table(ABC):
     has_order = True
     # Whether a careful reader may succeed where the engine failed.
     may_be_untidy = False
+    # Whether its reader built the ids from the texts, so that they say no more than those do.
+    has_built_ids = False
+    # A lazy frame's own object. Each read evaluates it anew, and may get its rows in another order.
+    lazy_source: object = None
 
     @abstractmethod
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
-        """These columns, whole and in the rows' order."""
+        """These columns, whole and from one read, so that their rows belong together."""
 
-    def fetch(self, chosen: Chosen) -> Rows:
-        values, locate = self.values(list(chosen.values()))
-        return Rows.of(self.name, dict(zip(chosen, values, strict=True)), locate)
+    def fetch(self, chosen: Chosen, score_columns: Sequence[str] = ()) -> Fetched:
+        """Every row."""
+        values, locate = self.values([*chosen.values(), *score_columns])
+        rows = rows_of(self.name, dict(zip(chosen, values, strict=False)), locate)
+        return Fetched(rows, [numbers(column, "a class's score", locate) for column in values[len(chosen) :]])
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
-        return self.fetch(chosen).grouped(thresholds)
+        """The rows in groups that none of these thresholds splits."""
+        return self.fetch(chosen).rows.grouped(thresholds)
 
     def frame(self, chosen: Chosen) -> tuple["Frame", Chosen] | None:
         """The table in an engine that can join it, with these columns' names there."""
         return None
 
+    def snapshot(self, columns: Sequence[str]) -> "Table":
+        """These columns, read once and kept."""
+        values, locate = self.values(columns)
+        return MemoryTable(self.name, dict(zip(columns, values, strict=True)), locate)
+
 
 class MemoryTable(Table):
+    """A list, array or series for each column."""
+
     def __init__(self, name: str, data: Mapping[str, Any], locate: Locate | None = None) -> None:
-        self.name, self.columns, self._data = name, list(data), data
+        self.name = name
+        self.columns = list(data)
+        self._data = data
         self._locate = locate or numbered(name)
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
+        """The containers themselves."""
         return [self._data[column] for column in columns], self._locate
 
 
 def known_table(name: str, by_role: Mapping[str, Any], locate: Locate | None = None) -> MemoryTable:
+    """A table whose columns are named by their roles."""
     table = MemoryTable(name, by_role, locate)
     table.roles = {role: role for role in by_role}
     return table

@@ -1,29 +1,28 @@
-"""Files that DuckDB reads: Parquet, and large CSV and JSON Lines files as long as they are clean."""
+"""costspec's own DuckDB connection, and Parquet files, which it reads."""
 
 import glob
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from contextvars import copy_context
+from functools import cache, partial
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
+import narwhals as nw
 import numpy as np
 
+from costspec.data.coded import Coded
+from costspec.data.rows import Locate, Rows
 from costspec.errors import InputError
-from costspec.sources.columns import Locate
 from costspec.sources.files import File, scratch_folder
-from costspec.sources.pairing import Aligned
-from costspec.sources.rows import Rows
-from costspec.sources.tables.base import Chosen, Table
-from costspec.sources.tables.frames import Frame, duckdb_text, engine_errors
-from costspec.sources.tables.grid import Grid
+from costspec.sources.tables.base import Chosen
+from costspec.sources.tables.frames import Frame, Result, engine_errors
 
-Result = TypeVar("Result")
-
-_MOST_SHAPES = 5000
 _TURN = Lock()
+# A column is worth coding if at most half of this many first rows are distinct.
+_SAMPLED_ROWS = 50_000
 
 
 @cache
@@ -42,7 +41,7 @@ def _database() -> Any:
 def _run(work: Callable[[], Result]) -> Result:
     """One query at a time, on another thread: DuckDB can miss a Ctrl-C in the middle of a long task."""
     with _TURN, ThreadPoolExecutor(1) as pool:
-        running = pool.submit(work)
+        running = pool.submit(copy_context().run, work)
         try:
             return running.result()
         finally:
@@ -51,149 +50,102 @@ def _run(work: Callable[[], Result]) -> Result:
                 wait([running], 0.05)
 
 
-class _Query(Frame):
-    """A frame on costspec's own connection."""
+def query_rows(name: str, sql: str) -> list[tuple[Any, ...]]:
+    """The rows of a small query about the file with this name."""
+    with engine_errors(name):
+        return _run(lambda: list(_database().sql(sql).fetchall()))
+
+
+def literal(text: str) -> str:
+    """Text as a string in DuckDB's SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    """A column's name in DuckDB's SQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def path_of(file: File) -> str:
+    """The file in DuckDB's SQL: absolute, so that it is no URL; escaped, so that [ and * are no pattern."""
+    return literal(glob.escape(str(file.path.resolve())))
+
+
+class FileQuery(Frame):
+    """A query of a file, on costspec's own connection."""
 
     def __init__(self, name: str, sql: str) -> None:
         with engine_errors(name):
             _run(lambda: Frame.__init__(self, _database().sql(sql), name))
 
+    def run(self, work: Callable[[], Result]) -> Result:
+        """In its turn, and so that Ctrl-C stops it."""
+        return _run(work)
+
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
+        """In the file's order."""
         return _run(partial(super().values, columns))
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
+        """Counted as the file streams by."""
         return _run(partial(super().summarise, chosen, thresholds))
 
-    def join(self, *arguments: Any, **named: Any) -> Aligned:
-        return _run(partial(super().join, *arguments, **named))
+    def _evaluate(self, query: Any) -> list[Any]:
+        """Columns with few distinct strings come back as codes, so that no string is copied once per row."""
+        relation = query.to_native()
+        names_by_column = {
+            column: _few_names(relation, column)
+            for column, dtype in zip(relation.columns, relation.types, strict=True)
+            if str(dtype) == "VARCHAR"
+        }
+        expressions = [_as_codes(column, names_by_column.get(column)) for column in relation.columns]
+        arrays = relation.project(", ".join(expressions)).fetchnumpy()
+        values = []
+        for column, array in arrays.items():
+            names = names_by_column.get(column)
+            values.append(Coded(array, names) if names else array)
+        return values
 
 
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _source(file: File) -> str:
-    # Absolute, so that it is no URL; escaped, so that [ and * are no pattern.
-    return f"{duckdb_text(glob.escape(str(file.path.resolve())))}, hive_partitioning = false"
-
-
-def _compression(file: File) -> str:
-    return f"compression = '{'gzip' if file.gzipped else 'uncompressed'}'"
-
-
-class Streamed(Table):
-    """A file in DuckDB's hands. At the first oddity the careful reader takes over, and has the last word."""
-
-    may_be_untidy = True
-
-    def __init__(
-        self, file: File, columns: Sequence[str], select: Callable[[Chosen], str], careful: Callable[[], Table]
-    ) -> None:
-        self.name, self.columns = file.name, columns
-        self._select, self._make_careful = select, careful
-
-    @cached_property
-    def careful(self) -> Table:
-        return self._make_careful()
-
-    def frame(self, chosen: Chosen) -> tuple[Frame, Chosen] | None:
-        return None if "careful" in vars(self) else self._frame(chosen)
-
-    def _frame(self, chosen: Chosen) -> tuple[Frame, Chosen]:
-        return _Query(self.name, self._select(chosen)), {role: role for role in chosen}
-
-    def _quickly(self, chosen: Chosen, read: Callable[[Frame, Chosen], Rows]) -> Rows | None:
-        with suppress(InputError):
-            rows = read(*self._frame(chosen))
-            return rows if is_tidy(rows) else None
+def _few_names(relation: Any, column: str) -> list[str] | None:
+    if 2 * len(relation.project(column).limit(_SAMPLED_ROWS).distinct().fetchall()) >= _SAMPLED_ROWS:
         return None
+    names = [name for (name,) in relation.project(f"coalesce({column}, '')").distinct().fetchall()]
+    return None if "\0" in "".join(names) else names
 
-    def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
-        rows = self._quickly(chosen, lambda frame, roles: frame.summarise(roles, thresholds))
-        return self.careful.summarise(chosen, thresholds) if rows is None else rows
 
-    def fetch(self, chosen: Chosen) -> Rows:
-        rows = self._quickly(chosen, Frame.fetch)
-        return self.careful.fetch(chosen) if rows is None else rows
+def _as_codes(column: str, names: Sequence[str] | None) -> str:
+    if not names:
+        return column
+    return f"enum_code(CAST(coalesce({column}, '') AS ENUM({', '.join(map(literal, names))}))) AS {column}"
+
+
+class Parquet(FileQuery):
+    """A Parquet file."""
+
+    def __init__(self, file: File) -> None:
+        super().__init__(file.name, f"FROM read_parquet({path_of(file)}, hive_partitioning = false)")
+        if any(field.dtype == nw.Float32 for field in self.fields.values()):
+            self._recover_float16(file)
+
+    def _recover_float16(self, file: File) -> None:
+        """DuckDB widens float16 to float32, where its 0.9 is below 0.9."""
+        sql = f"SELECT name FROM parquet_schema({path_of(file)}) WHERE logical_type LIKE 'Float16%'"
+        leaves = tuple(f".{name}" for (name,) in query_rows(file.name, sql))
+        for column, field in self.fields.items():
+            if field.dtype == nw.Float32 and f".{column}".endswith(leaves):
+                self.fields[column] = field._replace(dtype=nw.Float16)
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
-        with suppress(InputError):
-            frame, roles = self._frame({f"score{position}": column for position, column in enumerate(columns)})
-            values, locate = frame.values(list(roles))
-            if not any(np.ma.is_masked(column) or np.isnan(column).any() for column in values):
-                return values, locate
-        return self.careful.values(columns)
-
-
-def is_tidy(rows: Rows) -> bool:
-    """An empty first name may be an all-empty row, which only the careful reader can tell."""
-    column = next(iter(rows.names.values()), None)
-    if column is None or not len(rows):
-        return False
-    empty = np.array([not (name or "").strip() for name in column.names], np.bool_)
-    return not (empty.any() and empty[column.codes].any())
-
-
-def _is_number(role: str) -> bool:
-    return role == "confidence" or role.startswith("score")
-
-
-def stream_csv(file: File, head: Grid, separator: str, careful: Callable[[], Table]) -> Table:
-    def select(chosen: Chosen) -> str:
-        position = {role: head.columns.index(column) for role, column in chosen.items()}
-        numeric = {position[role] for role in chosen if _is_number(role)}
-        comma = any("," in "".join(cells[n : n + 1]) for cells in head.head for n in numeric)
-        types = ", ".join(f"c{n}: '{'DOUBLE' if n in numeric else 'VARCHAR'}'" for n in range(len(head.columns)))
-        return (
-            f"SELECT {', '.join(f'c{n} AS {_identifier(role)}' for role, n in position.items())} "
-            f"FROM read_csv({_source(file)}, {_compression(file)}, columns = {{{types}}}, auto_detect = false, "
-            f"header = true, skip = {head.header_line - 1}, delim = {duckdb_text(separator)}, quote = '\"', "
-            f"escape = '\"', strict_mode = true, decimal_separator = '{',' if comma and separator != ',' else '.'}')"
-        )
-
-    # DuckDB skips records, not lines, and takes the file's first line break for its style. Both can lose rows.
-    if not head.head or not head.starts_plainly:
-        return careful()
-    return Streamed(file, head.columns, select, careful)
-
-
-def _json_lines(file: File) -> str:
-    return f"read_ndjson_objects({_source(file)}, {_compression(file)})"
-
-
-def json_shapes(file: File) -> str | None:
-    """One line for each list of keys in the whole file, since a key may first appear anywhere."""
-    query = f"SELECT any_value(json) FROM {_json_lines(file)} GROUP BY json_keys(json) LIMIT {_MOST_SHAPES}"
-    with engine_errors(file.name):
-        examples = [line for (line,) in _run(lambda: _database().sql(query).fetchall())]
-    return "\n".join(sorted(examples)) if len(examples) < _MOST_SHAPES else None
-
-
-def stream_json_lines(file: File, paths: dict[str, tuple[str, ...]], careful: Callable[[], Table]) -> Table:
-    def field(role: str, position: int) -> str:
-        value = f"cells[{position}]"
-        if _is_number(role):
-            return f"CAST({value} AS DOUBLE) AS {role}"
-        # A list, an object, or the bare NaN that Python writes, would pass for a name here.
-        odd = f"{value} = 'NaN' OR prefix({value}, '[') OR prefix({value}, '{{')"
-        return f"CASE WHEN {odd} THEN error('no name') ELSE {value} END AS {_identifier(role)}"
-
-    def select(chosen: Chosen) -> str:
-        steps = ([key.replace("~", "~0").replace("/", "~1") for key in paths[column]] for column in chosen.values())
-        pointers = ", ".join(duckdb_text("/" + "/".join(keys)) for keys in steps)
-        fields = ", ".join(field(role, position) for position, role in enumerate(chosen, 1))
-        return (
-            f"SELECT {fields} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {_json_lines(file)})"
-        )
-
-    return Streamed(file, list(paths), select, careful)
-
-
-class Parquet(_Query):
-    def __init__(self, file: File) -> None:
-        super().__init__(file.name, f"FROM read_parquet({_source(file)})")
+        """Each at the precision that the file stores."""
+        values, locate = super().values(columns)
+        stored = []
+        for column, cells in zip(columns, values, strict=True):
+            stored.append(cells.astype(np.float16) if self.fields[column].dtype == nw.Float16 else cells)
+        return stored, locate
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
+        """In the engine; failing that in memory, which reads "85%" and finds the row of a fault."""
         with suppress(InputError):
             return super().summarise(chosen, thresholds)
-        return self.fetch(chosen).grouped(thresholds)  # reads "85%", and finds the row of a fault
+        return self.fetch(chosen).rows.grouped(thresholds)

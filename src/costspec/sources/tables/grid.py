@@ -9,24 +9,25 @@ from typing import Any
 
 import numpy as np
 
+from costspec.data.coded import Coded
+from costspec.data.rows import Locate
 from costspec.errors import InputError
-from costspec.language.words import counted
-from costspec.sources.columns import Coded, Locate
+from costspec.language.words import how_many
 from costspec.sources.roles import likeness_to_header
 from costspec.sources.tables.base import Hints, Table
 
-Line = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
 
 HEAD_ROWS = 50
 _BATCH = 500  # few enough that the rows die young, before a full garbage collection
 
 
-def filled(lines: Iterable[Line]) -> Iterator[Line]:
+def filled(lines: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
     return (line for line in lines if "".join(line[1]).strip())
 
 
-def find_header(head: Sequence[Line], hints: Hints) -> tuple[int, tuple[int, int]]:
+def find_header(head: Sequence[NumberedRow], hints: Hints) -> tuple[int, tuple[int, int]]:
     """The header's position among the first filled rows, and how convincing it is."""
     widths = [sum(1 for cell in cells if cell.strip()) for _, cells in head]
     likeness = [likeness_to_header(cells, hints.columns.values()) for _, cells in head]
@@ -40,12 +41,12 @@ def find_header(head: Sequence[Line], hints: Hints) -> tuple[int, tuple[int, int
 
 
 class Grid(Table):
-    def __init__(self, name: str, lines: Callable[[], Iterator[Line]], hints: Hints, unit: str) -> None:
+    def __init__(self, name: str, lines: Callable[[], Iterator[NumberedRow]], hints: Hints, unit: str) -> None:
         self.name, self._lines, self._unit = name, lines, unit
         head = list(islice(filled(lines()), HEAD_ROWS))
         if not head:
             raise InputError(f"{name}: it holds no rows; is this the right file?")
-        self._skip, self.conviction = find_header(head, hints)
+        self._skip, self.header_fit = find_header(head, hints)
         self.header_line, header = head[self._skip]
         self.columns = [cell.strip().lstrip("\ufeff") for cell in header]
         self._header = header
@@ -54,14 +55,14 @@ class Grid(Table):
         )
         self.head = [cells for _, cells in head[self._skip + 1 :]]
 
-    def body(self) -> Iterator[Line]:
+    def body(self) -> Iterator[NumberedRow]:
         width = len(self.columns)
         named = max(position for position, column in enumerate(self.columns) if column) + 1
         for number, cells in islice(filled(self._lines()), self._skip + 1, None):
             if len(cells) != width and (len(cells) < named or "".join(cells[width:]).strip()):
                 remedy = "is the row cut off?" if len(cells) < named else "put quotes around cells with a separator"
                 raise InputError(
-                    f"{self.name}, {self._unit} {number:,}: {counted(len(cells), 'cell')}, "
+                    f"{self.name}, {self._unit} {number:,}: {how_many(len(cells), 'cell')}, "
                     f"where the header has {width}; {remedy}"
                 )
             if cells == self._header:

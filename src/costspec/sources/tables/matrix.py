@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 
+from costspec.data.coded import Coded
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.names import fold
-from costspec.sources.columns import Coded, counts
+from costspec.sources.numbers import counts
 from costspec.sources.roles import likeness_to_header, role_named
 from costspec.sources.tables.base import Hints, Table, known_table
 from costspec.sources.tables.grid import Grid
@@ -48,12 +50,14 @@ def _said_by(corner: str) -> str | None:
 def _rows_are(grid: Grid, corner: str, hints: Hints) -> str:
     said = _said_by(corner)
     if hints.matrix_rows and said and said != hints.matrix_rows:
-        raise InputError(f"{grid.name}: its corner says that each row is a {said}; leave out --rows, or mend it")
+        raise InputError(
+            f"{grid.name}: its corner says that each row is a {said}; leave out {keyword('rows')}, or mend it"
+        )
     if rows := hints.matrix_rows or said:
         return rows
     raise InputError(
         f"{grid.name}: this confusion matrix does not say which way it lies, and transposed it has "
-        "another cost; say --rows truth or --rows prediction"
+        f"another cost; say {keyword('rows', 'truth')} or {keyword('rows', 'prediction')}"
     )
 
 

@@ -5,6 +5,7 @@ import io
 import numpy as np
 
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.sources.files import File
 from costspec.sources.tables.base import Hints, MemoryTable, Table
 
@@ -21,5 +22,7 @@ def read(file: File, hints: Hints) -> Table | None:
     if array.ndim != 2:
         raise InputError(f"{file.name}: its shape is {array.shape}; save a row per message and a column per class")
     table = MemoryTable(file.name, {str(number): column for number, column in enumerate(array.T)})
-    table.lacks = {"prediction": f"its {array.shape[1]} columns have no names; give their order with --classes"}
+    table.lacks = {
+        "prediction": f"its {array.shape[1]} columns have no names; give their order with {keyword('classes')}"
+    }
     return table

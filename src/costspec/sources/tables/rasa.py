@@ -97,6 +97,7 @@ def read(folder: Path) -> Table:
     table = known_table(str(folder), columns, lambda row: f"{folder}, message {rows[row].text!r}")
     table.lacks = {"confidence": f"a threshold needs {SUCCESSES}; run rasa test with --successes"}
     table.unthresholded_note = BEFORE_FALLBACK
+    table.has_built_ids = True
     return table
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from costspec.data.rows import Locate
 from costspec.errors import InputError
 from costspec.language.diagnostics import Source
 from costspec.language.words import quote
-from costspec.sources.columns import Locate
 from costspec.sources.documents import Repeats, dig, json_values
 from costspec.sources.files import File
 from costspec.sources.roles import likeness_to_header
 from costspec.sources.tables.base import Hints, Table
-from costspec.sources.tables.streaming import utf8_head
+from costspec.sources.tables.large import utf8_head
 
 Paths = dict[str, tuple[str, ...]]
 
@@ -125,7 +125,7 @@ def read(file: File, hints: Hints) -> Table | None:
     head = utf8_head(file)
     if head and head.count("\n") > 1 and all(line[:1] in "{" for line in head.splitlines()):
         with suppress(InputError):
-            from costspec.sources.tables.duck import json_shapes, stream_json_lines
+            from costspec.sources.tables.streamed import json_shapes, stream_json_lines
 
             if examples := json_shapes(file):
                 return stream_json_lines(file, Records(file.name, head + examples, hints).paths, carefully)

@@ -4,8 +4,9 @@ import io
 from contextlib import suppress
 from typing import Any
 
-from costspec.costs.naming import as_name
 from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.names import as_name
 from costspec.language.words import quote, quoted
 from costspec.sources.archives import open_zip
 from costspec.sources.files import File
@@ -39,10 +40,12 @@ def sheet_of(file: File, hints: Hints) -> Grid:
         raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV, or unzip it") from None
     if not grids:
         raise InputError(f"{file.name}: it holds no rows; is this the right file?")
-    fit = {name: 2 if matrix.resembles(grid, hints) else min(grid.conviction[0], 2) for name, grid in grids.items()}
+    fit = {name: 2 if matrix.resembles(grid, hints) else min(grid.header_fit[0], 2) for name, grid in grids.items()}
     best = [name for name in grids if fit[name] == max(fit.values())]
     if len(best) > 1:
-        raise InputError(f"{file.name}: the sheets {quoted(best)} could each hold the data; choose with --sheet")
+        raise InputError(
+            f"{file.name}: the sheets {quoted(best)} could each hold the data; choose with {keyword('sheet')}"
+        )
     return grids[best[0]]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.sources.documents import dig, json_values, listed, yaml_value
 from costspec.sources.files import File
 from costspec.sources.tables.base import Hints, Table, known_table
@@ -40,5 +41,5 @@ def read(file: File, hints: Hints) -> Table | None:
     if not messages:
         return None
     table = known_table(file.name, dict(zip(("truth", "text"), zip(*messages, strict=True), strict=True)))
-    table.lacks = {"prediction": "this is training data, with no predictions; it suits --train"}
+    table.lacks = {"prediction": f"this is training data, with no predictions; it suits {keyword('train')}"}
     return table

@@ -7,7 +7,7 @@ from costspec.evaluation.view import View
 from costspec.language.spec import ByPairs, Rule, Spec, WithinTeam
 from costspec.language.words import listing
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, Table, say
+from costspec.render.blocks import Block, Heading, TextTable, say
 
 
 def explanation(view: View, found: Explanation, file: str) -> list[Block]:
@@ -30,7 +30,7 @@ def explanation(view: View, found: Explanation, file: str) -> list[Block]:
         *say(f"Answering {found.truth} with {found.decision} is wrong.", strong=True),
         *say(*lines),
         Heading("Cost, in hand-offs"),
-        Table(("scenario", *(f"r = {figures.given(r)}" for r in view.r)), rows),
+        TextTable(("scenario", *(f"r = {figures.given(r)}" for r in view.r)), rows),
         *figures.footer(view),
     ]
 
@@ -86,8 +86,10 @@ def whole(view: View) -> list[Block]:
         lines.append(f"Any answer to {_names(spec.out_of_scope)} is wrong: such messages are out of scope.")
     blocks = [
         *say(*lines),
-        Table(("scenario", "meaning"), [(s, scenario_in_words(spec, s)) for s in view.scenarios], 2),
+        TextTable(("scenario", "meaning"), [(s, scenario_in_words(spec, s)) for s in view.scenarios], 2),
     ]
     if spec.rules:
-        blocks.append(Table(("rule", "applies when"), [(name, _when(rule)) for name, rule in spec.rules.items()], 2))
+        blocks.append(
+            TextTable(("rule", "applies when"), [(name, _when(rule)) for name, rule in spec.rules.items()], 2)
+        )
     return blocks

@@ -13,6 +13,9 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
+# Up to this many combinations, computing them all is quicker than finding those that occur.
+_FEW_COMBINATIONS = 16
+
 
 def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:
     """The distinct keys, all below `size`, in order; and each key's position among them."""
@@ -24,30 +27,43 @@ def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:
     return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
 
 
-class Levels(NamedTuple):
+class ExactArray(NamedTuple):
+    """An array of fractions: element n is `values[codes[n]]`. A value may be unused or repeated."""
+
     codes: Ints
     values: Sequence[Fraction]
 
     @staticmethod
-    def of(numbers: Sequence[Fraction]) -> "Levels":
+    def of(numbers: Sequence[Fraction]) -> "ExactArray":
+        """These numbers, with each distinct one held once."""
         # Keyed by integer pairs, since a Fraction is slow to hash.
         ratios = [number.as_integer_ratio() for number in numbers]
         code_of = {ratio: code for code, ratio in enumerate(dict.fromkeys(ratios))}
-        return Levels(np.array([code_of[ratio] for ratio in ratios], np.intp), [Fraction(*r) for r in code_of])
+        codes = np.array([code_of[ratio] for ratio in ratios], np.intp)
+        return ExactArray(codes, [Fraction(*ratio) for ratio in code_of])
 
-    def take(self, positions: Ints | Flags) -> "Levels":
-        return Levels(self.codes[positions], self.values)
+    def take(self, positions: Ints | Flags) -> "ExactArray":
+        """The elements at these positions."""
+        return ExactArray(self.codes[positions], self.values)
 
-    def combine(self, other: "Levels", by: Callable[[Fraction, Fraction], Fraction]) -> "Levels":
+    def where(self, keep: Flags, otherwise: Fraction) -> "ExactArray":
+        """Each element where `keep` holds, and elsewhere another number. With broadcasting."""
+        return ExactArray((self.codes + 1) * keep, [otherwise, *self.values])
+
+    def combine(self, other: "ExactArray", by: Callable[[Fraction, Fraction], Fraction]) -> "ExactArray":
         """Element by element, with broadcasting."""
         width = len(other.values)
         keys = self.codes * width + other.codes
-        if len(self.values) * width <= 16:
-            return Levels(keys, [by(mine, theirs) for mine in self.values for theirs in other.values])
+        if len(self.values) * width <= _FEW_COMBINATIONS:
+            return ExactArray(keys, [by(mine, theirs) for mine in self.values for theirs in other.values])
         distinct, positions = compact(keys, len(self.values) * width)
         results = [by(self.values[key // width], other.values[key % width]) for key in distinct.tolist()]
-        return Levels.of(results).take(positions)
+        return ExactArray.of(results).take(positions)
+
+    def item(self) -> Fraction:
+        """The only element."""
+        return self.values[self.codes.item()]
 
     def floats(self, scale: Fraction = Fraction(1)) -> NDArray[np.float64]:
-        """Each value times `scale`, rounded once."""
+        """Each element times `scale`, rounded once."""
         return np.array([to_float(value * scale) for value in self.values], np.float64)[self.codes]

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from costspec.costs.levels import Ints, compact
+from costspec.costs.arrays import Ints, compact
 
 _CHUNK = 1 << 16  # keys stay in the cache
+_LARGEST_KEY = 2**62
 
 Codes = tuple[NDArray[Any], int]
 """An array of integers or flags, and a bound on them."""
 
 
-def _keys(columns: Sequence[Codes], rows: slice) -> Ints:
+def _keys(columns: Sequence[Codes], rows: slice = slice(None)) -> Ints:
+    """One number for each row, with the columns as its digits."""
     keys: Ints = columns[0][0][rows]
     for codes, size in columns[1:]:
         keys = np.multiply(keys, size, dtype=np.int64)
@@ -25,9 +27,11 @@ def _keys(columns: Sequence[Codes], rows: slice) -> Ints:
 
 def group(columns: Sequence[Codes], count: Ints | None = None) -> tuple[list[Ints], Ints]:
     """The combinations of codes that occur, in order, column by column; and the rows in each."""
-    sizes, length = [max(size, 1) for _, size in columns], len(columns[0][0])
-    if prod(sizes) >= 2**62:
-        distinct, merged = compact(_keys(columns[:2], slice(None)), sizes[0] * sizes[1])
+    sizes = [max(size, 1) for _, size in columns]
+    length = len(columns[0][0])
+    if prod(sizes) >= _LARGEST_KEY:
+        # The first two columns become one, which holds only the pairs that occur.
+        distinct, merged = compact(_keys(columns[:2]), sizes[0] * sizes[1])
         (first, *rest), totals = group([(merged, len(distinct)), *columns[2:]], count)
         return [*np.divmod(distinct[first], sizes[1]), *rest], totals
     if prod(sizes) <= 4 * length + _CHUNK:
@@ -38,14 +42,15 @@ def group(columns: Sequence[Codes], count: Ints | None = None) -> tuple[list[Int
         distinct = np.flatnonzero(totals != 0)
         totals = totals[distinct]
     elif count is None:
-        distinct, totals = np.unique(_keys(columns, slice(None)), return_counts=True)
+        distinct, totals = np.unique(_keys(columns), return_counts=True)
     else:
-        distinct, positions = np.unique(_keys(columns, slice(None))[count > 0], return_inverse=True)
+        distinct, positions = np.unique(_keys(columns)[count > 0], return_inverse=True)
         totals = sum_by(positions, count[count > 0], len(distinct))
     return list(np.unravel_index(distinct, sizes)), totals
 
 
 def sum_by(codes: Ints, count: Ints, size: int) -> Ints:
+    """For each code below `size`, the sum of its rows' counts."""
     totals = np.zeros(size, np.int64)
     np.add.at(totals, codes, count)
     return totals

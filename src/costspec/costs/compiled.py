@@ -8,9 +8,9 @@ from operator import mul
 import numpy as np
 from numpy.typing import NDArray
 
+from costspec.costs.arrays import ExactArray, Flags, Floats, Ints
 from costspec.costs.canonical import content_of, fingerprint_of
 from costspec.costs.exact import Real, exact, to_float
-from costspec.costs.levels import Flags, Floats, Ints, Levels
 from costspec.costs.naming import Naming
 from costspec.errors import InputError
 from costspec.language.rows import ONE, SeverityRows
@@ -39,7 +39,7 @@ class Costs:
         self.invented = self.handoff + 1
         self.naming = Naming(spec)
         self._sides: dict[frozenset[str], Flags] = {}
-        self._pairs: dict[str, tuple[Ints, Levels]] = {}
+        self._pairs: dict[str, tuple[Ints, ExactArray]] = {}
         self._worst: dict[str, tuple[Floats, Ints]] = {}
 
     def __repr__(self) -> str:
@@ -84,42 +84,42 @@ class Costs:
         return fixed, severity
 
     @cached_property
-    def handoff_costs(self) -> Levels:
+    def handoff_costs(self) -> ExactArray:
         """By truth."""
-        return Levels.of([*(self.spec.handoff_costs.get(name, ONE) for name in self.truths), ONE])
+        return ExactArray.of([*(self.spec.handoff_costs.get(name, ONE) for name in self.truths), ONE])
 
-    def fixed(self, truth: Ints, decision: Ints) -> Levels:
+    def fixed(self, truth: Ints, decision: Ints) -> ExactArray:
         codes, values = self.handoff_costs
-        return Levels((codes[truth] + 1) * (decision == self.handoff), [ZERO, *values])
+        return ExactArray((codes[truth] + 1) * (decision == self.handoff), [ZERO, *values])
 
     def is_wrong(self, truth: Ints, decision: Ints) -> Flags:
         wrong: Flags = (decision != self.handoff) & ((decision != truth) | (decision == self.invented))
         return wrong
 
-    def severity(self, scenario: str, truth: Ints, decision: Ints) -> Levels:
+    def severity(self, scenario: str, truth: Ints, decision: Ints) -> ExactArray:
         """The severity of each (truth, decision), with broadcasting: 0 unless the answer is wrong."""
         factors = (self.multiplier(*use, truth, decision) for use in self.spec.scenarios[scenario].items())
-        product = next(factors, Levels(np.zeros((), np.intp), [ONE]))
+        product = next(factors, ExactArray(np.zeros((), np.intp), [ONE]))
         for factor in factors:
             product = product.combine(factor, mul)
-        return Levels((product.codes + 1) * self.is_wrong(truth, decision), [ZERO, *product.values])
+        return ExactArray((product.codes + 1) * self.is_wrong(truth, decision), [ZERO, *product.values])
 
-    def multiplier(self, rule_name: str, rule: Rule, truth: Ints, decision: Ints) -> Levels:
+    def multiplier(self, rule_name: str, rule: Rule, truth: Ints, decision: Ints) -> ExactArray:
         """What one rule multiplies a wrong answer by. The code is 0 where it does not match."""
         if isinstance(rule, ByPairs):
             keys, multipliers = self._pairs_of(rule_name, rule)
             wanted = truth.astype(np.int64) * (self.invented + 1) + decision
             found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-            return Levels((multipliers.codes[found] + 1) * (keys[found] == wanted), [ONE, *multipliers.values])
+            return ExactArray((multipliers.codes[found] + 1) * (keys[found] == wanted), [ONE, *multipliers.values])
         matches = np.ones((), np.bool_)
         if isinstance(rule, WithinTeam):
             matches = (self.teams[truth] == self.teams[decision]) & (decision < self.handoff)
-            return Levels(matches.astype(np.intp), [ONE, rule.times])
+            return ExactArray(matches.astype(np.intp), [ONE, rule.times])
         if rule.truths is not None:
             matches = matches & self._side(rule.truths)[truth]
         if rule.answers is not None:
             matches = matches & self._side(rule.answers)[decision]
-        return Levels(matches.astype(np.intp), [ONE, rule.times])
+        return ExactArray(matches.astype(np.intp), [ONE, rule.times])
 
     @cached_property
     def teams(self) -> Ints:
@@ -139,7 +139,7 @@ class Costs:
             side[[self.naming.truths[name] for name in names]] = True
         return self._sides[names]
 
-    def _pairs_of(self, rule: str, listed: ByPairs) -> tuple[Ints, Levels]:
+    def _pairs_of(self, rule: str, listed: ByPairs) -> tuple[Ints, ExactArray]:
         if rule not in self._pairs:
             index = self.naming.truths
             cells = sorted(
@@ -147,7 +147,7 @@ class Costs:
                 for truth, answers in listed.pairs.items()
                 for answer, times in answers.items()
             )
-            self._pairs[rule] = np.array([key for key, _ in cells]), Levels.of([times for _, times in cells])
+            self._pairs[rule] = np.array([key for key, _ in cells]), ExactArray.of([times for _, times in cells])
         return self._pairs[rule]
 
     def worst(self, scenario: str) -> tuple[Floats, Ints]:

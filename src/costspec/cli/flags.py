@@ -1,0 +1,14 @@
+"""The flags that stand for the Python keywords which messages name."""
+
+import shlex
+
+# Otherwise a flag is its keyword with dashes.
+_FLAGS = {"scenarios": "--scenario", "everything": "--all"}
+
+
+def as_flag(name: str, value: str | bool | None) -> str:
+    """`--classes`, `--count n` or `--force`."""
+    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    if isinstance(value, str):
+        return f"{flag} {shlex.quote(value)}"
+    return flag

@@ -1,0 +1,180 @@
+"""Predictions in memory: single messages, or groups of alike ones with their counts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from costspec.costs.arrays import Flags, Floats, Ints
+from costspec.data.coded import Coded, Picked
+from costspec.data.grouping import Codes, group
+from costspec.data.precision import at_one_precision, reaches
+from costspec.errors import InputError
+
+MAX_COUNT = 10**15
+
+Locate = Callable[[int], str]
+"""Says where a row is: "a.csv, line 7"."""
+
+
+def numbered(name: str) -> Locate:
+    """Places rows by their number, from 1."""
+    return lambda row: f"{name}, row {row + 1:,}"
+
+
+class Probabilities(NamedTuple):
+    """A row for each message and a column for each class."""
+
+    table: Floats
+    classes: tuple[str, ...]
+
+    def in_order(self, classes: Sequence[str]) -> Floats:
+        """The table, with the same classes in another order."""
+        if tuple(classes) == self.classes:
+            return self.table
+        column_of = {name: column for column, name in enumerate(self.classes)}
+        return self.table[:, [column_of[name] for name in classes]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    """Columns of one length. Names are as the data spells them; `data/resolving.py` finds what they mean."""
+
+    origin: str
+    # By role: truth, prediction, id, text, segment.
+    names: Mapping[str, Coded]
+    confidence: Floats | None = None
+    # How many messages each row stands for; None for one each.
+    count: Ints | None = None
+    probabilities: Probabilities | None = None
+    # The classes that integers among the names stand for; None where integers are names themselves.
+    numbering: Sequence[str] | None = None
+    # None for groups, which have no one place.
+    locate: Locate | None = field(default=None, repr=False)
+
+    def lengths(self) -> dict[str, int]:
+        """Each column's length, by its role."""
+        lengths = {role: len(column.codes) for role, column in self.names.items()}
+        if self.confidence is not None:
+            lengths["confidence"] = len(self.confidence)
+        if self.count is not None:
+            lengths["count"] = len(self.count)
+        if self.probabilities is not None:
+            lengths["probabilities"] = len(self.probabilities.table)
+        return lengths
+
+    def __len__(self) -> int:
+        return max(self.lengths().values(), default=0)
+
+    def each_count(self) -> Ints:
+        """How many messages each row stands for."""
+        return np.ones(len(self), np.int64) if self.count is None else self.count
+
+    @property
+    def messages(self) -> int:
+        """How many messages all rows stand for."""
+        return len(self) if self.count is None else int(self.count.sum())
+
+    def messages_in(self, rows: Flags) -> int:
+        """How many messages these rows stand for."""
+        if self.count is None:
+            return int(np.count_nonzero(rows))
+        return int(self.count[rows].sum())
+
+    def place(self, row: int) -> str:
+        """Where a row is, as exactly as is known."""
+        return self.locate(row) if self.locate else self.origin
+
+    def with_names(self, **columns: Coded) -> "Rows":
+        """With these columns added or replaced."""
+        return replace(self, names={**self.names, **columns})
+
+    def take(self, rows: Picked) -> "Rows":
+        """These rows alone. They no longer know their places."""
+        probabilities = self.probabilities
+        if probabilities is not None:
+            probabilities = probabilities._replace(table=probabilities.table[rows])
+        return replace(
+            self,
+            names={role: column.take(rows) for role, column in self.names.items()},
+            confidence=None if self.confidence is None else self.confidence[rows],
+            count=None if self.count is None else self.count[rows],
+            probabilities=probabilities,
+            locate=None,
+        )
+
+    def grouped(self, thresholds: Sequence[float]) -> "Rows":
+        """Rows that no threshold tells apart, as one. Names need resolving only after this."""
+        roles = [role for role in ("truth", "prediction", "segment") if role in self.names]
+        columns: list[Codes] = [(self.names[role].codes, len(self.names[role].names)) for role in roles]
+        confidence = None
+        if thresholds and self.confidence is not None:
+            # A group's confidence is the highest threshold that its rows reach.
+            stand_ins = np.array([np.nan, -np.inf, *sorted(thresholds)])
+            band = (~np.isnan(self.confidence)).astype(np.min_scalar_type(len(stand_ins)))
+            for threshold in thresholds:
+                band += reaches(self.confidence, threshold)
+            (*codes, bands), count = group([*columns, (band, len(stand_ins))], self.count)
+            with np.errstate(over="ignore"):
+                confidence = stand_ins[bands].astype(self.confidence.dtype)
+        else:
+            codes, count = group(columns, self.count)
+        names = {role: Coded(part, self.names[role].names) for role, part in zip(roles, codes, strict=True)}
+        return replace(self, names=names, confidence=confidence, count=count, probabilities=None, locate=None)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Each row's id, trimmed."""
+        return [(name or "").strip() for name in self.names["id"].tolist()]
+
+    @cached_property
+    def row_of_id(self) -> dict[str, int]:
+        """Each id's row; the last, where it repeats."""
+        return dict(zip(self.ids, range(len(self)), strict=True))
+
+
+def concat(origin: str, parts: Sequence[Rows]) -> Rows:
+    """The rows of several files, one after another, with the columns that all of them have."""
+    if len(parts) == 1:
+        return parts[0]
+    roles = [role for role in parts[0].names if all(role in part.names for part in parts)]
+    confidence = None
+    confidences = [part.confidence for part in parts if part.confidence is not None]
+    if len(confidences) == len(parts):
+        confidence = np.concatenate(at_one_precision(confidences))
+    count = None
+    if any(part.count is not None for part in parts):
+        count = np.concatenate([part.each_count() for part in parts])
+    return replace(
+        parts[0],
+        origin=origin,
+        names={role: Coded.concat([part.names[role] for part in parts]) for role in roles},
+        confidence=confidence,
+        count=count,
+        probabilities=_all_probabilities(origin, parts),
+        locate=_locate_in(parts),
+    )
+
+
+def _all_probabilities(origin: str, parts: Sequence[Rows]) -> Probabilities | None:
+    present = [part.probabilities for part in parts if part.probabilities is not None]
+    if not present:
+        return None
+    classes = present[0].classes
+    if len(present) < len(parts) or any(set(each.classes) != set(classes) for each in present):
+        raise InputError(f"{origin}: the files have different probability columns; give them the same ones")
+    return Probabilities(np.concatenate([each.in_order(classes) for each in present]), classes)
+
+
+def _locate_in(parts: Sequence[Rows]) -> Locate | None:
+    if not all(part.locate for part in parts):
+        return None
+    starts = np.cumsum([0, *map(len, parts)])
+
+    def locate(row: int) -> str:
+        part = int(np.searchsorted(starts, row, "right")) - 1
+        return parts[part].place(row - int(starts[part]))
+
+    return locate

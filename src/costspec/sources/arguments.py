@@ -1,0 +1,67 @@
+"""Predictions that come as Python arguments, for `tune` and for a policy's `decide` alike."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from costspec.costs.naming import Naming, class_number
+from costspec.data.rows import Rows, numbered
+from costspec.errors import InputError
+from costspec.sources.arrays import rows_of
+from costspec.sources.class_scores import read_class_scores
+from costspec.sources.probabilities import as_probabilities, with_probabilities
+
+_ORIGIN = "the data"
+
+
+class Arguments(NamedTuple):
+    """The rows, and whether they are one message that was given by itself."""
+
+    rows: Rows
+    single: bool
+
+
+def read_arguments(
+    naming: Naming,
+    by_role: Mapping[str, Any],
+    *,
+    probabilities: Any,
+    scores: str,
+    classes: Sequence[str] | None,
+    usual_classes: Sequence[str] | None = None,
+) -> Arguments:
+    """Columns by role, of which those that are None were not given; and perhaps a score for every class.
+
+    Columns of scores that have no names are in the order of `classes`, or else of `usual_classes`.
+    """
+    columns = {role: cells for role, cells in by_role.items() if cells is not None}
+    if probabilities is None:
+        is_complete = "prediction" in columns and "confidence" in columns
+    else:
+        is_complete = "prediction" in columns or "confidence" not in columns
+    if not is_complete:
+        raise InputError("this needs prediction= with confidence=, or probabilities=, or a prediction with both")
+    single = "prediction" in columns and _is_one_cell(columns["prediction"])
+    if single:
+        columns["prediction"] = [columns["prediction"]]
+        if "confidence" in columns and _is_one_cell(columns["confidence"]):
+            columns["confidence"] = [columns["confidence"]]
+    rows = replace(rows_of(_ORIGIN, columns, numbered(_ORIGIN)), numbering=classes)
+    if probabilities is None:
+        return Arguments(rows, single)
+    class_scores = read_class_scores(probabilities)
+    if classes and all(class_number(name) is not None for name in classes):
+        # The classes are numbers themselves, as in scikit-learn's classes_, so truths and predictions are names.
+        rows = replace(rows, numbering=None)
+    column_classes = class_scores.classes(naming, classes, usual_classes)
+    checked = as_probabilities(class_scores.table, column_classes, scores, rows.place)
+    return Arguments(with_probabilities(rows, checked, naming), single or class_scores.single)
+
+
+def _is_one_cell(value: object) -> bool:
+    if isinstance(value, str | bytes | Enum | np.generic) or not isinstance(value, Iterable):
+        return True
+    return getattr(value, "ndim", None) == 0
