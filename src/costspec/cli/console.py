@@ -15,7 +15,7 @@ from costspec.errors import CostspecError
 from costspec.language.diagnostics import SpecError
 from costspec.render import diagnostics
 from costspec.render.blocks import visible
-from costspec.render.terminal import to_terminal, wrap
+from costspec.render.terminal import to_terminal, wrapped
 
 if TYPE_CHECKING:
     from costspec.api.display import Shown
@@ -78,7 +78,7 @@ def put_json(data: dict[str, Any]) -> None:
 
 def note(*lines: str) -> None:
     for line in lines:
-        put("\n".join(wrap(visible(line), indent="  ")), err=True)
+        put(wrapped(line), err=True)
 
 
 def fail(error: CostspecError) -> None:

@@ -26,7 +26,7 @@ def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: st
     found = list({d.headline: d for result in results.values() for d in result.diagnostics}.values())
     failed = any(strict or diagnostic.severity == "error" for diagnostic in found)
     if format == "json":
-        console.put_json({"valid": not failed and not unreadable, "diagnostics": list(map(diagnostics.to_json, found))})
+        console.put_json(diagnostics.to_json(found, valid=not failed and not unreadable))
     elif found and format == "github":
         console.put("\n".join(map(diagnostics.to_github, found)))
     elif found:

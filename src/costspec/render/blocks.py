@@ -9,6 +9,8 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\
 
 
 class Heading(NamedTuple):
+    """The title of the block that follows."""
+
     text: str
 
 
@@ -20,10 +22,14 @@ class Paragraph(NamedTuple):
 
 
 class Code(NamedTuple):
+    """Lines that are shown exactly as they are."""
+
     lines: Sequence[str]
 
 
 class TextTable(NamedTuple):
+    """Cells that are already written out."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     # How many leading columns hold text. The rest are figures.
@@ -34,9 +40,12 @@ Block = Heading | Paragraph | Code | TextTable
 
 
 def say(*lines: str, strong: bool = False) -> list[Block]:
-    return [Paragraph(lines, strong)] if lines else []
+    """A paragraph of these lines; nothing where there are none."""
+    if not lines:
+        return []
+    return [Paragraph(lines, strong)]
 
 
 def visible(text: str) -> str:
     """Users' text with whatever could move a cursor or start a line spelt out."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -10,59 +10,75 @@ from costspec.render.blocks import Block, Code, Heading, Paragraph, TextTable, v
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?=\s|#)")
 # GitHub would link these, or notify someone.
 _LINKABLE = re.compile(r"@(?=[A-Za-z])(?!best\b)|#(?=\d)|:(?=//)|(?<=www)\.")
+_WORD_JOINER = "\u2060"
 
 
 def _markdown(text: str) -> str:
-    inert = _LINKABLE.sub(lambda found: found[0] + "\u2060", visible(text))
+    inert = _LINKABLE.sub(lambda match: match[0] + _WORD_JOINER, visible(text))
     return html.escape(_MARKDOWN.sub(r"\\\g<0>", inert), quote=False)
 
 
-def to_markdown(blocks: Iterable[Block]) -> str:
-    def row(cells: Iterable[str]) -> str:
-        return f"| {' | '.join(cells)} |"
+def _markdown_paragraph(paragraph: Paragraph) -> str:
+    lines = list(map(_markdown, paragraph.lines))
+    if paragraph.strong:
+        lines = [f"**{line.strip()}**" for line in lines]
+    if len(lines) == 1:
+        return lines[0]
+    return "\n".join(f"- {line}" for line in lines)
 
+
+def _markdown_table(table: TextTable) -> str:
+    rule = [":--"] * table.labels + ["--:"] * (len(table.header) - table.labels)
+    rows = [map(_markdown, table.header), rule, *(map(_markdown, row) for row in table.rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
+
+
+def to_markdown(blocks: Iterable[Block]) -> str:
+    """GitHub's Markdown, in which users' text stays text."""
     parts = []
     for block in blocks:
         match block:
             case Heading(text):
                 parts.append(f"#### {_markdown(text)}")
-            case Paragraph(lines, strong):
-                marked = [f"**{_markdown(line).strip()}**" if strong else _markdown(line) for line in lines]
-                parts.append("\n".join(f"- {line}" for line in marked) if len(lines) > 1 else marked[0])
+            case Paragraph():
+                parts.append(_markdown_paragraph(block))
             case Code(lines):
                 parts.append("\n".join(f"    {visible(line)}" for line in lines))
-            case TextTable(header, rows, labels):
-                rule = row(":--" if column < labels else "--:" for column in range(len(header)))
-                top, *body = (row(map(_markdown, cells)) for cells in (header, *rows))
-                parts.append("\n".join([top, rule, *body]))
+            case TextTable():
+                parts.append(_markdown_table(block))
     return "\n\n".join(parts)
 
 
 def escape(text: str) -> str:
+    """Users' text as HTML."""
     return html.escape(visible(text))
 
 
-def to_html(blocks: Iterable[Block]) -> str:
-    def row(tag: str, cells: Sequence[str], labels: int) -> str:
-        sides = ("left" if column < labels else "right" for column in range(len(cells)))
-        breakable = (escape(cell).replace("_", "_<wbr>") for cell in cells)
-        marked = (
-            f'<{tag} style="text-align:{side}">{cell}</{tag}>' for cell, side in zip(breakable, sides, strict=True)
-        )
-        return f"<tr>{''.join(marked)}</tr>"
+def _html_row(tag: str, cells: Sequence[str], labels: int) -> str:
+    parts = []
+    for column, cell in enumerate(cells):
+        side = "left" if column < labels else "right"
+        breakable = escape(cell).replace("_", "_<wbr>")
+        parts.append(f'<{tag} style="text-align:{side}">{breakable}</{tag}>')
+    return f"<tr>{''.join(parts)}</tr>"
 
+
+def to_html(blocks: Iterable[Block]) -> str:
+    """A fragment of HTML, in which users' text stays text."""
     parts = []
     for block in blocks:
         match block:
             case Heading(text):
                 parts.append(f"<h3>{escape(text)}</h3>")
             case Paragraph(lines, strong):
-                joined = "<br>".join(map(escape, lines))
-                parts.append(f"<p><strong>{joined}</strong></p>" if strong else f"<p>{joined}</p>")
+                text = "<br>".join(map(escape, lines))
+                if strong:
+                    text = f"<strong>{text}</strong>"
+                parts.append(f"<p>{text}</p>")
             case Code(lines):
                 parts.append("<pre>" + "\n".join(map(escape, lines)) + "</pre>")
             case TextTable(header, rows, labels):
-                body = "".join(row("td", cells, labels) for cells in rows)
-                head = row("th", header, labels)
+                head = _html_row("th", header, labels)
+                body = "".join(_html_row("td", cells, labels) for cells in rows)
                 parts.append(f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>')
     return "\n".join(parts)

@@ -1,18 +1,39 @@
-"""Blocks as text that fits 80 columns."""
+"""Blocks as text that fits 80 columns. rich lays it out, and is imported only where something needs that."""
 
-import re
+import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from functools import cache
+from typing import TYPE_CHECKING
 
 from costspec.render.blocks import Block, Code, Heading, Paragraph, TextTable, visible
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 WIDTH = 80
+BOLD = "1"
+_INDENT = "  "
 _GAP = 2
+# Names fold down to the first width to keep a table in one piece, and to the second in a table that is split.
 _NARROWEST_LABEL = 16
+_WIDEST_LABEL = 30
 _WIDEST_HEADER = 22
+# Nothing but a rule under the header, in the eight rows that rich's Box takes.
+_RULES = "    \n    \n -  \n    \n    \n    \n    \n    \n"
+# rich breaks lines only at white space. These two steer it, and `visible` has removed any that a user wrote.
+_MAY_BREAK = "\x1f"  # white space of no width
+_MAY_NOT_BREAK = "\ud800"  # stands in for a space
+
+
+@cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(file=io.StringIO(), width=WIDTH, force_terminal=False, force_jupyter=False, legacy_windows=False)
 
 
 def width_of(text: str) -> int:
+    """In a terminal's cells."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -20,96 +41,90 @@ def width_of(text: str) -> int:
     return cell_len(text)
 
 
-def wrap(text: str, width: int = WIDTH, indent: str = "") -> list[str]:
-    if width_of(text) <= width:
-        return [text]
-    lines: list[str] = []
-    for word in text.replace("r = ", "r\0=\0").split(" "):
-        word = word.replace("\0", " ")
-        if lines and width_of(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-        else:
-            for piece in _folded(word, width - len(indent)):
-                lines.append(indent + piece if lines else piece)
-    return lines
-
-
-def _folded(word: str, width: int) -> list[str]:
-    """A long name, broken after an underscore or a slash where it has one."""
-    from rich.cells import chop_cells
-
-    pieces = [""]
-    for part in re.split("(?<=[_/])", word):
-        if width_of(pieces[-1] + part) <= width:
-            pieces[-1] += part
-        else:
-            pieces += chop_cells(part, width)
-    return list(filter(None, pieces))
-
-
-def _column_groups(widths: list[int], labels: int) -> Iterator[list[int]]:
-    """Figures that do not fit side by side go on below, beside the same labels."""
-    # A long name is folded only where that keeps the table in one piece, or nothing else fits.
-    squeezed = sum(min(width, _NARROWEST_LABEL) + _GAP for width in widths[:labels])
-    if squeezed + sum(width + _GAP for width in widths[labels:]) - _GAP <= WIDTH:
-        yield list(range(len(widths)))
-        return
-    room, group = WIDTH + _GAP - sum(min(width, 30) + _GAP for width in widths[:labels]), list(range(labels))
-    used = 0
-    for column in range(labels, len(widths)):
-        if len(group) > labels and used + widths[column] + _GAP > room:
-            yield group
-            group, used = list(range(labels)), 0
-        group.append(column)
-        used += widths[column] + _GAP
-    yield group
-
-
-def _table(table: TextTable) -> Iterator[str]:
-    header, *rows = ([visible(cell) for cell in row] for row in (table.header, *table.rows))
-    widths = [max(map(width_of, column), default=0) for column in zip(*rows, strict=True)] or [0] * len(header)
-    widths = [
-        max(width, min(max(map(width_of, title.split(" "))), _WIDEST_HEADER), 1)
-        for width, title in zip(widths, header, strict=True)
-    ]
-    for number, group in enumerate(_column_groups(widths, table.labels)):
-        fitted = [widths[column] for column in group]
-        while sum(fitted) + _GAP * (len(fitted) - 1) > WIDTH:
-            wide = max(fitted[: table.labels], default=0) > _NARROWEST_LABEL
-            fitted[fitted.index(max(fitted[: table.labels] if wide else fitted))] -= 1
-        for position, column in enumerate(group):  # spare room goes to headers that would fold
-            spare = WIDTH - sum(fitted) - _GAP * (len(fitted) - 1)
-            if 0 < width_of(header[column]) - fitted[position] <= spare:
-                fitted[position] = width_of(header[column])
-        yield from [""] * (number > 0)
-        yield from _row([header[column] for column in group], fitted, table.labels)
-        yield (" " * _GAP).join("-" * width for width in fitted)
-        for row in rows:
-            yield from _row([row[column] for column in group], fitted, table.labels)
-
-
-def _row(cells: Sequence[str], widths: Sequence[int], labels: int) -> Iterator[str]:
-    for line in zip_longest(*map(wrap, cells, widths), fillvalue=""):
-        padding = [" " * (width - width_of(text)) for text, width in zip(line, widths, strict=True)]
-        padded = (text + padding[n] if n < labels else padding[n] + text for n, text in enumerate(line))
-        yield (" " * _GAP).join(padded).rstrip()
-
-
-def styled(text: str, code: str, colour: bool) -> str:
+def styled(text: str, code: str, *, colour: bool) -> str:
+    """The text in an ANSI style, if colour is wanted."""
     return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
 
+def wrapped(line: str, indent: str = _INDENT) -> str:
+    """One line of users' text, made safe, and broken where it is too wide. Later lines are indented."""
+    line = visible(line)
+    if width_of(line) <= WIDTH:
+        return line
+    from rich.text import Text
+
+    def broken(text: str, width: int) -> list[str]:
+        return [part.plain for part in Text(text).wrap(_console(), width, overflow="fold")]
+
+    line = line.replace("r = ", f"r{_MAY_NOT_BREAK}={_MAY_NOT_BREAK}")
+    first = broken(line, WIDTH)[0]
+    later = broken(line[len(first) :].lstrip(" "), WIDTH - len(indent))
+    parts = [first, *(indent + part for part in later)]
+    return "\n".join(part.rstrip() for part in parts).replace(_MAY_NOT_BREAK, " ")
+
+
+def _column_groups(widths: Sequence[int], labels: int) -> Iterator[list[int]]:
+    """Figures that do not fit side by side go on below, beside the same labels."""
+    figures_width = sum(width + _GAP for width in widths[labels:])
+    if sum(min(width, _NARROWEST_LABEL) + _GAP for width in widths[:labels]) + figures_width <= WIDTH + _GAP:
+        yield list(range(len(widths)))
+        return
+    room = WIDTH + _GAP - sum(min(width, _WIDEST_LABEL) + _GAP for width in widths[:labels])
+    figures: list[int] = []
+    for column in range(labels, len(widths)):
+        if figures and sum(widths[each] + _GAP for each in (*figures, column)) > room:
+            yield [*range(labels), *figures]
+            figures = []
+        figures.append(column)
+    yield [*range(labels), *figures]
+
+
+def _laid_out(table: TextTable, widths: Sequence[int], columns: Sequence[int]) -> str:
+    from rich.box import Box
+    from rich.table import Table
+    from rich.text import Text
+
+    layout = Table(box=Box(_RULES, ascii=True), show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    spare = WIDTH + _GAP - sum(widths[column] + _GAP for column in columns)
+    for column in columns:
+        header = Text(table.header[column])
+        if column < table.labels:
+            layout.add_column(header, overflow="fold")
+            continue
+        # A figure is never folded, and its header only where there is no room to spare.
+        width = widths[column]
+        if 0 < header.cell_len - width <= spare:
+            spare -= header.cell_len - width
+            width = header.cell_len
+        layout.add_column(header, justify="right", overflow="fold", width=width)
+    for row in table.rows:
+        layout.add_row(*(Text(row[column].replace("_", f"_{_MAY_BREAK}")) for column in columns))
+    lines = _console().render_lines(layout, pad=False)
+    return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines).replace(_MAY_BREAK, "")
+
+
+def _table(table: TextTable) -> str:
+    header = list(map(visible, table.header))
+    rows = [list(map(visible, row)) for row in table.rows]
+    widths = []
+    for column, title in enumerate(header):
+        longest_word = min(max(map(width_of, title.split(" "))), _WIDEST_HEADER)
+        widths.append(max(1, longest_word, *(width_of(row[column]) for row in rows)))
+    safe = TextTable(header, rows, table.labels)
+    return "\n\n".join(_laid_out(safe, widths, columns) for columns in _column_groups(widths, table.labels))
+
+
 def to_terminal(blocks: Iterable[Block], *, colour: bool = False) -> str:
+    """The whole page, with an empty line after each block but a heading."""
     parts = []
     for block in blocks:
         match block:
             case Heading(text):
-                parts.append(styled("\n".join(wrap(visible(text))), "1", colour) + "\n")
+                parts.append(styled(wrapped(text, indent=""), BOLD, colour=colour) + "\n")
             case Paragraph(lines, strong):
-                wrapped = "\n".join(part for line in lines for part in wrap(visible(line), indent="  "))
-                parts.append(styled(wrapped, "1", colour and strong) + "\n\n")
+                parts.append(styled("\n".join(map(wrapped, lines)), BOLD, colour=colour and strong) + "\n\n")
             case Code(lines):
                 parts.append("\n".join(map(visible, lines)) + "\n\n")
             case TextTable():
-                parts.append("\n".join(_table(block)) + "\n\n")
+                parts.append(_table(block) + "\n\n")
     return "".join(parts).rstrip("\n")
