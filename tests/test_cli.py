@@ -1,6 +1,8 @@
+import csv
 import os
 import select
 import signal
+import stat
 import subprocess
 import sys
 
@@ -8,6 +10,7 @@ import pytest
 from rich.cells import cell_len
 from support import BANKING, refusal, run, write, write_csv
 
+import costspec
 from costspec.cli.main import COMMANDS
 
 COSTSPEC = [sys.executable, "-m", "costspec"]
@@ -89,3 +92,67 @@ def test_long_work_shows_progress_and_ctrl_c_stops_it():
     os.close(terminal)
     assert b"Working" in shown
     assert sorted(os.listdir()) == ["cost.yaml", "p.csv"]
+
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and limits")
+GATE = ("compare", "cost.yaml", "p.csv", "p.csv", "--gate", "--r", "5")
+
+
+def run_into(stdout, arguments, *, unbuffered="", **settings):
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [*COSTSPEC, *map(str, arguments)]
+    return subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, text=True, env=environment, **settings)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [GATE, ("compile", "cost.yaml"), ("--help",)], ids=lambda words: words[0])
+def test_a_full_disk_exits_2_without_a_traceback(arguments):
+    with open("/dev/full", "w") as full:
+        result = run_into(full, arguments)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "standard output cannot be written" in result.stderr
+
+
+@posix
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_short_write_exits_2(unbuffered):
+    import resource
+
+    with open("out.json", "w") as file:
+        result = run_into(
+            file,
+            ("compile", "cost.yaml"),
+            unbuffered=unbuffered,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+    assert (result.returncode, result.stderr.count("\n"), os.path.getsize("out.json")) == (2, 1, 100)
+
+
+@posix
+def test_a_closed_standard_output_exits_2():
+    assert run_into(None, ("schema",), preexec_fn=lambda: os.close(1)).returncode == 2
+
+
+@posix
+@pytest.mark.parametrize(("arguments", "status"), [(GATE, 0), ((*GATE[:3], "p.csv@0.7", "--gate-strict", "--r", 5), 1)])
+def test_a_closed_pipe_leaves_the_gates_status_alone(arguments, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = run_into(writer, arguments)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (status, "")
+
+
+@posix
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_output_keeps_its_mode(mode):
+    run("compile", "cost.yaml", "-o", "m.json")
+    os.chmod("m.json", mode)
+    run("compile", "cost.yaml", "-o", "m.json")
+    assert stat.S_IMODE(os.stat("m.json").st_mode) == mode
+
+
+def test_a_long_cell_is_read_and_the_csv_modules_limit_left_alone():
+    write("long.csv", f"truth,prediction,text\nfee,atm,{'x' * 200_000}\n")
+    assert costspec.score_table(costspec.load("cost.yaml"), "long.csv").wrong == 1
+    assert csv.field_size_limit() == 131_072

@@ -3,7 +3,7 @@
 import shlex
 
 # Otherwise a flag is its keyword with dashes.
-_FLAGS = {"scenarios": "--scenario", "everything": "--all"}
+_FLAGS = {"scenarios": "--scenario", "everything": "--all", "output": "-o"}
 
 
 def as_flag(name: str, value: str | bool | None) -> str:

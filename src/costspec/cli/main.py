@@ -1,7 +1,6 @@
 """The `costspec` command: finds a subcommand on demand, and turns errors into exit statuses."""
 
 import gc
-import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import click
 
 from costspec import __version__
+from costspec.cli import streams
 from costspec.cli.flags import as_flag
 from costspec.errors import CostspecError, LockError
 from costspec.keywords import spelt_by
@@ -78,11 +78,13 @@ def cli() -> None:
 
 
 def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    """The program's entry point."""
+    streams.guard()
     gc.set_threshold(200_000)  # imports and rows make many objects and few cycles
     try:
         cli(prog_name="costspec")
+    except streams.OutputFailure as error:
+        click.echo(f"error: standard output cannot be written ({error}), so the result is not whole", err=True)
+        sys.exit(2)
     finally:
         gc.freeze()  # spares a last collection on the way out
