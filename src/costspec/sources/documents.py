@@ -3,14 +3,14 @@
 import json
 import re
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from costspec.errors import InputError
 from costspec.language.diagnostics import Source
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _MAX_DEPTH = 200
 
 
@@ -20,20 +20,31 @@ class Repeats(dict[str, Any]):
     repeated: str
 
 
+class JsonValues(NamedTuple):
+    """The top-level values of a text, and the offset at which each starts."""
+
+    values: list[Any]
+    offsets: list[int]
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     entries = dict(pairs)
     if len(entries) == len(pairs):
         return entries
+    uses = Counter(key for key, _ in pairs)
     repeats = Repeats(entries)
-    repeats.repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+    repeats.repeated = max(uses, key=lambda key: uses[key])
     return repeats
 
 
-def json_values(text: str, name: str) -> tuple[list[Any], list[int]]:
-    """Every top-level value, and the offset of each: one for JSON, many for JSON Lines."""
+def json_values(text: str, name: str) -> JsonValues:
+    """Every top-level value: one for JSON, many for JSON Lines."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object)
     values: list[Any] = []
-    decoder, offsets, end = json.JSONDecoder(object_pairs_hook=_object), [], 0
-    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+    offsets = []
+    end = 0
+    while first_character := _NOT_SPACE.search(text, end):
+        start = first_character.start()
         try:
             value, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
@@ -44,40 +55,63 @@ def json_values(text: str, name: str) -> tuple[list[Any], list[int]]:
             raise InputError(f"{name}, line {line}: not valid JSON ({cause}); mend it, or export it again") from None
         values.append(value)
         offsets.append(start)
-    return values, offsets
+    return JsonValues(values, offsets)
 
 
 def yaml_value(text: str, name: str) -> Any:
     """The first document, with every scalar as its text, so that an intent named `yes` stays one."""
-    stack: list[list[Any]] = [[]]
     try:
-        for event in yaml.parse(text, Loader=yaml.CSafeLoader):
-            if isinstance(event, yaml.CollectionStartEvent):
-                stack.append([])
-                if len(stack) > _MAX_DEPTH:
-                    raise InputError(f"{name}: nested more than {_MAX_DEPTH} levels deep; is this the right file?")
-            elif isinstance(event, yaml.CollectionEndEvent):
-                items = stack.pop()
-                pairs = zip(items[::2], items[1::2], strict=False)
-                is_list = isinstance(event, yaml.SequenceEndEvent)
-                stack[-1].append(items if is_list else _object([p for p in pairs if isinstance(p[0], str)]))
-            elif isinstance(event, yaml.NodeEvent):
-                stack[-1].append(getattr(event, "value", None))
+        documents = _yaml_documents(text, name)
     except (yaml.YAMLError, UnicodeError) as error:
+        where = name
         mark = getattr(error, "problem_mark", None)
-        where = f"{name}, line {mark.line + 1}" if mark else name
-        raise InputError(f"{where}: not valid YAML ({getattr(error, 'problem', error)}); mend it") from None
-    return stack[0][0] if stack[0] else None
+        if mark:
+            where = f"{name}, line {mark.line + 1}"
+        problem = getattr(error, "problem", error)
+        raise InputError(f"{where}: not valid YAML ({problem}); mend it") from None
+    return documents[0] if documents else None
+
+
+def _yaml_documents(text: str, name: str) -> list[Any]:
+    documents: list[Any] = []
+    # The items so far of each list or mapping that is still open.
+    stack = [documents]
+    for event in yaml.parse(text, Loader=yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append([])
+            if len(stack) > _MAX_DEPTH:
+                raise InputError(f"{name}: nested more than {_MAX_DEPTH} levels deep; is this the right file?")
+        elif isinstance(event, yaml.SequenceEndEvent):
+            items = stack.pop()
+            stack[-1].append(items)
+        elif isinstance(event, yaml.MappingEndEvent):
+            items = stack.pop()
+            stack[-1].append(_yaml_mapping(items))
+        elif isinstance(event, yaml.ScalarEvent):
+            stack[-1].append(event.value)
+        elif isinstance(event, yaml.AliasEvent):
+            stack[-1].append(None)
+    return documents
+
+
+def _yaml_mapping(items: list[Any]) -> dict[str, Any]:
+    """From keys and values in turn. A key that is not text is left out."""
+    pairs = zip(items[::2], items[1::2], strict=False)
+    return _object([(key, value) for key, value in pairs if isinstance(key, str)])
 
 
 def dig(value: Any, *keys: str) -> Any:
     """The value at a path of keys, or None."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
 def listed(value: Any, *keys: str) -> list[Any]:
     """The list at a path of keys, or an empty one."""
-    found = dig(value, *keys)
-    return found if isinstance(found, list) else []
+    items = dig(value, *keys)
+    if isinstance(items, list):
+        return items
+    return []
