@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from costspec.errors import InputError
-from costspec.sources.archives import open_zip
 from costspec.sources.documents import json_values, yaml_value
-from costspec.sources.files import File, decode
+from costspec.sources.files import ZIP_SIGNATURE, File, decode, open_zip
 
 MAX_EXPORT_BYTES = 200_000_000
 _MAX_MEMBERS = 200_000
@@ -19,52 +18,70 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 class Export:
+    """What the user named as a label set. In `path#part`, the part chooses a column or a config."""
+
     def __init__(self, name: str) -> None:
-        """`path#part` chooses a column or a config."""
-        path, _, part = (name, "", "") if os.path.exists(name) or "#" not in name else name.rpartition("#")
-        self.name, self.part = path, part or None
-        self.file = None if os.path.isdir(path) else File(path)
-        self._zip = None
-        if self.file and self.file.head.startswith(b"PK\x03\x04") and self.file.suffix not in _WORKBOOKS:
-            self._zip = open_zip(self.file, MAX_EXPORT_BYTES)
-        self.is_bundle = self.file is None or self._zip is not None
+        self.name = name
+        self.part: str | None = None
+        if "#" in name and not os.path.exists(name):
+            self.name, _, part = name.rpartition("#")
+            self.part = part or None
+        # None for a folder.
+        self.file: File | None = None
+        self._zip: zipfile.ZipFile | None = None
+        if not os.path.isdir(self.name):
+            self.file = File(self.name)
+            if self.file.head.startswith(ZIP_SIGNATURE) and self.file.suffix not in _WORKBOOKS:
+                self._zip = open_zip(self.file, MAX_EXPORT_BYTES)
+
+    @property
+    def is_bundle(self) -> bool:
+        """Whether it holds other files, as a folder or a zip does."""
+        return self.file is None or self._zip is not None
 
     def close(self) -> None:
-        if self._zip:
+        """Lets go of the zip, if it is one."""
+        if self._zip is not None:
             self._zip.close()
 
     @cached_property
     def _members(self) -> list[str]:
-        if self._zip:
+        if self._zip is not None:
             return sorted(name for name in self._zip.namelist() if not name.startswith("__MACOSX/"))
-        found: list[str] = []
-        for folder, folders, files in os.walk(self.name) if self.is_bundle else ():
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            found += (Path(folder, name).relative_to(self.name).as_posix() for name in files)
-            if len(found) > _MAX_MEMBERS:
-                raise InputError(f"{self.name}: more than {_MAX_MEMBERS:,} files; name the export's own folder")
-        return sorted(found)
+        if self.file is None:
+            return sorted(_files_under(self.name))
+        return []
 
     def members(self, *patterns: str) -> list[str]:
         """The files whose paths end in one of these patterns. The folder's own name counts."""
         top = PurePosixPath(Path(self.name).resolve().name)
-        return [name for name in self._members if any((top / name).match(pattern) for pattern in patterns)]
+        matching = []
+        for member in self._members:
+            path = top / member
+            if any(path.match(pattern) for pattern in patterns):
+                matching.append(member)
+        return matching
 
     def documents(self, members: Iterable[str]) -> Iterator[Any]:
-        return (_parse(self._text_of(member), f"{self.name}/{member}") for member in members)
+        """These members as data, each read only when it is reached."""
+        for member in members:
+            name = f"{self.name}/{member}"
+            yield _parse(decode(self._data_of(member, name), name), name)
 
-    def _text_of(self, member: str) -> str:
-        name = f"{self.name}/{member}"
+    def _data_of(self, member: str, name: str) -> bytes:
         if self._zip is None:
-            return decode(File(name).data(MAX_EXPORT_BYTES), name)
+            return File(name).data(MAX_EXPORT_BYTES)
         try:
-            return decode(self._zip.read(member), name)
+            return self._zip.read(member)
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError):
             raise InputError(f"{name}: damaged or encrypted; export the zip again") from None
 
     @cached_property
     def text(self) -> str:
-        return decode(self.file.data(MAX_EXPORT_BYTES), self.name) if self.file else ""
+        """The whole file, decoded; empty for a folder."""
+        if self.file is None:
+            return ""
+        return decode(self.file.data(MAX_EXPORT_BYTES), self.name)
 
     @cached_property
     def document(self) -> Any:
@@ -73,23 +90,44 @@ class Export:
             return None
         if self.file.suffix in (".json", ".yml", ".yaml", ".md"):
             return _parse(self.text, self.name.removesuffix(".gz"))
-        start = self.file.head.lstrip(b"\xef\xbb\xbf \r\n\t")
-        is_json = self.file.suffix in ("", ".txt") and start[:1] in (b"[", b"{") and start[1:].lstrip()[:1] == b'"'
-        return _parse(self.text, self.name) if is_json else None
+        if self.file.suffix in ("", ".txt") and _starts_like_json(self.file.head):
+            return _parse(self.text, self.name)
+        return None
+
+
+def _files_under(top: str) -> list[str]:
+    """Their paths from this folder. Hidden folders are left out."""
+    paths = []
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        for name in names:
+            paths.append(Path(folder, name).relative_to(top).as_posix())
+        if len(paths) > _MAX_MEMBERS:
+            raise InputError(f"{top}: more than {_MAX_MEMBERS:,} files; name the export's own folder")
+    return paths
+
+
+def _starts_like_json(head: bytes) -> bool:
+    """A bracket and then a quote, after any byte order mark."""
+    start = head.lstrip(b"\xef\xbb\xbf \r\n\t")
+    return start.startswith((b"[", b"{")) and start[1:].lstrip().startswith(b'"')
 
 
 def _parse(text: str, name: str) -> Any:
     if name.lower().endswith(".md"):
-        _, found, rest = text.partition("---")
-        return yaml_value(rest.partition("\n---")[0], name) if found and text.lstrip().startswith("---") else {}
+        return _front_matter(text, name)
     if name.lower().endswith((".yml", ".yaml")):
         return yaml_value(text, name)
-    values, _ = json_values(text, name)
-    return values[0] if len(values) == 1 else None
-
-
-def names_in(items: Any, key: str) -> list[str] | None:
-    """Each item's `key`, where `items` is a list of objects that all have one."""
-    if isinstance(items, list) and all(isinstance(item, dict) and isinstance(item.get(key), str) for item in items):
-        return [item[key] for item in items] or None
+    values = json_values(text, name).values
+    if len(values) == 1:
+        return values[0]
     return None
+
+
+def _front_matter(markdown: str, name: str) -> Any:
+    """The YAML between the `---` lines that open a Markdown file."""
+    if not markdown.lstrip().startswith("---"):
+        return {}
+    _, _, after_opening = markdown.partition("---")
+    front_matter, _, _ = after_opening.partition("\n---")
+    return yaml_value(front_matter, name)

@@ -6,16 +6,17 @@ from functools import partial
 
 from costspec.errors import InputError
 from costspec.language.labels import LabelSet
-from costspec.sources.labels import azure, column, dialogflow, huggingface, lex, lists, rasa, watson
+from costspec.sources.labels import column, huggingface, lists, rasa, vendors
 from costspec.sources.labels.export import Export
 
 Reader = Callable[[Export], LabelSet | None]
+"""Gives None for an export that is not in its format."""
 
 READERS: tuple[Reader, ...] = (
-    dialogflow.read,
-    lex.read,
-    azure.read,
-    watson.read,
+    vendors.read_dialogflow,
+    vendors.read_lex,
+    vendors.read_azure,
+    vendors.read_watson,
     huggingface.read,
     rasa.read,
     lists.read_data,
@@ -23,16 +24,12 @@ READERS: tuple[Reader, ...] = (
 
 
 def read_labels(name: str, *, with_predictions: bool = False) -> LabelSet:
-    readers: list[Reader] = [*READERS, partial(column.read, with_predictions=with_predictions), lists.read_text]
-    with closing(Export(name)) as export:
-        labels = next(filter(None, (read(export) for read in readers)), None)
-    if labels is None:
-        raise InputError(
-            f"{name}: no label set in a known format; give a list of names (text or JSON), a table, or an "
-            "export from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU or Lex V2"
-        )
-    if not labels.names or not all(labels.names):
-        raise InputError(f"{name}: {'a name is empty' if labels.names else 'it holds no names'}; mend the list")
+    """The label set at a path. `with_predictions` adds the names that a table only ever predicts."""
+    labels = _read_any_format(name, with_predictions=with_predictions)
+    if not labels.names:
+        raise InputError(f"{name}: it holds no names; mend the list")
+    if not all(labels.names):
+        raise InputError(f"{name}: a name is empty; mend the list")
     try:
         "".join(labels.names).encode()
     except UnicodeError:
@@ -40,7 +37,22 @@ def read_labels(name: str, *, with_predictions: bool = False) -> LabelSet:
     return labels
 
 
+def _read_any_format(name: str, *, with_predictions: bool) -> LabelSet:
+    # Tables and text come last, since almost any file can pass for one of them.
+    readers: list[Reader] = [*READERS, partial(column.read, with_predictions=with_predictions), lists.read_text]
+    with closing(Export(name)) as export:
+        for read in readers:
+            labels = read(export)
+            if labels is not None:
+                return labels
+    raise InputError(
+        f"{name}: no label set in a known format; give a list of names (text or JSON), a table, or an "
+        "export from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU or Lex V2"
+    )
+
+
 def read_classes(name: str) -> Sequence[str]:
+    """The names at a path, in the order of their class numbers."""
     labels = read_labels(name)
     if not labels.ordered:
         raise InputError(

@@ -1,6 +1,7 @@
 """Hugging Face: a model's `config.json`, a dataset card, or `dataset_infos.json`."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from costspec.errors import InputError
@@ -11,40 +12,84 @@ from costspec.sources.labels.export import Export
 from costspec.sources.labels.lists import in_order
 
 
-def _class_labels(document: Any) -> dict[str, Any]:
+def read(export: Export) -> LabelSet | None:
+    """The class names of a model or a dataset, from one file or from the folder that holds it."""
+    for document in _documents(export):
+        class_lists = _class_lists(document)
+        if class_lists:
+            labels = _choose(class_lists, export)
+            _refuse_placeholders(labels, export.name)
+            return labels
+    return None
+
+
+def _documents(export: Export) -> Iterable[Any]:
+    members = export.members("config.json", "dataset_infos.json", "dataset_info.json", "README.md")
+    if not members:
+        return [export.document]
+    at_the_top = [member for member in members if "/" not in member]
+    return export.documents(at_the_top)
+
+
+def _class_lists(document: Any) -> dict[str, Any]:
     """Every list of class names, by `config/feature`."""
     if not isinstance(document, dict):
         return {}
     if "id2label" in document or "label2id" in document:
         return {"id2label": document.get("id2label") or document.get("label2id")}
-    infos = document.get("dataset_info", [document] if "features" in document else None)
-    if infos is None:
-        infos = [{**info, "config_name": name} for name, info in document.items() if isinstance(info, dict)]
-    found = {}
-    for info in infos if isinstance(infos, list) else [infos]:
-        features = dig(info, "features")
-        if isinstance(features, list):
-            features = {str(dig(item, "name")): dig(item, "dtype", "class_label") for item in features}
-        for name, feature in features.items() if isinstance(features, dict) else ():
-            if names := dig(feature, "names"):
-                found[f"{dig(info, 'config_name') or 'default'}/{name}"] = names
-    return found
+    class_lists = {}
+    for config in _configs(document):
+        config_name = dig(config, "config_name") or "default"
+        for feature_name, feature in _features(config).items():
+            names = dig(feature, "names")
+            if names:
+                class_lists[f"{config_name}/{feature_name}"] = names
+    return class_lists
 
 
-def read(export: Export) -> LabelSet | None:
-    members = export.members("config.json", "dataset_infos.json", "dataset_info.json", "README.md")
-    documents = export.documents(name for name in members if "/" not in name) if members else [export.document]
-    found = next(filter(None, map(_class_labels, documents)), None)
-    if not found:
-        return None
-    chosen = [key for key in found if export.part in (None, key, *key.split("/"))]
-    choices = [labels for key in chosen if (labels := in_order(found[key], export.name))]
+def _configs(document: dict[str, Any]) -> list[Any]:
+    """The description of each of a dataset's configs."""
+    # A dataset card holds one, or a list of them.
+    in_card = document.get("dataset_info")
+    if isinstance(in_card, list):
+        return in_card
+    if in_card is not None:
+        return [in_card]
+    # `dataset_info.json` is one.
+    if "features" in document and "dataset_info" not in document:
+        return [document]
+    # `dataset_infos.json` holds each under its name.
+    return [{**config, "config_name": name} for name, config in document.items() if isinstance(config, dict)]
+
+
+def _features(config: Any) -> dict[str, Any]:
+    """A config's features by name. A card lists them, where the JSON files map them."""
+    features = dig(config, "features")
+    if isinstance(features, list):
+        return {str(dig(feature, "name")): dig(feature, "dtype", "class_label") for feature in features}
+    if isinstance(features, dict):
+        return features
+    return {}
+
+
+def _choose(class_lists: dict[str, Any], export: Export) -> LabelSet:
+    """The list that the export's part names, by config, feature or both. Several that agree count as one."""
+    choices = []
+    for key, names in class_lists.items():
+        if export.part is None or export.part == key or export.part in key.split("/"):
+            labels = in_order(names, export.name)
+            if labels is not None:
+                choices.append(labels)
     if not choices or any(labels != choices[0] for labels in choices):
-        example = quote(f"{export.name}#{next(iter(found))}", 200)
-        raise InputError(f"{export.name}: choose one of its label sets, {quoted(found)}, as in {example}")
-    if all(re.fullmatch(r"LABEL_\d+", name) for name in choices[0].names):
+        first_key = next(iter(class_lists))
+        example = quote(f"{export.name}#{first_key}", 200)
+        raise InputError(f"{export.name}: choose one of its label sets, {quoted(class_lists)}, as in {example}")
+    return choices[0]
+
+
+def _refuse_placeholders(labels: LabelSet, origin: str) -> None:
+    if all(re.fullmatch(r"LABEL_\d+", name) for name in labels.names):
         raise InputError(
-            f"{export.name}: LABEL_0, LABEL_1 and so on are placeholders, not names; "
+            f"{origin}: LABEL_0, LABEL_1 and so on are placeholders, not names; "
             "give the list of names that the model was trained with"
         )
-    return choices[0]

@@ -1,10 +1,10 @@
 """Lists and mappings of names, in text, JSON or YAML."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.diagnostics import Place, Source
@@ -13,65 +13,108 @@ from costspec.language.words import quote
 from costspec.sources.documents import Repeats
 from costspec.sources.labels.export import Export
 
+# A list may stand under one of these keys, alone in its document.
+_WRAPPER_KEYS = {"labels", "intents", "classes", "names"}
+# Lists under one of these keys are the columns of a table, not teams.
+_COLUMN_KEYS = {"truth", "prediction", "label", "y_true", "y_pred"}
 # How far past one name to look for the next.
 _GAP = 1000
 
 
-def _locator(export: Export, names: Sequence[str], *, quoted: bool) -> Callable[[int], Place]:
-    """Finds the names in the text, in order, once a place is asked for."""
-    source = Source(export.name, export.text)
+class _Span(NamedTuple):
+    start: int
+    length: int
 
-    @cache
-    def spans() -> list[tuple[int, int]]:
-        found, end = [], 0
-        for name in names:
-            spellings = (json.dumps(name, ensure_ascii=False), json.dumps(name)) if quoted else ()
-            for spelling in (*spellings, name):
-                if (start := source.text.find(spelling, end, end + _GAP + len(spelling))) >= 0:
-                    found.append((start, len(spelling)))
-                    end = start + len(spelling)
-                    break
-            else:
-                found.append((end, 1))
-        return found
 
-    return lambda position: source.place_at(*spans()[position])
+def read_data(export: Export) -> LabelSet | None:
+    """A JSON or YAML list of names, a mapping between names and numbers, or each team's list."""
+    document = export.document
+    if isinstance(document, dict) and len(document) == 1 and document.keys() <= _WRAPPER_KEYS:
+        (document,) = document.values()
+    labels = in_order(document, export.name)
+    if labels is None:
+        return _by_team(document, export.name)
+    is_json = export.text.lstrip().startswith(("[", "{"))
+    return replace(labels, locate=_locator(export, labels.names, is_json=is_json))
+
+
+def read_text(export: Export) -> LabelSet | None:
+    """A name on each line."""
+    if export.is_bundle or export.document is not None or export.part:
+        return None
+    lines = export.text.replace("\r", "\n").split("\n")
+    names = list(filter(None, map(str.strip, lines)))
+    return LabelSet(names, ordered=True, locate=_locator(export, names, is_json=False))
 
 
 def in_order(numbered: Any, origin: str) -> LabelSet | None:
     """The names of a list, or of an id-to-name or name-to-id mapping, by class number."""
-    values = list(numbered.values()) if isinstance(numbered, dict) else numbered
-    if not isinstance(values, list) or not all(type(value) in (str, int) for value in values):
-        return None
-    if isinstance(numbered, Repeats):
-        raise InputError(f"{origin}: {quote(numbered.repeated)} is given twice; keep one")
-    return by_number(numbered) if isinstance(numbered, dict) else LabelSet(list(map(str, values)), ordered=True)
-
-
-def read_data(export: Export) -> LabelSet | None:
-    document = export.document
-    if (
-        isinstance(document, dict)
-        and len(document) == 1
-        and document.keys() <= {"labels", "intents", "classes", "names"}
-    ):
-        (document,) = document.values()
-    if labels := in_order(document, export.name):
-        quoted = export.text.lstrip().startswith(("[", "{"))
-        return replace(labels, locate=_locator(export, labels.names, quoted=quoted))
-    if isinstance(document, dict) and all(isinstance(members, list) for members in document.values()):
-        teams = {team: found.names for team, members in document.items() if (found := in_order(members, export.name))}
-        if len(teams) == len(document) and not _is_table(document):
-            return LabelSet([name for names in teams.values() for name in names], teams=teams)
+    if isinstance(numbered, list) and _are_names_or_numbers(numbered):
+        return LabelSet([str(name) for name in numbered], ordered=True)
+    if isinstance(numbered, dict) and _are_names_or_numbers(numbered.values()):
+        if isinstance(numbered, Repeats):
+            raise InputError(f"{origin}: {quote(numbered.repeated)} is given twice; keep one")
+        return by_number(numbered)
     return None
 
 
-def _is_table(document: dict[str, Any]) -> bool:
-    return bool(document.keys() & {"truth", "prediction", "label", "y_true", "y_pred"})
+def _are_names_or_numbers(values: Iterable[Any]) -> bool:
+    # By exact type, since a boolean would pass for an int.
+    return all(type(value) in (str, int) for value in values)
 
 
-def read_text(export: Export) -> LabelSet | None:
-    if export.is_bundle or export.document is not None or export.part:
+def _by_team(document: Any, origin: str) -> LabelSet | None:
+    """The names of a mapping from each team to a list of its members."""
+    if not isinstance(document, dict) or document.keys() & _COLUMN_KEYS:
         return None
-    names = list(filter(None, map(str.strip, export.text.replace("\r", "\n").split("\n"))))
-    return LabelSet(names, ordered=True, locate=_locator(export, names, quoted=False))
+    teams = {}
+    names: list[str] = []
+    for team, members in document.items():
+        if not isinstance(members, list):
+            return None
+        labels = in_order(members, origin)
+        if labels is None:
+            return None
+        teams[team] = labels.names
+        names += labels.names
+    return LabelSet(names, teams=teams)
+
+
+def _locator(export: Export, names: Sequence[str], *, is_json: bool) -> Callable[[int], Place]:
+    """Finds the names in the text, in order, once a place is asked for."""
+    source = Source(export.name, export.text)
+
+    @cache
+    def spans() -> list[_Span]:
+        return _find_in_turn(source.text, names, is_json=is_json)
+
+    def locate(position: int) -> Place:
+        span = spans()[position]
+        return source.place_at(span.start, span.length)
+
+    return locate
+
+
+def _find_in_turn(text: str, names: Sequence[str], *, is_json: bool) -> list[_Span]:
+    """Where each name is written. One that cannot be found is placed just after the one before."""
+    spans = []
+    end = 0
+    for name in names:
+        spellings = [name]
+        if is_json:
+            spellings = [json.dumps(name, ensure_ascii=False), json.dumps(name), name]
+        span = _find_near(text, spellings, end)
+        if span is None:
+            spans.append(_Span(end, 1))
+        else:
+            spans.append(span)
+            end = span.start + span.length
+    return spans
+
+
+def _find_near(text: str, spellings: Sequence[str], offset: int) -> _Span | None:
+    for spelling in spellings:
+        start = text.find(spelling, offset, offset + _GAP + len(spelling))
+        if start >= 0:
+            return _Span(start, len(spelling))
+    return None
