@@ -19,23 +19,30 @@ LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 @dataclass(frozen=True)
 class Source:
+    """A file's name and text, which places point into."""
+
     file: str
     text: str
 
     @cached_property
     def lines(self) -> list[str]:
+        """The text, split where YAML would split it."""
         return LINE_BREAK.split(self.text)
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+        return [0, *(line_break.end() for line_break in LINE_BREAK.finditer(self.text))]
 
     def place_at(self, offset: int, width: int = 1) -> "Place":
+        """The line and column of an offset into the text."""
         line = bisect_right(self._line_starts, offset)
-        return Place(self, line, offset - self._line_starts[line - 1] + 1, width)
+        column = offset - self._line_starts[line - 1] + 1
+        return Place(self, line, column, width)
 
 
 class Place(NamedTuple):
+    """A stretch of one line. Lines and columns count from 1."""
+
     source: Source
     line: int = 1
     column: int = 1
@@ -45,7 +52,9 @@ class Place(NamedTuple):
     def text(self) -> str:
         """The whole source line."""
         lines = self.source.lines
-        return lines[self.line - 1] if self.line <= len(lines) else ""
+        if self.line > len(lines):
+            return ""
+        return lines[self.line - 1]
 
 
 class Note(NamedTuple):
@@ -57,6 +66,8 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """One mistake. `spec/v1.md` defines the codes."""
+
     code: str
     message: str
     place: Place
@@ -65,22 +76,27 @@ class Diagnostic:
 
     @property
     def severity(self) -> Literal["error", "warning"]:
+        """An error makes the spec invalid; a warning does not."""
         return "warning" if self.code in WARNINGS else "error"
 
     @property
     def file(self) -> str:
+        """The spec's file, or that of its label set."""
         return self.place.source.file
 
     @property
     def line(self) -> int:
+        """The line of the mistake, from 1."""
         return self.place.line
 
     @property
     def column(self) -> int:
+        """The column where the mistake starts, from 1."""
         return self.place.column
 
     @property
     def headline(self) -> str:
+        """Place, code and message on one line, as a compiler prints them."""
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"
 
 
@@ -92,7 +108,7 @@ class SpecError(CostspecError):
         super().__init__(self.diagnostics)
 
     def __str__(self) -> str:
-        return "\n".join(f"{found.headline}\n  help: {found.help}" for found in self.diagnostics)
+        return "\n".join(f"{diagnostic.headline}\n  help: {diagnostic.help}" for diagnostic in self.diagnostics)
 
 
 class Report:
@@ -100,25 +116,38 @@ class Report:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._found: list[Diagnostic] = []
+        self._diagnostics: list[Diagnostic] = []
 
     def add(self, code: str, place: Place, message: str, help: str, note: Note | None = None) -> None:
-        self._found.append(Diagnostic(code, message, place, help, note))
+        """Record an error or a warning: the code decides which."""
+        self._diagnostics.append(Diagnostic(code, message, place, help, note))
 
     def retract(self, code: str, line: int) -> None:
-        self._found = [found for found in self._found if (found.code, found.line) != (code, line)]
+        """Take back what was reported with this code on this line."""
+        self._diagnostics = [each for each in self._diagnostics if each.code != code or each.line != line]
 
     def unknown(self, kind: str, name: str, place: Place, known: Sequence[str]) -> str | None:
         """Report a name that is none of `known`, and return the one that was probably meant."""
         meant = Speller(known).nearest(name)
-        choices = f"use {quoted(known, last='or')}" if known else f"define that {kind}, or remove the name"
-        help = f"did you mean {quote(meant)}?" if meant else choices
+        if meant:
+            help = f"did you mean {quote(meant)}?"
+        elif known:
+            help = f"use {quoted(known, last='or')}"
+        else:
+            help = f"define that {kind}, or remove the name"
         self.add(f"unknown-{kind}", place, f"no {kind} is named {quote(name)}", help)
         return meant
 
     @property
     def failed(self) -> bool:
-        return any(found.severity == "error" for found in self._found)
+        """Whether there is an error. Warnings do not count."""
+        return any(diagnostic.severity == "error" for diagnostic in self._diagnostics)
 
     def in_order(self) -> list[Diagnostic]:
-        return sorted(self._found, key=lambda d: (d.file != self.source.file, d.line, d.column))
+        """The diagnostics by place: first those in the spec, then those in its label set's file."""
+
+        def reading_order(diagnostic: Diagnostic) -> tuple[bool, int, int]:
+            in_another_file = diagnostic.file != self.source.file
+            return in_another_file, diagnostic.line, diagnostic.column
+
+        return sorted(self._diagnostics, key=reading_order)

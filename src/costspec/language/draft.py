@@ -9,6 +9,8 @@ from costspec.language.nodes import Entries, Node, Path
 
 @dataclass
 class Draft:
+    """A spec between parsing and checking. It has no `document` where the text could not be read."""
+
     report: Report
     root: Entries
     document: model.Document | None = None
@@ -16,12 +18,25 @@ class Draft:
     _around_damage: set[Path] = field(default_factory=set)
 
     def damage(self, *path: str | int) -> None:
+        """Record that what stood at this path was cut out or guessed, so that later checks keep quiet about it."""
         self._damaged.add(path)
         self._around_damage.update(path[:end] for end in range(len(path)))
 
     def damaged(self, *path: str | int) -> bool:
         """Whether something at, under or above this path was cut out or guessed."""
-        return path in self._around_damage or any(path[:end] in self._damaged for end in range(len(path) + 1))
+        if path in self._around_damage:
+            return True
+        return any(path[:end] in self._damaged for end in range(len(path) + 1))
+
+    @property
+    def has_own_scenarios(self) -> bool:
+        """Whether the spec writes its scenarios out, in place of the default ones."""
+        return "scenarios" in self.root
+
+    @property
+    def scenarios_key(self) -> str:
+        """The section that the scenarios come from: the default ones are made of the rules."""
+        return "scenarios" if self.has_own_scenarios else "severity"
 
     def key_place(self, *path: str) -> Place:
         """Where the last key of the path that exists was written."""
@@ -30,5 +45,6 @@ class Draft:
         for key in path:
             if not isinstance(node, Entries) or key not in node:
                 break
-            place, node = node.key_places[key], node[key]
+            place = node.key_places[key]
+            node = node[key]
         return place

@@ -12,6 +12,8 @@ from costspec.language.names import as_name
 
 @dataclass(frozen=True)
 class LabelSet:
+    """The names that a classifier knows, and what their source says about them."""
+
     names: Sequence[str]
     # Whether a name's position is its class number.
     ordered: bool = False
@@ -26,7 +28,6 @@ class LabelSet:
 
 def by_number(mapping: Mapping[Any, Any]) -> LabelSet | None:
     """The names of an id-to-name or name-to-id mapping. They are ordered if their numbers run from 0."""
-
     keys = [as_name(key) or "" for key in mapping]
     values = [as_name(value) or "" for value in mapping.values()]
     if _all_numbers(keys) and all(isinstance(name, str | Enum) for name in mapping.values()):
@@ -36,7 +37,8 @@ def by_number(mapping: Mapping[Any, Any]) -> LabelSet | None:
     else:
         return None
     numbers = [number for number, _ in pairs]
-    return LabelSet([name for _, name in pairs], ordered=numbers == list(range(len(pairs))))
+    names = [name for _, name in pairs]
+    return LabelSet(names, ordered=numbers == list(range(len(pairs))))
 
 
 def _all_numbers(texts: Iterable[str]) -> bool:

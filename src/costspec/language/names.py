@@ -10,6 +10,7 @@ from typing import Any
 
 DEFAULT_HANDOFF = "HANDOFF"
 
+# Up to this many names, the speller tries every one.
 _FEW = 500
 _FALLBACKS = {"nlu_fallback", "fallbackintent", "amazon.fallbackintent", "default fallback intent"}
 _OUT_OF_SCOPE = {"oos", "out_of_scope", "out-of-scope", "no_nodes_detected"}
@@ -28,7 +29,9 @@ def as_name(value: object) -> str | None:
     if isinstance(value, float):
         if math.isnan(value):
             return None
-        return str(int(value) if value.is_integer() else value)
+        if value.is_integer():
+            return str(int(value))
+        return str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
@@ -37,10 +40,12 @@ def as_name(value: object) -> str | None:
 
 
 def is_fallback(name: str) -> bool:
+    """Whether a well-known platform predicts this name when it has no answer."""
     return name.lower() in _FALLBACKS
 
 
 def is_out_of_scope(name: str) -> bool:
+    """Whether this is a usual label for messages that no intent fits."""
     return name.lower() in _OUT_OF_SCOPE
 
 
@@ -59,10 +64,12 @@ class Speller:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = list(names)
+        # None in place of a name that has been claimed.
         self._folded: list[str | None] = [fold(name) for name in names]
 
     @cached_property
     def _holders(self) -> dict[str, list[int]]:
+        """For each trigram, the positions of the names that hold it."""
         holders = defaultdict(list)
         for position, name in enumerate(self._names):
             for trigram in _trigrams(fold(name)):
@@ -71,19 +78,23 @@ class Speller:
 
     def _alike(self, name: str) -> dict[int, str | None]:
         """The names that share its rarest trigrams. Trying every name would take quadratic time."""
-        rarest = sorted((self._holders[trigram] for trigram in _trigrams(name) if trigram in self._holders), key=len)
-        return {position: self._folded[position] for holders in rarest[:3] for position in holders}
+        shared = [self._holders[trigram] for trigram in _trigrams(name) if trigram in self._holders]
+        rarest = sorted(shared, key=len)[:3]
+        return {position: self._folded[position] for holders in rarest for position in holders}
 
     def nearest(self, name: str, likeness: float = 0.6, *, claim: bool = False) -> str | None:
-        """With `claim`, the name found is not offered again."""
+        """The most similar name, if it reaches `likeness`. With `claim`, it is not offered again."""
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extractOne
 
         wanted = fold(name[:200])
-        choices: Any = self._alike(wanted) if len(self._names) > _FEW and likeness else self._folded
-        found = extractOne(wanted, choices, scorer=OSA.normalized_similarity, score_cutoff=likeness)
-        if found is None:
+        choices: Any = self._folded
+        if len(self._names) > _FEW and likeness:
+            choices = self._alike(wanted)
+        best = extractOne(wanted, choices, scorer=OSA.normalized_similarity, score_cutoff=likeness)
+        if best is None:
             return None
+        _, _, position = best
         if claim:
-            self._folded[found[2]] = None
-        return self._names[found[2]]
+            self._folded[position] = None
+        return self._names[position]

@@ -11,19 +11,25 @@ SCHEMA_FILE = "costspec-v1.schema.json"
 
 
 class _Generator(GenerateJsonSchema):
+    """Leaves out nulls, since None only stands for a key that is left out, and the titles of fields."""
+
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
+        """An optional key has the schema of its value alone."""
         return self.generate_inner(schema["schema"])
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
+        """A default is stated unless it is None."""
         if schema.get("default") is None:
             return self.generate_inner(schema["schema"])
         return super().default_schema(schema)
 
     def field_title_should_be_set(self, schema: Any) -> bool:
+        """Never: a title would only repeat the key."""
         return False
 
 
 def schema_text() -> str:
+    """The schema exactly as it is published."""
     schema = Document.model_json_schema(ref_template="#/definitions/{model}", schema_generator=_Generator)
     definitions = schema.pop("$defs")
     whole = {

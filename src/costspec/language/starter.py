@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from costspec.language.names import DEFAULT_HANDOFF
 
-_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
+_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
 # costspec reads these as names, but an editor or another YAML reader would not.
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
@@ -28,10 +28,19 @@ _JUDGEMENTS = """\
 
 
 def yaml_name(name: str) -> str:
-    if _PLAIN.fullmatch(name) and name.lower() not in _KEYWORDS:
+    """A name, written so that every YAML reader takes it for the same text."""
+    if _NEEDS_NO_QUOTES.fullmatch(name) and name.lower() not in _KEYWORDS:
         return name
-    escaped = name.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in escaped) + '"'
+    escaped = "".join(map(_escape, name))
+    return f'"{escaped}"'
+
+
+def _escape(character: str) -> str:
+    if character in ("\\", '"'):
+        return "\\" + character
+    if not character.isprintable():
+        return f"\\U{ord(character):08X}"
+    return character
 
 
 def _block(names: Iterable[str], indent: str = "  ") -> str:
@@ -46,6 +55,7 @@ def starter_text(
     out_of_scope: Sequence[str],
     schema_file: str,
 ) -> str:
+    """A valid spec of these names, with the judgements still to make as comments."""
     parts = [f"# yaml-language-server: $schema=./{schema_file}\nversion: 1\n"]
     if teams:
         members = (f"  {yaml_name(team)}:\n{_block(names, '    ')}" for team, names in teams.items())
@@ -57,6 +67,8 @@ def starter_text(
     if fallbacks:
         names = _block(dict.fromkeys([DEFAULT_HANDOFF, *fallbacks]), "    ")
         parts.append("# Predictions that mean: handed to a person.\nhandoff:\n  names:\n" + names)
-    needs_teams = "" if teams else "    # needs teams: {cards: [...], transfers: [...]}"
+    needs_teams = ""
+    if not teams:
+        needs_teams = "    # needs teams: {cards: [...], transfers: [...]}"
     parts.append(_JUDGEMENTS.format(example=yaml_name(intents[0]), needs_teams=needs_teams))
     return "\n".join(parts)
