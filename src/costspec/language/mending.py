@@ -1,69 +1,24 @@
-"""Puts pydantic's errors in the user's words, and cuts each fault out so that checking can go on."""
-
-from typing import Any
+"""Reports each fault in a spec's shape and cuts it out, so that checking can go on."""
 
 from pydantic import ValidationError
 
-from costspec.language import model
 from costspec.language.diagnostics import Place
 from costspec.language.draft import Draft
-from costspec.language.names import Speller
-from costspec.language.nodes import Entries, Hole, Items, Node, Path, Scalar
+from costspec.language.nodes import Entries, Hole, Scalar, is_omitted
+from costspec.language.problems import Problem, describe_key, describe_missing, describe_value, home_section, key_meant
 from costspec.language.scalars import Fault
-from costspec.language.words import listing, quote, quoted
 
-_SECTIONS: dict[str, type[model.Section]] = {
-    "handoff": model.Handoff,
-    "gate": model.GateSection,
-    "checks": model.Checks,
-    "severity": model.Severity,
-}
-_OTHER_WORDS = {"intents": "labels", "classes": "labels", "rules": "severity", "multiplier": "times"}
-_MAPPINGS = {
-    "handoff": 'write, say, "handoff: {price: 4.50}"',
-    "costs": 'write a cost per truth, as in "costs: {refund: 2}"; money goes under price',
-    "traffic": 'write a share per truth, as in "traffic: {oos: 0.15}"',
-    "scenarios": 'name each one, as in "scenarios: {uniform: [], risky: [at_risk]}"',
-    "teams": 'name each one, as in "teams: {cards: [a, b]}"',
-}
-BUILT_IN = list(model.Severity.model_fields)
-_TREATMENTS = ["error", "wrong", "handoff"]
 _NUMBER_FAULTS = {"bad-number", "decimal-comma", "out-of-range"}
 
 
-class _Problem:
-    """One of pydantic's errors, traced back to its node."""
-
-    def __init__(self, root: Entries, detail: Any) -> None:
-        self.kind: str = detail["type"]
-        self.fault: Fault | None = detail.get("ctx", {}).get("error")
-        self.key = str(detail["loc"][-1])
-        self.path: Path = ()
-        self.parent: Any = None
-        self.node: Node = root
-        for step in detail["loc"]:  # steps that name a union's branch are no key, and are passed over
-            node: Any = self.node
-            if step in node if isinstance(node, Entries) else isinstance(step, int):
-                self.parent, self.node, self.path = node, node[step], (*self.path, step)
-
-    @property
-    def subject(self) -> str:
-        key = quote(next(step for step in reversed(self.path) if isinstance(step, str)))
-        return f"an item of {key}" if isinstance(self.path[-1], int) else key
-
-    @property
-    def key_place(self) -> Place:
-        place: Place = self.node.place
-        return self.parent.key_places[str(self.path[-1])] if isinstance(self.parent, Entries) else place
-
-
 def mend(draft: Draft, error: ValidationError) -> None:
-    problems = [_Problem(draft.root, detail) for detail in error.errors(include_url=False)]
+    """One round of repairs to the draft's nodes. The caller validates them again, and may need more rounds."""
+    problems = [Problem(draft.root, detail) for detail in error.errors(include_url=False)]
     # A misspelt key also looks like a missing one, so the keys are put right first.
-    unknown_keys = [problem for problem in problems if _is_unknown_key(problem)]
-    for problem in unknown_keys:
-        _mend_key(draft, problem)
+    unknown_keys = [problem for problem in problems if problem.is_unknown_key]
     if unknown_keys:
+        for problem in unknown_keys:
+            _mend_key(draft, problem)
         return
     for problem in reversed(problems):  # last first, so that list positions hold
         if problem.kind == "missing":
@@ -72,104 +27,60 @@ def mend(draft: Draft, error: ValidationError) -> None:
             _mend_value(draft, problem)
 
 
-def _is_unknown_key(problem: _Problem) -> bool:
-    if problem.kind == "model_type" and problem.path[:-1] == ("severity",):
-        return isinstance(problem.node, Scalar) and not problem.node.omitted
-    return problem.kind == "extra_forbidden"
+def _report(draft: Draft, fault: Fault, place: Place) -> None:
+    draft.report.add(fault.code, place, fault.message, fault.help)
 
 
-def _keys_beside(path: Path) -> list[str]:
-    if len(path) == 1:
-        return list(model.Document.model_fields)
-    if len(path) == 2:
-        return list(_SECTIONS[str(path[0])].model_fields)
-    return ["truth", "answer", "times", "pairs"] if len(path) == 3 else ["team"]
-
-
-def _mend_key(draft: Draft, problem: _Problem) -> None:
-    path, entries, place = problem.path, problem.parent, problem.key_place
-    key, known = str(path[-1]), _keys_beside(problem.path)
-    meant = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in known else Speller(known).nearest(key)
-    homes = [name for name, section in _SECTIONS.items() if key in section.model_fields]
-    code, message = "unknown-key", f"unknown key {quote(key)}"
-    help = f"did you mean {quote(meant)}?" if meant else f"the keys here are {listing(known, 20)}"
-    if path[:-1] == ("severity",):
-        code, message = "unknown-rule", f"no built-in rule is named {quote(key)}"
-        if not meant:
-            help = f"the built-in rules are {listing(BUILT_IN)}; write your own as {{truth: [...], times: 2}}"
-    elif key in known:
-        message, help = f"a rule with pairs takes no {quote(key)}", "make two rules of it"
-    elif len(path) == 1 and homes:
-        meant, help = None, f"indent it under {quote(homes[0])}"
-        draft.damage(homes[0], key)
+def _mend_key(draft: Draft, problem: Problem) -> None:
+    """Renames an unknown key to the one that was meant, or else drops its entry."""
+    key = str(problem.path[-1])
+    entries = problem.parent
+    meant = key_meant(problem)
     value = entries.pop(key)
     if not isinstance(value, Hole):
-        draft.report.add(code, place, message, help)
-    renamed = meant and meant not in entries and meant != key
-    if meant and renamed:
-        entries.put(Scalar.at(meant, place), value)
-    if not renamed or code == "unknown-rule":
-        draft.damage(*path)
+        _report(draft, describe_key(problem, meant), problem.key_place)
+    home = home_section(problem)
+    if home:
+        draft.damage(home, key)
+        draft.damage(*problem.path)
+    elif meant and meant != key and meant not in entries:
+        entries.put(Scalar.at(meant, problem.key_place), value)
+        if problem.is_entry_of("severity"):  # a scenario may use the rule under the name that was written
+            draft.damage(*problem.path)
+    else:
+        draft.damage(*problem.path)
 
 
-def _mend_missing(draft: Draft, problem: _Problem) -> None:
-    key, entries = problem.key, problem.node
+def _mend_missing(draft: Draft, problem: Problem) -> None:
+    """Puts in a 1 for a missing version or multiplier, and cuts out a reference that names no team."""
+    entries = problem.node
     assert isinstance(entries, Entries)
-    if key == "version":
-        if not draft.damaged(key):
-            draft.report.add("missing-key", entries.place, "the spec has no version", 'add "version: 1"')
-    elif not draft.damaged(*problem.path):
-        help = 'add its multiplier, as in "times: 3"' if key == "times" else "write {team: NAME}"
-        draft.report.add("missing-key", problem.key_place, f"{problem.subject} has no {quote(key)}", help)
-    draft.damage(*problem.path, key)
-    if key == "team":
+    # Damage elsewhere in a rule may explain its missing key. Damage elsewhere in the spec explains no missing version.
+    suspect_path = problem.path
+    if problem.key == "version":
+        suspect_path = ("version",)
+    if not draft.damaged(*suspect_path):
+        _report(draft, describe_missing(problem), problem.key_place)
+    draft.damage(*problem.path, problem.key)
+    if problem.key == "team":
         problem.parent[problem.path[-1]] = Hole(entries.place)
     else:
-        entries.put(Scalar.at(key, entries.place), Scalar.at("1", entries.place))
+        entries.put(Scalar.at(problem.key, entries.place), Scalar.at("1", entries.place))
 
 
-def _mend_value(draft: Draft, problem: _Problem) -> None:
-    node, step = problem.node, problem.path[-1]
-    emptied = problem.kind == "too_short" and draft.damaged(*problem.path)
-    fault = None if isinstance(node, Hole) or emptied else _describe(problem)
-    if fault:
-        omitted = isinstance(node, Scalar) and node.omitted
-        draft.report.add(fault.code, problem.key_place if omitted else node.place, fault.message, fault.help)
+def _mend_value(draft: Draft, problem: Problem) -> None:
+    """Cuts a bad value out. A key's bad number becomes 1, which keeps the names around it under check."""
+    node = problem.node
+    step = problem.path[-1]
+    emptied_by_mending = problem.kind == "too_short" and draft.damaged(*problem.path)
     draft.damage(*problem.path)
-    if fault and fault.code in _NUMBER_FAULTS and isinstance(step, str):
-        problem.parent[step] = Scalar.at("1", node.place)  # keeps the names around it under check
+    if isinstance(node, Hole) or emptied_by_mending:
+        del problem.parent[step]
+        return
+    fault = describe_value(problem)
+    place = problem.key_place if is_omitted(node) else node.place
+    _report(draft, fault, place)
+    if fault.code in _NUMBER_FAULTS and isinstance(step, str):
+        problem.parent[step] = Scalar.at("1", node.place)
     else:
         del problem.parent[step]
-
-
-def _describe(problem: _Problem) -> Fault:
-    node, subject, fault = problem.node, problem.subject, problem.fault
-    if isinstance(node, Scalar) and node.omitted:
-        help = "write [] for a scenario with no rules" if problem.path[:-1] == ("scenarios",) else None
-        return Fault("empty-value", f"{subject} has no value", help or "give it a value, or remove it")
-    if problem.kind == "too_short":
-        side = len(problem.path) == 3 and problem.path[-1] in ("truth", "answer")
-        help = "name something, or leave the side out to match everything" if side else "fill it or remove it"
-        return Fault("empty-value", f"{subject} is empty", help)
-    found = quote(node) if isinstance(node, Scalar) else "a list" if isinstance(node, Items) else "a mapping"
-    if problem.kind == "literal_error":
-        return Fault("bad-choice", f"{subject} cannot be {found}", f"use {quoted(_TREATMENTS, last='or')}")
-    if fault and fault.code != "wrong-type":
-        return fault
-    if fault:
-        expected, help = fault.message, fault.help
-    elif problem.kind == "list_type":
-        one = (
-            node[:60]
-            if isinstance(node, Scalar)
-            else "{team: NAME}"
-            if isinstance(node, Entries) and "team" in node
-            else "a, b"
-        )
-        expected, help = "a list", f"write [{one}]"
-    else:
-        expected, help = (
-            "a mapping",
-            _MAPPINGS.get(str(problem.path[-1]), 'write "key: value" entries, with a space after the colon'),
-        )
-    return Fault("wrong-type", f"{subject} must be {expected}, not {found}", help)

@@ -17,13 +17,19 @@ def _optional(description: str, **constraints: Any) -> Any:
 
 
 class Section(BaseModel):
+    """A mapping that takes only the keys that it declares."""
+
     # Deferred, so that only the root builds a validator: it is most of the start-up time.
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 def _by_shape(kind: type, then: str, otherwise: str) -> Discriminator:
     """Picks a union's branch by the value's shape, so that one fault gives one error."""
-    return Discriminator(lambda node: then if isinstance(node, kind) else otherwise)
+
+    def branch(node: object) -> str:
+        return then if isinstance(node, kind) else otherwise
+
+    return Discriminator(branch)
 
 
 class TeamReference(Section):
@@ -54,9 +60,14 @@ class PairsRule(Section):
     )
 
 
+def _kind_of_rule(node: object) -> str:
+    if isinstance(node, dict) and "pairs" in node:
+        return "<pairs>"
+    return "<sides>"
+
+
 OwnRule = Annotated[
-    Annotated[SidesRule, Tag("<sides>")] | Annotated[PairsRule, Tag("<pairs>")],
-    Discriminator(lambda node: "<pairs>" if isinstance(node, dict) and "pairs" in node else "<sides>"),
+    Annotated[SidesRule, Tag("<sides>")] | Annotated[PairsRule, Tag("<pairs>")], Discriminator(_kind_of_rule)
 ]
 
 
@@ -68,6 +79,9 @@ class Severity(Section):
 
     at_risk: Amount | None = _optional("Multiplies a wrong answer whose truth is listed in at_risk.")
     same_team: Amount | None = _optional("Multiplies a wrong answer that stays within the truth's team.")
+
+
+BUILT_IN_RULES = list(Severity.model_fields)
 
 
 class Handoff(Section):

@@ -9,13 +9,16 @@ from costspec.language import model
 from costspec.language.diagnostics import Place, Report, Source
 from costspec.language.draft import Draft
 from costspec.language.limits import MAX_BYTES
-from costspec.language.mending import BUILT_IN, mend
-from costspec.language.nodes import Entries, Items, Scalar
+from costspec.language.mending import mend
+from costspec.language.nodes import Entries, Items, Node, Scalar, is_omitted
 from costspec.language.tree import read_tree, rejoin
 from costspec.language.words import quote
 
+_TOP_LEVEL_SECTIONS = ("severity", "scenarios", "teams", "handoff", "traffic")
+
 
 def too_large(file: str) -> Report:
+    """The whole report on a spec that is refused unread, for its size."""
     report = Report(Source(file, ""))
     message = f"the spec is larger than {MAX_BYTES // 10**6} MB"
     report.add("too-large", Place(report.source), message, "is this the right file? Labels can go in another")
@@ -23,60 +26,87 @@ def too_large(file: str) -> Report:
 
 
 def parse(text: str, file: str = "cost.yaml") -> Draft:
-    report = Report(Source(file, text.removeprefix("\ufeff")))
-    nothing = Entries(Place(report.source))
+    """The draft of a spec. Faults go into its report; none is raised."""
     if len(text.encode(errors="replace")) > MAX_BYTES:
-        return Draft(too_large(file), nothing)
+        return _without_document(too_large(file))
+    report = Report(Source(file, text.removeprefix("\ufeff")))
     root, dropped = read_tree(report)
     if not isinstance(root, Entries):
         if isinstance(root, Scalar | Items):
             help = 'start with "version: 1", then "labels:" or "teams:"'
             report.add("wrong-type", root.place, "a spec is a mapping of keys to values", help)
-        return Draft(report, nothing)
+        return _without_document(report)
     version = root.get("version")
     if isinstance(version, Scalar) and not version.omitted and version != "1":
-        report = Report(report.source)
-        help = "this release reads version 1: write that, or upgrade costspec"
-        report.add("unknown-version", version.place, f"unknown version {quote(version)}", help)
-        return Draft(report, nothing)
+        return _without_document(_unknown_version(version))
     if _report_indented_section(report, root):
-        return Draft(report, nothing)
+        return _without_document(report)
     draft = Draft(report, root)
     for path in dropped:
         draft.damage(*path)
     _rejoin_ratios(root)
-    while draft.document is None:
+    draft.document = _mended_document(draft)
+    return draft
+
+
+def _without_document(report: Report) -> Draft:
+    return Draft(report, Entries(Place(report.source)))
+
+
+def _unknown_version(version: Scalar) -> Report:
+    """A report of this alone: what is a fault in version 1 may be right in another."""
+    report = Report(version.place.source)
+    help = "this release reads version 1: write that, or upgrade costspec"
+    report.add("unknown-version", version.place, f"unknown version {quote(version)}", help)
+    return report
+
+
+def _mended_document(draft: Draft) -> model.Document:
+    """Cuts faults out of the draft's nodes until the rest has the right shape."""
+    while True:
         try:
-            draft.document = model.Document.model_validate(root)
+            return model.Document.model_validate(draft.root)
         except ValidationError as error:
             mend(draft, error)
-    return draft
 
 
 def _report_indented_section(report: Report, root: Entries) -> bool:
     """A section's key that is indented or left out puts its entries in the section above: one mistake."""
-    for name, section in root.items():
-        for key, value in section.items() if isinstance(section, Entries) and name != "gate" else ():
-            assert isinstance(section, Entries)
-            opens = (isinstance(value, Scalar) and value.omitted) or (name == "teams" and isinstance(value, Entries))
-            if key in ("severity", "scenarios", "teams", "handoff", "traffic") and key not in root and opens:
-                help = "remove its indentation: it belongs at the top level"
-            elif key in BUILT_IN and name == "teams" and isinstance(value, Scalar) and "severity" not in root:
-                help = 'put a line "severity:" above it'
-            else:
-                continue
-            report.add(
-                "unknown-key", section.key_places[key], f"{quote(key)} does not belong under {quote(name)}", help
-            )
-            return True
+    for section, entries in root.items():
+        if section == "gate" or not isinstance(entries, Entries):  # the gate has a key "scenarios" of its own
+            continue
+        for key, value in entries.items():
+            help = _how_to_move(root, section, key, value)
+            if help:
+                message = f"{quote(key)} does not belong under {quote(section)}"
+                report.add("unknown-key", entries.key_places[key], message, help)
+                return True
     return False
+
+
+def _how_to_move(root: Entries, section: str, key: str, value: Node) -> str | None:
+    """The help for an entry that slipped into this section; None for any other."""
+    if key in _TOP_LEVEL_SECTIONS and key not in root:
+        opens_a_section = is_omitted(value) or (section == "teams" and isinstance(value, Entries))
+        if opens_a_section:
+            return "remove its indentation: it belongs at the top level"
+    if key in model.BUILT_IN_RULES and section == "teams" and isinstance(value, Scalar) and "severity" not in root:
+        return 'put a line "severity:" above it'
+    return None
 
 
 def _rejoin_ratios(root: Entries) -> None:
     """`r: [0,5]` can only be a decimal comma, since r is never 0."""
     for section in (root, root.get("gate")):
-        ratios = section.get("r") if isinstance(section, Entries) else None
-        if isinstance(ratios, Items):
-            for index in reversed(range(len(ratios) - 1)):
-                if ratios[index] == "0" and (number := rejoin(*ratios[index : index + 2])):
-                    ratios[index : index + 2] = [number]
+        if isinstance(section, Entries):
+            ratios = section.get("r")
+            if isinstance(ratios, Items):
+                _rejoin_after_zeros(ratios)
+
+
+def _rejoin_after_zeros(ratios: Items) -> None:
+    for position in reversed(range(len(ratios) - 1)):  # last first, so that list positions hold
+        if ratios[position] == "0":
+            number = rejoin(ratios[position], ratios[position + 1])
+            if number is not None:
+                ratios[position : position + 2] = [number]

@@ -1,0 +1,200 @@
+"""pydantic's errors, traced back to the text and put in the user's words."""
+
+from typing import Any
+
+from costspec.language import model
+from costspec.language.diagnostics import Place
+from costspec.language.names import Speller
+from costspec.language.nodes import Entries, Items, Node, Path, Scalar, is_omitted
+from costspec.language.scalars import Fault
+from costspec.language.words import listing, quote, quoted
+
+_SECTIONS: dict[str, type[model.Section]] = {
+    "handoff": model.Handoff,
+    "gate": model.GateSection,
+    "checks": model.Checks,
+    "severity": model.Severity,
+}
+_SYNONYMS = {"intents": "labels", "classes": "labels", "rules": "severity", "multiplier": "times"}
+_HOW_TO_WRITE_MAPPING = {
+    "handoff": 'write, say, "handoff: {price: 4.50}"',
+    "costs": 'write a cost per truth, as in "costs: {refund: 2}"; money goes under price',
+    "traffic": 'write a share per truth, as in "traffic: {oos: 0.15}"',
+    "scenarios": 'name each one, as in "scenarios: {uniform: [], risky: [at_risk]}"',
+    "teams": 'name each one, as in "teams: {cards: [a, b]}"',
+}
+_TREATMENTS = ["error", "wrong", "handoff"]
+
+
+class Problem:
+    """One of pydantic's errors, traced back to its node. For a missing key, that is the mapping that lacks it."""
+
+    def __init__(self, root: Entries, detail: Any) -> None:
+        self.kind: str = detail["type"]
+        # What one of the validators in scalars.py raised, if one did.
+        self.fault: Fault | None = detail.get("ctx", {}).get("error")
+        # The key that is unknown or missing, for those kinds.
+        self.key = str(detail["loc"][-1])
+        self.path: Path = ()
+        self.parent: Any = None
+        self.node: Node = root
+        for step in detail["loc"]:
+            if _leads_into(self.node, step):
+                self.parent = self.node
+                self.node = self.parent[step]
+                self.path = (*self.path, step)
+
+    def is_entry_of(self, section: str) -> bool:
+        """Whether the node stands directly under this top-level key."""
+        return self.path[:-1] == (section,)
+
+    @property
+    def is_unknown_key(self) -> bool:
+        """Whether the key is at fault, not its value. A lone multiplier under severity asks for a built-in rule."""
+        if self.kind == "model_type" and self.is_entry_of("severity"):
+            return isinstance(self.node, Scalar) and not self.node.omitted
+        return self.kind == "extra_forbidden"
+
+    @property
+    def subject(self) -> str:
+        """What a message calls the node."""
+        keys = [step for step in self.path if isinstance(step, str)]
+        if isinstance(self.path[-1], int):
+            return f"an item of {quote(keys[-1])}"
+        return quote(keys[-1])
+
+    @property
+    def key_place(self) -> Place:
+        """Where the node's key was written; for an item of a list, the item itself."""
+        if isinstance(self.parent, Entries):
+            return self.parent.key_places[str(self.path[-1])]
+        return self.node.place
+
+
+def _leads_into(node: Node, step: str | int) -> bool:
+    """Whether a step of pydantic's `loc` is a key or a position. The others name a union's branch."""
+    if isinstance(node, Entries):
+        return step in node
+    return isinstance(step, int)
+
+
+def _keys_beside(path: Path) -> list[str]:
+    """The keys that are allowed where this one stands."""
+    if len(path) == 1:
+        return list(model.Document.model_fields)
+    if len(path) == 2:
+        return list(_SECTIONS[str(path[0])].model_fields)
+    if len(path) == 3:
+        return ["truth", "answer", "times", "pairs"]
+    return ["team"]
+
+
+def home_section(problem: Problem) -> str | None:
+    """The section that an unknown top-level key belongs in, if one has such a key."""
+    if len(problem.path) == 1:
+        for name, section in _SECTIONS.items():
+            if problem.path[0] in section.model_fields:
+                return name
+    return None
+
+
+def key_meant(problem: Problem) -> str | None:
+    """The allowed key that an unknown one probably stands for."""
+    key = str(problem.path[-1])
+    allowed = _keys_beside(problem.path)
+    synonym = _SYNONYMS.get(key)
+    if synonym in allowed:
+        return synonym
+    return Speller(allowed).nearest(key)
+
+
+def describe_key(problem: Problem, meant: str | None) -> Fault:
+    """What to say about an unknown key."""
+    key = str(problem.path[-1])
+    if problem.is_entry_of("severity"):
+        return _describe_rule_name(key, meant)
+    allowed = _keys_beside(problem.path)
+    if key in allowed:
+        return Fault("unknown-key", f"a rule with pairs takes no {quote(key)}", "make two rules of it")
+    home = home_section(problem)
+    if home:
+        help = f"indent it under {quote(home)}"
+    elif meant:
+        help = f"did you mean {quote(meant)}?"
+    else:
+        help = f"the keys here are {listing(allowed, 20)}"
+    return Fault("unknown-key", f"unknown key {quote(key)}", help)
+
+
+def _describe_rule_name(name: str, meant: str | None) -> Fault:
+    if meant:
+        help = f"did you mean {quote(meant)}?"
+    else:
+        built_in = listing(model.BUILT_IN_RULES)
+        help = f"the built-in rules are {built_in}; write your own as {{truth: [...], times: 2}}"
+    return Fault("unknown-rule", f"no built-in rule is named {quote(name)}", help)
+
+
+def describe_missing(problem: Problem) -> Fault:
+    """What to say about a key that is required and was left out."""
+    if problem.key == "version":
+        return Fault("missing-key", "the spec has no version", 'add "version: 1"')
+    message = f"{problem.subject} has no {quote(problem.key)}"
+    if problem.key == "times":
+        return Fault("missing-key", message, 'add its multiplier, as in "times: 3"')
+    return Fault("missing-key", message, "write {team: NAME}")
+
+
+def describe_value(problem: Problem) -> Fault:
+    """What to say about a value that its key does not take."""
+    if is_omitted(problem.node):
+        return Fault("empty-value", f"{problem.subject} has no value", _help_for_no_value(problem))
+    if problem.kind == "too_short":
+        return Fault("empty-value", f"{problem.subject} is empty", _help_for_empty(problem))
+    if problem.kind == "literal_error":
+        message = f"{problem.subject} cannot be {_in_words(problem.node)}"
+        return Fault("bad-choice", message, f"use {quoted(_TREATMENTS, last='or')}")
+    if problem.fault and problem.fault.code != "wrong-type":
+        return problem.fault
+    expected, help = _expected_type(problem)
+    return Fault("wrong-type", f"{problem.subject} must be {expected}, not {_in_words(problem.node)}", help)
+
+
+def _help_for_no_value(problem: Problem) -> str:
+    if problem.is_entry_of("scenarios"):
+        return "write [] for a scenario with no rules"
+    return "give it a value, or remove it"
+
+
+def _help_for_empty(problem: Problem) -> str:
+    is_side_of_rule = len(problem.path) == 3 and problem.path[-1] in ("truth", "answer")
+    if is_side_of_rule:
+        return "name something, or leave the side out to match everything"
+    return "fill it or remove it"
+
+
+def _in_words(node: Node) -> str:
+    if isinstance(node, Scalar):
+        return quote(node)
+    if isinstance(node, Items):
+        return "a list"
+    return "a mapping"
+
+
+def _expected_type(problem: Problem) -> tuple[str, str]:
+    """What the value should have been, and how to write that."""
+    if problem.fault:  # a validator does not know the key, so its message is only the type
+        return problem.fault.message, problem.fault.help
+    if problem.kind == "list_type":
+        return "a list", f"write [{_example_items(problem.node)}]"
+    general_help = 'write "key: value" entries, with a space after the colon'
+    return "a mapping", _HOW_TO_WRITE_MAPPING.get(str(problem.path[-1]), general_help)
+
+
+def _example_items(node: Node) -> str:
+    """What to show between the brackets of the list that this node should have been."""
+    if isinstance(node, Scalar):
+        return node[:60]
+    if isinstance(node, Entries) and "team" in node:
+        return "{team: NAME}"
+    return "a, b"
