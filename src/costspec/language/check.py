@@ -5,11 +5,12 @@ from fractions import Fraction
 from costspec.language.draft import Draft
 from costspec.language.labels import LabelSet
 from costspec.language.lints import lint
-from costspec.language.model import Document
+from costspec.language.model import Document, Handoff
 from costspec.language.rules import Rulebook
-from costspec.language.scalars import plain
+from costspec.language.scalars import Number, without_place
 from costspec.language.spec import DEFAULT_CHECKS, DEFAULT_R, GateSettings, Spec
-from costspec.language.vocabulary import Vocabulary, distinct
+from costspec.language.teams import fill_teams
+from costspec.language.vocabulary import Vocabulary, distinct, listed_labels
 from costspec.language.words import decimal
 
 
@@ -21,79 +22,141 @@ def check(draft: Draft, labels: LabelSet | None = None) -> Spec | None:
     document = draft.document
     if document is None:
         return None
-    if labels is None and isinstance(listed := document.labels, list):
-        labels = LabelSet(listed, locate=lambda position: listed[position].place)
-    if labels is None and not document.teams:
-        if not draft.damaged("labels") and not draft.damaged("teams"):
-            help = 'add "labels:" with a file or a list of names, or add "teams:"'
-            draft.report.add("missing-key", draft.root.place, "the spec has no labels and no teams", help)
-        draft.damage("labels")
-    names = Vocabulary(draft, document, labels)
-    if names.too_many:
+    vocabulary = _read_vocabulary(draft, document, labels)
+    if vocabulary is None:
         return None
-    book = Rulebook(draft, document, names)
-    handoff = document.handoff
-    costs = {name: cost for name, cost in ((handoff and handoff.costs) or {}).items() if names.is_truth(name)}
-    given_checks = {key: int(value) for key, value in document.checks or () if value is not None}
-    spec = Spec(
+    spec = _read_spec(draft, document, vocabulary)
+    if vocabulary.complete:
+        lint(draft, spec)
+    if draft.report.failed:
+        return None
+    return spec
+
+
+def _read_vocabulary(draft: Draft, document: Document, labels: LabelSet | None) -> Vocabulary | None:
+    """The spec's names and teams; None where there are too many names to go on."""
+    if labels is None and isinstance(document.labels, list):
+        labels = listed_labels(document.labels)
+    if labels is None and not document.teams:
+        _report_no_labels(draft)
+    vocabulary = Vocabulary(draft, document, labels)
+    if vocabulary.report_too_many():
+        return None
+    vocabulary.require_an_intent()
+    teamless: set[str] = set()
+    if document.teams:
+        teamless = fill_teams(draft, vocabulary, document.teams)
+    vocabulary.warn_of_undeclared(already_reported=teamless)
+    return vocabulary
+
+
+def _report_no_labels(draft: Draft) -> None:
+    if not draft.damaged("labels") and not draft.damaged("teams"):
+        help = 'add "labels:" with a file or a list of names, or add "teams:"'
+        draft.report.add("missing-key", draft.root.place, "the spec has no labels and no teams", help)
+    draft.damage("labels")
+
+
+def _read_spec(draft: Draft, document: Document, vocabulary: Vocabulary) -> Spec:
+    """Everything that is sound in the document, with the defaults filled in."""
+    rulebook = Rulebook(draft, document, vocabulary)
+    handoff_costs = _handoff_costs(document.handoff, vocabulary)
+    handoff_lines = {("handoff", truth): cost.place.line for truth, cost in handoff_costs.items()}
+    return Spec(
         name=_text(document.name),
         description=_text(document.description),
-        intents=tuple(names.intents),
-        out_of_scope=tuple(names.out_of_scope),
-        teams={team: tuple(members) for team, members in names.teams.items()},
-        at_risk=book.at_risk,
-        handoff_names=tuple(names.handoff_names),
-        handoff_costs={str(name): plain(cost) for name, cost in costs.items() if cost != 1},
-        price=plain(handoff.price) if handoff and handoff.price else None,
-        currency=_text(handoff.currency) if handoff else None,
+        intents=tuple(vocabulary.intents),
+        out_of_scope=tuple(vocabulary.out_of_scope),
+        teams={team: tuple(members) for team, members in vocabulary.teams.items()},
+        at_risk=rulebook.at_risk,
+        handoff_names=tuple(vocabulary.handoff_names),
+        handoff_costs={truth: without_place(cost) for truth, cost in handoff_costs.items() if cost != 1},
+        price=_price(document.handoff),
+        currency=_currency(document.handoff),
         unknown_prediction=str(document.unknown_prediction),
         empty_prediction=str(document.empty_prediction),
-        rules=book.rules,
-        scenarios=book.scenarios,
-        r=tuple(sorted(map(plain, distinct(draft.report, document.r)))) or DEFAULT_R,
-        traffic=_traffic(draft, document, names),
-        gate=_gate(draft, document, book),
-        checks=DEFAULT_CHECKS | given_checks,
+        rules=rulebook.rules,
+        scenarios=rulebook.scenarios,
+        r=_ratios(draft, document.r) or DEFAULT_R,
+        traffic=_traffic(draft, document, vocabulary),
+        gate=_gate(draft, document, rulebook),
+        checks=_checks(document),
         file=draft.report.source.file,
-        lines=book.lines | {("handoff", str(name)): cost.place.line for name, cost in costs.items()},
+        lines=rulebook.lines | handoff_lines,
     )
-    if names.complete:
-        lint(draft, spec)
-    return None if draft.report.failed else spec
 
 
 def _text(scalar: str | None) -> str | None:
     return str(scalar) if scalar else None
 
 
-def _traffic(draft: Draft, document: Document, names: Vocabulary) -> dict[str, Fraction]:
+def _handoff_costs(handoff: Handoff | None, vocabulary: Vocabulary) -> dict[str, Number]:
+    if handoff is None or handoff.costs is None:
+        return {}
+    return {str(name): cost for name, cost in handoff.costs.items() if vocabulary.is_truth(name)}
+
+
+def _price(handoff: Handoff | None) -> Fraction | None:
+    if handoff is None or handoff.price is None:
+        return None
+    return without_place(handoff.price)
+
+
+def _currency(handoff: Handoff | None) -> str | None:
+    if handoff is None:
+        return None
+    return _text(handoff.currency)
+
+
+def _ratios(draft: Draft, written: list[Number] | None) -> tuple[Fraction, ...]:
+    """The values of r, each once, from the lowest."""
+    ratios = distinct(draft.report, written)
+    return tuple(sorted(map(without_place, ratios)))
+
+
+def _traffic(draft: Draft, document: Document, vocabulary: Vocabulary) -> dict[str, Fraction]:
     written = document.traffic or {}
-    shares = {str(name): plain(share) for name, share in written.items() if names.is_truth(name)}
-    if len(shares) < len(written) or draft.damaged("traffic") or not names.complete:
-        return shares
-    total = sum(shares.values(), Fraction(0))
-    others = len(names.intents) + len(names.out_of_scope) - len(shares)
-    if total >= 1 if others else total != 1:
-        help = (
-            "leave a share for the truths not named here"
-            if others
-            else "make it 1, or leave one truth out to take the rest"
-        )
-        draft.report.add("traffic-sum", draft.key_place("traffic"), f"the shares sum to {decimal(total)}", help)
+    shares = {str(name): without_place(share) for name, share in written.items() if vocabulary.is_truth(name)}
+    if len(shares) == len(written) and not draft.damaged("traffic") and vocabulary.complete:
+        _check_traffic_sum(draft, shares, vocabulary)
     return shares
 
 
-def _gate(draft: Draft, document: Document, book: Rulebook) -> GateSettings:
+def _check_traffic_sum(draft: Draft, shares: dict[str, Fraction], vocabulary: Vocabulary) -> None:
+    total = sum(shares.values(), Fraction(0))
+    names_every_truth = len(shares) == len(vocabulary.intents) + len(vocabulary.out_of_scope)
+    if names_every_truth and total != 1:
+        help = "make it 1, or leave one truth out to take the rest"
+    elif not names_every_truth and total >= 1:
+        help = "leave a share for the truths not named here"
+    else:
+        return
+    draft.report.add("traffic-sum", draft.key_place("traffic"), f"the shares sum to {decimal(total)}", help)
+
+
+def _gate(draft: Draft, document: Document, rulebook: Rulebook) -> GateSettings:
     gate = document.gate
     if gate is None:
-        return GateSettings(scenarios=tuple(book.scenarios), r=(), margin=Fraction(0))
+        return GateSettings(scenarios=tuple(rulebook.scenarios), r=(), margin=Fraction(0))
     scenarios = distinct(draft.report, gate.scenarios)
-    in_doubt = draft.damaged("scenarios") if "scenarios" in draft.root else draft.damaged("severity")
-    for name in scenarios:
-        if name not in book.scenarios and not in_doubt:
-            draft.report.unknown("scenario", name, name.place, list(book.scenarios))
+    if not draft.damaged(draft.scenarios_key):
+        for name in scenarios:
+            if name not in rulebook.scenarios:
+                draft.report.unknown("scenario", name, name.place, list(rulebook.scenarios))
+    margin = Fraction(0)
+    if gate.margin is not None:
+        margin = without_place(gate.margin)
     return GateSettings(
-        scenarios=tuple(map(str, scenarios or book.scenarios)),
-        r=tuple(sorted(map(plain, distinct(draft.report, gate.r)))),
-        margin=plain(gate.margin) if gate.margin else Fraction(0),
+        scenarios=tuple(map(str, scenarios or rulebook.scenarios)),
+        r=_ratios(draft, gate.r),
+        margin=margin,
     )
+
+
+def _checks(document: Document) -> dict[str, int]:
+    checks = dict(DEFAULT_CHECKS)
+    if document.checks is not None:
+        for key, fewest in document.checks:
+            if fewest is not None:
+                checks[key] = int(fewest)
+    return checks

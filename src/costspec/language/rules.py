@@ -7,115 +7,166 @@ from fractions import Fraction
 from costspec.language.draft import Draft
 from costspec.language.model import Document, PairsRule, Severity, SidesRule, TeamReference
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Number, plain
+from costspec.language.scalars import Number, without_place
 from costspec.language.spec import ByPairs, BySides, Rule, Scenario, WithinTeam
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote
 
 
 class Rulebook:
-    """A rule or scenario with a fault is marked as damaged in the draft, so that no warning follows."""
+    """A spec's at-risk truths, rules and scenarios.
 
-    def __init__(self, draft: Draft, document: Document, names: Vocabulary) -> None:
-        self._draft, self._report, self._names = draft, draft.report, names
+    A rule or scenario with a fault is marked as damaged in the draft, so that no warning follows.
+    """
+
+    def __init__(self, draft: Draft, document: Document, vocabulary: Vocabulary) -> None:
+        self._draft = draft
+        self._report = draft.report
+        self._vocabulary = vocabulary
+        # The line of each multiplier, by its path of keys.
         self.lines: dict[tuple[str, ...], int] = {}
+        self.at_risk = self._read_at_risk(document)
+        self.rules = self._read_rules(document.severity)
+        self._check_at_risk_is_used(document)
+        self.scenarios = self._read_scenarios(document)
+
+    def _multiplier(self, number: Number, *path: str) -> Fraction:
+        """The number's value. Its line is kept under this path."""
+        self.lines[tuple(map(str, path))] = number.place.line
+        return without_place(number)
+
+    def _read_at_risk(self, document: Document) -> tuple[str, ...]:
         listed = distinct(self._report, document.at_risk)
-        self.at_risk = tuple(str(name) for name in listed if names.is_truth(name))
-        if len(self.at_risk) < len(listed):
-            draft.damage("at_risk")
-        self.rules = self._read_rules(document.severity) if document.severity else {}
-        if listed and "at_risk" not in self.rules and not draft.damaged("severity"):
+        truths = tuple(str(name) for name in listed if self._vocabulary.is_truth(name))
+        if len(truths) < len(listed):
+            self._draft.damage("at_risk")
+        return truths
+
+    def _check_at_risk_is_used(self, document: Document) -> None:
+        if document.at_risk and "at_risk" not in self.rules and not self._draft.damaged("severity"):
             message = "no rule uses this list, so it changes no cost"
             help = 'add its multiplier, as in "severity: {at_risk: 5}"'
-            self._report.add("list-without-rule", draft.key_place("at_risk"), message, help)
-        if document.scenarios:
-            self.scenarios = {str(name): self._read_scenario(name, v) for name, v in document.scenarios.items()}
-        else:
-            self.scenarios = self._default_scenarios()
+            self._report.add("list-without-rule", self._draft.key_place("at_risk"), message, help)
 
-    def _number(self, number: Number, *path: str) -> Fraction:
-        self.lines[tuple(map(str, path))] = number.place.line
-        return plain(number)
+    def _read_rules(self, severity: Severity | None) -> dict[str, Rule]:
+        """The built-in rules and the spec's own, in the order in which they were written."""
+        if severity is None:
+            return {}
+        rules = self._built_in_rules(severity)
+        own_rules = severity.model_extra or {}
+        for name, rule in own_rules.items():
+            if isinstance(rule, PairsRule):
+                rules[str(name)] = self._pairs_rule(name, rule)
+            else:
+                rules[str(name)] = self._sides_rule(name, rule)
+        return {name: rules[name] for name in sorted(rules, key=self._line_and_column)}
 
-    def _read_rules(self, severity: Severity) -> dict[str, Rule]:
+    def _line_and_column(self, rule: str) -> tuple[int, int]:
+        place = self._draft.key_place("severity", rule)
+        return place.line, place.column
+
+    def _built_in_rules(self, severity: Severity) -> dict[str, Rule]:
         rules: dict[str, Rule] = {}
         if severity.at_risk is not None:
-            times = self._number(severity.at_risk, "severity", "at_risk")
+            times = self._multiplier(severity.at_risk, "severity", "at_risk")
             rules["at_risk"] = BySides(times=times, truths=frozenset(self.at_risk))
-            self._require("at_risk", "at_risk", bool(self.at_risk), "at_risk: [a, b]")
+            self._require_list("at_risk", key="at_risk", present=bool(self.at_risk), example="at_risk: [a, b]")
         if severity.same_team is not None:
-            times = self._number(severity.same_team, "severity", "same_team")
+            times = self._multiplier(severity.same_team, "severity", "same_team")
             rules["same_team"] = WithinTeam(times=times)
-            self._require("same_team", "teams", bool(self._names.teams), "teams: {cards: [a, b]}")
-        for name, rule in (severity.model_extra or {}).items():
-            own = self._pairs_rule(name, rule) if isinstance(rule, PairsRule) else self._sides_rule(name, rule)
-            rules[str(name)] = own
-        return dict(sorted(rules.items(), key=lambda item: self._draft.key_place("severity", item[0])[1:]))
+            has_teams = bool(self._vocabulary.teams)
+            self._require_list("same_team", key="teams", present=has_teams, example="teams: {cards: [a, b]}")
+        return rules
 
-    def _require(self, rule: str, key: str, present: bool, example: str) -> None:
-        if not present and not self._draft.damaged(key):
+    def _require_list(self, rule: str, *, key: str, present: bool, example: str) -> None:
+        """A built-in rule is only as sound as the top-level list that it reads."""
+        if self._draft.damaged(key):
+            self._draft.damage("severity", rule)
+        elif not present:
             message = f"the rule {quote(rule)} needs the list {quote(key)}"
             help = f'add "{example}" at the top level, or remove the rule'
             self._report.add("rule-without-list", self._draft.key_place("severity", rule), message, help)
-        if not present or self._draft.damaged(key):
             self._draft.damage("severity", rule)
 
-    def _sides_rule(self, name: str, rule: SidesRule) -> Rule:
+    def _sides_rule(self, name: str, rule: SidesRule) -> BySides:
         return BySides(
-            times=self._number(rule.times, "severity", name),
-            truths=self._side(name, rule.truth, self._names.is_truth),
-            answers=self._side(name, rule.answer, self._names.is_answer),
+            times=self._multiplier(rule.times, "severity", name),
+            truths=self._side(name, rule.truth, self._vocabulary.is_truth),
+            answers=self._side(name, rule.answer, self._vocabulary.is_answer),
         )
 
     def _side(
         self, rule: str, members: list[Scalar | TeamReference] | None, fits: Callable[[Scalar], bool]
     ) -> frozenset[str] | None:
+        """The names that one side of a rule matches, with its teams spelt out; None where it was left out."""
         if members is None:
             return None
-        names = distinct(self._report, (member for member in members if isinstance(member, Scalar)))
-        teams = distinct(self._report, (member.team for member in members if not isinstance(member, Scalar)))
-        found = {str(name) for name in names if fits(name)}
-        sound = len(found) == len(names)
-        for team in teams:
-            if team not in self._names.teams and not self._draft.damaged("teams", team):
-                self._report.unknown("team", team, team.place, list(self._names.teams))
-            sound &= team in self._names.teams and not self._draft.damaged("teams")
-            found.update(self._names.teams.get(team, ()))
-        if not sound:
+        names = distinct(self._report, [member for member in members if isinstance(member, Scalar)])
+        teams = distinct(self._report, [member.team for member in members if not isinstance(member, Scalar)])
+        matched = {str(name) for name in names if fits(name)}
+        if len(matched) < len(names):
             self._draft.damage("severity", rule)
-        return frozenset(found)
+        for team in teams:
+            matched.update(self._intents_of(team, rule))
+        return frozenset(matched)
 
-    def _pairs_rule(self, name: str, rule: PairsRule) -> Rule:
+    def _intents_of(self, team: Scalar, rule: str) -> list[str]:
+        """The intents of a team that this rule names."""
+        teams = self._vocabulary.teams
+        if team not in teams and not self._draft.damaged("teams", team):
+            self._report.unknown("team", team, team.place, list(teams))
+        if team not in teams or self._draft.damaged("teams"):
+            self._draft.damage("severity", rule)
+        return teams.get(team, [])
+
+    def _pairs_rule(self, name: str, rule: PairsRule) -> ByPairs:
         pairs: dict[str, dict[str, Fraction]] = {}
         for truth, answers in rule.pairs.items():
-            known = self._names.is_truth(truth)
+            truth_is_known = self._vocabulary.is_truth(truth)
             for answer, times in answers.items():
-                if answer == truth and answer not in self._names.out_of_scope:
-                    message = f"answering {quote(truth)} with itself is right, and always costs 0"
-                    self._report.add("self-pair", answer.place, message, "name another answer, or remove it")
-                elif self._names.is_answer(answer) and known:
-                    number = self._number(times, "severity", name, truth, answer)
-                    pairs.setdefault(str(truth), {})[str(answer)] = number
-                    continue
-                self._draft.damage("severity", name)
+                # The answer comes first, so that it is checked under an unknown truth too.
+                if self._is_wrong_answer(truth, answer) and truth_is_known:
+                    row = pairs.setdefault(str(truth), {})
+                    row[str(answer)] = self._multiplier(times, "severity", name, truth, answer)
+                else:
+                    self._draft.damage("severity", name)
         return ByPairs(pairs=pairs)
+
+    def _is_wrong_answer(self, truth: Scalar, answer: Scalar) -> bool:
+        """Whether the answer is an intent other than the truth. Reports it if not."""
+        if answer == truth and answer not in self._vocabulary.out_of_scope:
+            message = f"answering {quote(truth)} with itself is right, and always costs 0"
+            self._report.add("self-pair", answer.place, message, "name another answer, or remove it")
+            return False
+        return self._vocabulary.is_answer(answer)
+
+    def _read_scenarios(self, document: Document) -> dict[str, Scenario]:
+        if not document.scenarios:
+            return self._default_scenarios()
+        return {str(name): self._read_scenario(name, written) for name, written in document.scenarios.items()}
 
     def _read_scenario(self, scenario: str, written: list[Scalar] | dict[Scalar, Number]) -> Scenario:
         rules: dict[str, Rule] = {}
         for name in distinct(self._report, written):
             if name not in self.rules:
-                self._draft.damage("scenarios", scenario)
-                if not self._draft.damaged("severity", name):
-                    meant = self._report.unknown("rule", name, name.place, list(self.rules))
-                    if meant:
-                        rules[meant] = self.rules[meant]
+                meant = self._report_unknown_rule(scenario, name)
+                if meant:  # so that the rule is not also called unused
+                    rules[meant] = self.rules[meant]
             elif isinstance(written, dict):
                 rules[str(name)] = self._at_multiplier(scenario, name, written[name])
             else:
                 rules[str(name)] = self.rules[name]
         return rules
 
+    def _report_unknown_rule(self, scenario: str, name: Scalar) -> str | None:
+        """Returns the rule that was probably meant. Silent about a rule that was cut out."""
+        self._draft.damage("scenarios", scenario)
+        if self._draft.damaged("severity", name):
+            return None
+        return self._report.unknown("rule", name, name.place, list(self.rules))
+
     def _at_multiplier(self, scenario: str, name: Scalar, times: Number) -> Rule:
+        """The named rule, with the multiplier that this scenario gives it."""
         rule = self.rules[name]
         if isinstance(rule, ByPairs):
             message = f"{quote(name)} has a multiplier for each pair, so it cannot take one here"
@@ -123,16 +174,23 @@ class Rulebook:
             self._report.add("pairs-multiplier", name.place, message, help)
             self._draft.damage("scenarios", scenario)
             return rule
-        return replace(rule, times=self._number(times, "scenarios", scenario, name))
+        return replace(rule, times=self._multiplier(times, "scenarios", scenario, name))
 
     def _default_scenarios(self) -> dict[str, Scenario]:
-        together: dict[str, Scenario] = {}
+        """No rule, each rule alone, and all of them together where there are several."""
+        self._reserve("uniform")
+        scenarios: dict[str, Scenario] = {"uniform": {}}
+        for name, rule in self.rules.items():
+            scenarios[name] = {name: rule}
         if len(self.rules) > 1:
-            together["all"] = self.rules
-        for name in ("uniform", *together):
-            if name in self.rules and not self._draft.damaged("scenarios"):
-                message = f"{quote(name)} is the name of a default scenario"
-                help = "rename the rule, or write the scenarios out"
-                self._report.add("reserved-name", self._draft.key_place("severity", name), message, help)
-                self._draft.damage("severity", name)
-        return {"uniform": {}, **{name: {name: rule} for name, rule in self.rules.items()}, **together}
+            self._reserve("all")
+            scenarios["all"] = self.rules
+        return scenarios
+
+    def _reserve(self, name: str) -> None:
+        """Reports a rule that has taken the name of this default scenario."""
+        if name in self.rules and not self._draft.damaged("scenarios"):
+            message = f"{quote(name)} is the name of a default scenario"
+            help = "rename the rule, or write the scenarios out"
+            self._report.add("reserved-name", self._draft.key_place("severity", name), message, help)
+            self._draft.damage("severity", name)

@@ -19,12 +19,18 @@ _ANY_SCALAR = ["string", "number", "boolean", "null"]
 
 
 class Fault(InputError):
+    """A diagnostic that has no place yet."""
+
     def __init__(self, code: str, message: str, help: str) -> None:
         super().__init__(f"{message}; {help}")
-        self.code, self.message, self.help = code, message, help
+        self.code = code
+        self.message = message
+        self.help = help
 
 
 class Number(Fraction):
+    """An exact number that remembers where it was written."""
+
     place: Place
 
 
@@ -33,13 +39,7 @@ def _read_number(text: str) -> Number:
         help = f"write {text.replace(',', '.')}; thousands take no separator"
         raise Fault("decimal-comma", f"{text[:40]} has a decimal comma", help)
     if len(text) > MAX_NUMBER_LENGTH or not re.fullmatch(_DECIMAL, text):
-        if re.fullmatch("0[0-9]+", text):
-            help = "remove the leading zero: some YAML readers take it for octal"
-        elif text.endswith("%"):
-            help = "write a share as a decimal: 0.15 for 15%"
-        else:
-            help = "write a finite decimal, such as 5, 0.2 or 1e3"
-        raise Fault("bad-number", f"{quote(text)} is not a number", help)
+        raise Fault("bad-number", f"{quote(text)} is not a number", _how_to_write_number(text))
     number = Number(Decimal(text))
     if number and not Fraction(1, 10**MAX_EXPONENT) <= abs(number) <= 10**MAX_EXPONENT:
         help = f"keep it between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT}"
@@ -47,13 +47,23 @@ def _read_number(text: str) -> Number:
     return number
 
 
-def _number(rule: str, holds: Callable[[Fraction], bool]) -> PlainValidator:
+def _how_to_write_number(text: str) -> str:
+    if re.fullmatch("0[0-9]+", text):
+        return "remove the leading zero: some YAML readers take it for octal"
+    if text.endswith("%"):
+        return "write a share as a decimal: 0.15 for 15%"
+    return "write a finite decimal, such as 5, 0.2 or 1e3"
+
+
+def _number(requirement: str, holds: Callable[[Fraction], bool]) -> PlainValidator:
+    """Reads a number for which `holds` is true. `requirement` says the same in words."""
+
     def validate(node: object) -> Number:
         if not isinstance(node, Scalar) or node.omitted:
-            raise Fault("wrong-type", "a number", f"write one number, {rule}")
+            raise Fault("wrong-type", "a number", f"write one number, {requirement}")
         number = _read_number(node)
         if not holds(number):
-            raise Fault("out-of-range", f"{node} is out of range", f"write a number {rule}")
+            raise Fault("out-of-range", f"{node} is out of range", f"write a number {requirement}")
         number.place = node.place
         return number
 
@@ -94,6 +104,6 @@ Count = Annotated[
 ]
 
 
-def plain(number: Number) -> Fraction:
-    """The number without its place, so that a `Spec` does not hold on to the source."""
+def without_place(number: Number) -> Fraction:
+    """The mere value, so that a `Spec` does not hold on to the source."""
     return Fraction(number.numerator, number.denominator)
