@@ -11,6 +11,7 @@ from costspec.sources.tables.base import Hints, MemoryTable, Table
 
 
 def read(file: File, hints: Hints) -> Table | None:
+    """A vector as one column, `label`; a matrix as columns that are named by their numbers."""
     if not file.head.startswith(b"\x93NUMPY"):
         return None
     try:

@@ -10,7 +10,11 @@ from costspec.sources.documents import dig, json_values
 from costspec.sources.files import File
 from costspec.sources.tables.base import Table, known_table
 
-REPORT, ERRORS, SUCCESSES = "intent_report.json", "intent_errors.json", "intent_successes.json"
+REPORT = "intent_report.json"
+ERRORS = "intent_errors.json"
+SUCCESSES = "intent_successes.json"
+_FILES = (REPORT, ERRORS, SUCCESSES)
+
 BEFORE_FALLBACK = "before the fallback: rasa test undoes it, so add @THRESHOLD to apply it again"
 _AVERAGES = {"macro avg", "micro avg", "weighted avg"}
 
@@ -22,77 +26,56 @@ class _Row(NamedTuple):
     confidence: Any
 
 
+class _Totals(NamedTuple):
+    """What the report says of one intent."""
+
+    messages: int
+    right: int
+
+
 def folder_of(path: Path) -> Path | None:
     """The results folder that this path is, or is one file of: the errors alone would read as all wrong."""
-    if path.name in (REPORT, ERRORS, SUCCESSES) and path.is_file():
+    if path.name in _FILES and path.is_file():
         return path.parent
-    return path if any((path / name).is_file() for name in (REPORT, ERRORS, SUCCESSES)) else None
-
-
-def _load(path: Path) -> Any:
-    values, _ = json_values(File(str(path)).text(), str(path)) if path.is_file() else ([], [])
-    return values[0] if values else None
-
-
-def _rows(path: Path) -> list[_Row] | None:
-    records = _load(path)
-    if records is None:
-        return None
-    rows = [
-        _Row(*(dig(record, *field.split(".")) for field in _FIELDS))
-        for record in (records if isinstance(records, list) else [None])
-    ]
-    if not all(isinstance(row.truth, str) and isinstance(row.prediction, str | None) for row in rows):
-        raise InputError(f"{path}: not a list of {{text, intent, intent_prediction}}; run rasa test again")
-    return rows
-
-
-_FIELDS = ("text", "intent", "intent_prediction.name", "intent_prediction.confidence")
-
-
-def _reported(path: Path) -> dict[str, tuple[int, int]] | None:
-    """Each intent's messages, and how many were right."""
-    report = _load(path)
-    if report is None:
-        return None
-    try:
-        return {
-            intent: (round(figures["support"]), round(figures["support"] * figures["recall"]))
-            for intent, figures in report.items()
-            if isinstance(figures, dict) and intent not in _AVERAGES
-        }
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
-        raise InputError(f"{path}: not a Rasa intent report; run rasa test again") from None
-
-
-def _check_totals(folder: Path, reported: dict[str, tuple[int, int]], name: str, rows: list[_Row]) -> None:
-    expected = Counter({i: right if name == SUCCESSES else n - right for i, (n, right) in reported.items()})
-    found = Counter(row.truth for row in rows)
-    if found != expected:
-        intents = listing(sorted((found - expected) + (expected - found)), 3)
-        raise InputError(
-            f"{folder}: {REPORT} expects {expected.total():,} rows in {name}, which has {len(rows):,}; they "
-            f"differ for {intents}. Are the files from different runs? Empty the folder and test again"
-        )
+    if any((path / name).is_file() for name in _FILES):
+        return path
+    return None
 
 
 def read(folder: Path) -> Table:
-    reported, errors, successes = (_reported(folder / REPORT), _rows(folder / ERRORS), _rows(folder / SUCCESSES))
-    if reported is None and (errors is None or successes is None):
+    """Every tested message. Where the successes are not listed, the report counts them."""
+    report = _read_report(folder / REPORT)
+    errors = _read_rows(folder / ERRORS)
+    successes = _read_rows(folder / SUCCESSES)
+    unlisted_successes: dict[str, int] = {}
+    if report is not None:
+        wrong = {intent: totals.messages - totals.right for intent, totals in report.items()}
+        right = {intent: totals.right for intent, totals in report.items()}
+        _check_totals(folder, ERRORS, errors or [], wrong)
+        if successes is None:
+            unlisted_successes = right
+        else:
+            _check_totals(folder, SUCCESSES, successes, right)
+    elif errors is None or successes is None:
         raise InputError(f"{folder}: {REPORT} is missing, so the rows cannot be counted; give the whole folder")
-    if reported is not None:
-        _check_totals(folder, reported, ERRORS, errors or [])
-        if successes is not None:
-            _check_totals(folder, reported, SUCCESSES, successes)
-    rights = {} if successes is not None else {intent: right for intent, (_, right) in (reported or {}).items()}
+    rows = (errors or []) + (successes or [])
     # Rasa's order changes between runs, and the same text can come twice.
-    rows = sorted([*(errors or []), *(successes or [])], key=repr)
-    rows += [_Row("", intent, intent, None) for intent in rights]
-    columns: dict[str, Any] = {role: [getattr(row, role) for row in rows] for role in _Row._fields}
-    if rights:
-        del columns["confidence"]
-        columns["count"] = [1] * (len(rows) - len(rights)) + list(rights.values())
+    rows.sort(key=repr)
+    return _table(folder, rows, unlisted_successes)
+
+
+def _table(folder: Path, listed_rows: list[_Row], unlisted_successes: dict[str, int]) -> Table:
+    """A row for each listed message, and then one for all the unlisted successes of each intent."""
+    rows = listed_rows + [_Row("", intent, intent, None) for intent in unlisted_successes]
+    columns: dict[str, Any] = {
+        "text": [row.text for row in rows],
+        "truth": [row.truth for row in rows],
+        "prediction": [row.prediction for row in rows],
+    }
+    if unlisted_successes:
+        columns["count"] = [1] * len(listed_rows) + list(unlisted_successes.values())
     else:
+        columns["confidence"] = [row.confidence for row in rows]
         columns["id"] = _ids(rows)
     table = known_table(str(folder), columns, lambda row: f"{folder}, message {rows[row].text!r}")
     table.lacks = {"confidence": f"a threshold needs {SUCCESSES}; run rasa test with --successes"}
@@ -101,7 +84,64 @@ def read(folder: Path) -> Table:
     return table
 
 
+def _load(path: Path) -> Any:
+    """A JSON file as data; None where it is missing or empty."""
+    if not path.is_file():
+        return None
+    values = json_values(File(str(path)).text(), str(path)).values
+    return values[0] if values else None
+
+
+def _read_rows(path: Path) -> list[_Row] | None:
+    records = _load(path)
+    if records is None:
+        return None
+    if isinstance(records, list):
+        rows = [_row(record) for record in records]
+        if all(isinstance(row.truth, str) and isinstance(row.prediction, str | None) for row in rows):
+            return rows
+    raise InputError(f"{path}: not a list of {{text, intent, intent_prediction}}; run rasa test again")
+
+
+def _row(record: Any) -> _Row:
+    return _Row(
+        text=dig(record, "text"),
+        truth=dig(record, "intent"),
+        prediction=dig(record, "intent_prediction", "name"),
+        confidence=dig(record, "intent_prediction", "confidence"),
+    )
+
+
+def _read_report(path: Path) -> dict[str, _Totals] | None:
+    report = _load(path)
+    if report is None:
+        return None
+    totals = {}
+    try:
+        for intent, figures in report.items():
+            if isinstance(figures, dict) and intent not in _AVERAGES:
+                support = figures["support"]
+                totals[intent] = _Totals(messages=round(support), right=round(support * figures["recall"]))
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise InputError(f"{path}: not a Rasa intent report; run rasa test again") from None
+    return totals
+
+
+def _check_totals(folder: Path, file_name: str, rows: list[_Row], reported: dict[str, int]) -> None:
+    """Refuses a file whose rows for some intent are not as many as the report says."""
+    expected = Counter(reported)
+    actual = Counter(row.truth for row in rows)
+    if actual != expected:
+        differing = (actual - expected) + (expected - actual)
+        intents = listing(sorted(differing), 3)
+        raise InputError(
+            f"{folder}: {REPORT} expects {expected.total():,} rows in {file_name}, which has {len(rows):,}; they "
+            f"differ for {intents}. Are the files from different runs? Empty the folder and test again"
+        )
+
+
 def _ids(rows: list[_Row]) -> list[str]:
+    """Rasa writes no ids, so each is built from the text, the truth, and which repeat of those it is."""
     seen: Counter[str] = Counter()
     ids = []
     for row in rows:

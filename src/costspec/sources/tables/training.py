@@ -10,36 +10,60 @@ from costspec.sources.documents import dig, json_values, listed, yaml_value
 from costspec.sources.files import File
 from costspec.sources.tables.base import Hints, Table, known_table
 
+Message = tuple[Any, Any]
+"""A message's intent, and its text."""
+
+# Rasa marks an entity as [text](entity), [text]{...} or [text][...].
 _ENTITY = re.compile(r"\[([^\]]*)\](?:\([^)]*\)|\{[^}]*\}|\[[^\]]*\])")
-_EXPORT = re.compile(rb'"(examples|dialog_nodes|projectKind)"\s*:')
-
-
-def _rasa(document: Any) -> Iterator[tuple[Any, Any]]:
-    for item in listed(document, "nlu"):
-        intent, examples = dig(item, "intent"), dig(item, "examples")
-        texts = re.findall(r"(?m)^\s*- (.*)", examples) if isinstance(examples, str) else []
-        texts += [str(dig(example, "text")) for example in listed(item, "examples")]
-        if isinstance(intent, str):
-            yield from ((intent.partition("/")[0], _ENTITY.sub(r"\1", text).strip()) for text in texts)
-
-
-def _exported(document: Any) -> Iterator[tuple[Any, Any]]:
-    for item in listed(document, "intents"):
-        yield from ((dig(item, "intent"), dig(example, "text")) for example in listed(item, "examples"))
-    yield from ((dig(item, "intent"), dig(item, "text")) for item in listed(document, "assets", "utterances"))
+_EXAMPLE_LINE = re.compile(r"(?m)^\s*- (.*)")
+_WATSON_OR_AZURE_KEY = re.compile(rb'"(examples|dialog_nodes|projectKind)"\s*:')
 
 
 def read(file: File, hints: Hints) -> Table | None:
+    """The examples as a table of truths and texts."""
+    messages: list[Message] = []
     if file.suffix in (".yml", ".yaml"):
-        messages = list(_rasa(yaml_value(file.text(), file.name)))
+        messages += _rasa_messages(yaml_value(file.text(), file.name))
         if not messages:
             raise InputError(f"{file.name}: no predictions and no Rasa training examples; is this the right file?")
-    elif file.suffix == ".json" and _EXPORT.search(file.head):
-        messages = [message for value in json_values(file.text(), file.name)[0] for message in _exported(value)]
-    else:
-        return None
+    elif file.suffix == ".json" and _WATSON_OR_AZURE_KEY.search(file.head):
+        for document in json_values(file.text(), file.name).values:
+            messages += _watson_messages(document)
+            messages += _azure_messages(document)
     if not messages:
         return None
-    table = known_table(file.name, dict(zip(("truth", "text"), zip(*messages, strict=True), strict=True)))
+    truths, texts = zip(*messages, strict=True)
+    table = known_table(file.name, {"truth": truths, "text": texts})
     table.lacks = {"prediction": f"this is training data, with no predictions; it suits {keyword('train')}"}
     return table
+
+
+def _rasa_messages(document: Any) -> Iterator[Message]:
+    for item in listed(document, "nlu"):
+        full_name = dig(item, "intent")
+        if not isinstance(full_name, str):
+            continue
+        # faq/hours is the intent faq.
+        intent, _, _ = full_name.partition("/")
+        for text in _rasa_texts(item):
+            yield intent, _ENTITY.sub(r"\1", text).strip()
+
+
+def _rasa_texts(item: Any) -> list[str]:
+    """An intent's examples are one block with a line for each, or a list of objects."""
+    examples = dig(item, "examples")
+    if isinstance(examples, str):
+        return _EXAMPLE_LINE.findall(examples)
+    return [str(dig(example, "text")) for example in listed(item, "examples")]
+
+
+def _watson_messages(document: Any) -> Iterator[Message]:
+    for item in listed(document, "intents"):
+        intent = dig(item, "intent")
+        for example in listed(item, "examples"):
+            yield intent, dig(example, "text")
+
+
+def _azure_messages(document: Any) -> Iterator[Message]:
+    for utterance in listed(document, "assets", "utterances"):
+        yield dig(utterance, "intent"), dig(utterance, "text")
