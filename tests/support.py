@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from costspec.api.validating import validate_text
+from costspec.api.validate import validate_text
 from costspec.cli.main import cli
 from costspec.costs.compiled import Costs
 

@@ -25,7 +25,7 @@ from support import (
 )
 
 import costspec
-from costspec.evaluation.similarity import centroids, cosines, vectors
+from costspec.inspection.similarity import centroids, cosines, vectors
 
 SUPPORT = EXAMPLES / "support"
 DATA = SHARED / "data/banking77"
@@ -43,7 +43,9 @@ def passed(found):
 def test_similarities_equal_scikit_learns(texts, features):
     texts = [*texts, "an anchor"]
     intent = np.arange(len(texts)) % 3
-    means = centroids(vectors(texts, features=features), intent, 3)
+    means = centroids(
+        vectors(texts, features=features), costs_of().axes.truths(np.array(["lost", "fee", "atm"])[intent])
+    )
     np.testing.assert_allclose(cosines(means, means), plain_similarities(texts, intent, features), atol=1e-12)
 
 

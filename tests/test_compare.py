@@ -20,7 +20,7 @@ from support import (
 )
 
 import costspec
-from costspec.api.entries import default_names
+from costspec.api.names import default_names
 
 TABLE = BANKING / "cost.yaml"
 MINILM, TFIDF, BAYES = (BANKING / f"predictions/{name}.test.csv" for name in ("minilm", "tfidf", "naive-bayes"))

@@ -51,8 +51,8 @@ def test_matrix_in_a_classifiers_order():
         ({"scenario": "al"}, "no scenario is named"),
         ({"scenario": "all", "r": float("nan")}, "finite decimal"),
         ({"scenario": "all", "r": -1}, "finite decimal"),
-        ({"scenario": "all", "classes": ["lots"]}, 'nearest label: "lost"'),
-        ({"scenario": "all", "classes": ["fee", "fee"]}, "listed twice"),
+        ({"scenario": "all", "r": 1, "classes": ["lots"]}, 'nearest label: "lost"'),
+        ({"scenario": "all", "r": 1, "classes": ["fee", "fee"]}, "listed twice"),
     ],
 )
 def test_matrix_refuses(arguments, message):

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from support import ROOT, costs_of, run
 
-from costspec.api.validating import validate_text
+from costspec.api.validate import validate_text
 from costspec.language.schema import schema_text
 
 SCHEMA_TEXT = (ROOT / "schemas" / "costspec-v1.schema.json").read_text("utf-8")

@@ -136,7 +136,7 @@ def test_columns_with_nulls(series):
 def test_class_numbers_with_nulls(series):
     columns = {"confidence": series([1, None]), "threshold": 1, "classes": ["atm", "lost"]}
     score = costspec.score(costs_of(LENIENT), series([1, 0]), series([0, None]), **columns)
-    assert (score.handed, score.cost("all")) == (1, 3)
+    assert (score.handed, score.cost("all", 1)) == (1, 3)
 
 
 A, B, C = "it's; --", 'back\\slash\\"', "${x}\n{カ}"

@@ -64,7 +64,7 @@ def test_real_predictions(data, model, threshold, counts, severities):
 def test_clinc150_keeps_yes_and_no():
     costs = costspec.load(EXAMPLES / "clinc150/cost.yaml")
     assert {"yes", "no"} <= set(costs.decisions)
-    assert (costs.truths[-1], costs.matrix("both").shape) == ("oos", (151, 151))
+    assert (costs.truths[-1], costs.matrix("both", 1).shape) == ("oos", (151, 151))
 
 
 def test_the_main_job():

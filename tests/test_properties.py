@@ -13,8 +13,8 @@ from strategies import ratios, runs, specs
 from support import SPEC, costs_of
 
 import costspec
-from costspec.api.starting import starter
-from costspec.api.validating import validate_text
+from costspec.api.init import starter
+from costspec.api.validate import validate_text
 from costspec.costs.diff import differences
 from costspec.language.labels import LabelSet
 from costspec.language.names import is_fallback, is_out_of_scope
@@ -37,7 +37,7 @@ def test_worst_severity_is_the_row_maximum(spec):
     answers = [*spec["labels"], "made up"]
     costs = costs_of(spec)
     expected = [max(reference.cell(spec, "s", truth, answer, 1) for answer in answers) for truth in costs.truths]
-    assert costs.worst("s")[0].tolist() == list(map(float, expected))
+    assert costs.severities.worst("s").severity.tolist() == list(map(float, expected))
 
 
 @given(specs())
@@ -155,12 +155,14 @@ def test_intervals_hold_their_estimate_and_agree_with_the_sure_ranges(run, r):
     a, b = costspec.score(costs, truths, first), costspec.score(costs, truths, second)
     assert 0 <= a.interval("s", r)[0] <= a.cost("s", r) <= a.interval("s", r)[1]
     for unpaired in (False, True):
-        comparison = costspec.compare(a, b, unpaired=unpaired)
+        comparison = costspec.compare(a, b, unpaired=unpaired, scenarios="s", r=r)
         value, low, high = comparison.difference("s", r)
         assert value == float(
             reference.cost(spec, "s", truths, second, r) - reference.cost(spec, "s", truths, first, r)
         )
-        inside = [bool(span) and span[0] < r < span[1] for span in comparison.pairs[0].surely_cheaper("s")]
+        pair = comparison.to_dict()["pairs"][0]
+        spans = pair["a_surely_cheaper"], pair["b_surely_cheaper"]
+        inside = [bool(span) and span["from_r"] < r < (span["to_r"] or np.inf) for span in spans]
         assert inside == [low > 0, high < 0]
 
 

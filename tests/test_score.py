@@ -71,7 +71,7 @@ def test_lists_of_float32_and_masked_confidences():
 
 @pytest.mark.parametrize("classes", [{1: "lost", 0: "atm"}, {"lost": 1, "atm": 0}])
 def test_classes_as_a_mapping(classes):
-    assert costspec.score(costs_of(), [1], [0], classes=classes).cost("all") == 5
+    assert costspec.score(costs_of(), [1], [0], classes=classes).cost("all", 1) == 5
 
 
 def test_a_score_crosses_to_another_process():
@@ -182,11 +182,15 @@ def test_interval_is_the_beta_interval_where_there_are_two_costs():
 
 
 def test_no_errors_still_leave_room_for_the_worst_mistake_and_name_it():
+    def unseen(score, r):
+        costs = score.to_dict()["systems"][0]["costs"]
+        return next(cost["unseen_mistake"] for cost in costs if (cost["scenario"], cost["r"]) == ("all", r))
+
     score = costspec.score(costs_of(), ["fee"] * 100, ["fee"] * 100)
     assert score.interval("all", 10) == pytest.approx((0, 50 * stats.beta.ppf(0.975, 0.75, 100)), rel=0.06)
-    assert score.unseen("all", Fraction(10)) == ("lost", "atm", 5)
+    assert unseen(score, 10) == {"truth": "lost", "answer": "atm", "severity": 5}
     assert "never occurred, such as lost answered with" in flat(str(score))
-    assert costspec.score(costs_of(), ["lost"] * 9, ["atm"] * 9).unseen("all", Fraction(5)) is None
+    assert unseen(costspec.score(costs_of(), ["lost"] * 9, ["atm"] * 9), 5) is None
 
 
 def test_intervals_respect_traffic():
@@ -201,8 +205,8 @@ def test_twenty_thousand_labels_need_no_dense_matrix():
     teams = {f"t{n}": names[n : n + 10] for n in range(0, 20_000, 10)}
     costs = costs_of({"version": 1, "teams": teams, "severity": {"same_team": 0.5}})
     score = costspec.score(costs, names, names[1:] + names[:1])
-    assert score.cost("same_team") == (18_000 * 0.5 + 2_000) / 20_000
-    assert score.interval("same_team")[1] < 0.56
+    assert score.cost("same_team", 1) == (18_000 * 0.5 + 2_000) / 20_000
+    assert score.interval("same_team", 1)[1] < 0.56
 
 
 def test_results_display_in_a_notebook_and_in_markdown_as_text():

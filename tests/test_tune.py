@@ -102,7 +102,9 @@ def test_one_file_is_cross_validated_even_if_given_twice():
     assert alone["test_cost_from"] == "cross-validation"
     assert sum(c["test_cost"] for c in alone["results"]) > 1.02 * sum(c["validation_cost"] for c in alone["results"])
     backwards = write_csv("v.csv", [row.values() for row in read_csv(VALIDATION)[::-1]])
-    assert run_json("tune", TABLE, "--validation", backwards, "--test", VALIDATION) == alone
+    assert run_json("tune", TABLE, "--validation", backwards, "--test", VALIDATION) == alone | {
+        "test_messages_in_validation": 1003
+    }
 
 
 def test_the_reverse_question():
@@ -185,7 +187,8 @@ def test_least_cost_agrees_with_the_reference():
 def test_calibration_finds_the_true_temperature():
     truth, logits = simulated(2, 20_000)
     policy = costspec.tune(costs_of(), truth, probabilities=logits, classes=CLASSES, scores="logits")
-    assert policy.calibration.powers == pytest.approx((2.5 / 3, 0), abs=0.05)
+    policy.save("policy.json")
+    assert json.loads(Path("policy.json").read_text())["calibration"]["powers"] == pytest.approx((2.5 / 3, 0), abs=0.05)
 
 
 def test_every_form_of_scores_gives_the_same_policy():

@@ -1,3 +1,5 @@
+"""`python -m costspec`."""
+
 from costspec.cli.main import run
 
 run()

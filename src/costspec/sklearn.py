@@ -1,51 +1,55 @@
 """A scorer for scikit-learn's `cross_val_score` and `GridSearchCV`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from costspec.api.scoring import score
+from costspec.api.arguments import Classes, class_names, read_threshold
+from costspec.api.score import score
 from costspec.costs.compiled import Costs
-from costspec.costs.exact import Real, exact
+from costspec.costs.exact import Point, Real
 
-__all__ = ["scorer"]
+__all__ = ["Scorer", "scorer"]
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class Scorer:
+    """What `scorer` returns: give it as `scoring=`."""
+
     costs: Costs
-    scenario: str
-    r: Fraction
+    point: Point
     threshold: float | None
     classes: Sequence[str] | None
 
     def __call__(self, estimator: Any, messages: Any, truth: Any) -> float:
+        """Minus the estimator's cost per message."""
+        confidence = None
         if self.threshold is None:
-            prediction, confidence = estimator.predict(messages), None
+            prediction = estimator.predict(messages)
         else:
             probabilities = estimator.predict_proba(messages)
             prediction = np.asarray(estimator.classes_)[probabilities.argmax(axis=1)]
             confidence = probabilities.max(axis=1)
-        found = score(
+        scored = score(
             self.costs, truth, prediction, confidence=confidence, threshold=self.threshold, classes=self.classes
         )
-        return -found.cost(self.scenario, self.r)
+        return -scored.cost(*self.point)
 
 
 def scorer(
     costs: Costs,
     scenario: str | None = None,
-    r: Real = 1,
+    r: Real | None = None,
     *,
     threshold: float | None = None,
-    classes: Iterable[object] | None = None,
-) -> _Scorer:
+    classes: Classes = None,
+) -> Scorer:
     """Minus the cost per message, since scikit-learn maximises.
 
     With `threshold`, the estimator hands off where its highest probability is below it.
     """
-    names = None if classes is None else costs.naming.classes(classes)
-    return _Scorer(costs, costs.scenario(scenario), exact(r), threshold, names)
+    # Checked here, since a search turns a scorer's error into NaN.
+    names = class_names(costs, classes)
+    return Scorer(costs, costs.point(scenario, r), None if threshold is None else read_threshold(threshold), names)

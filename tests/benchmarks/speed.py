@@ -81,7 +81,7 @@ def lists():
     }
     for kind, (truth, prediction) in kinds.items():
         ours, peer, floor = race(
-            lambda t=truth, p=prediction: costspec.score(COSTS, t, p).cost("uniform"),
+            lambda t=truth, p=prediction: costspec.score(COSTS, t, p).cost("uniform", 1),
             lambda t=truth, p=prediction: pycm.ConfusionMatrix(t, p).Overall_ACC,
             lambda t=truth, p=prediction: ([index[name] for name in t], [index[name] for name in p]),
         )
@@ -209,7 +209,7 @@ def decisions():
     table = random.dirichlet([0.004] * 77, 1_000_000)
     sample = table[:2000]
     truth = NAMES[(sample.cumsum(axis=1) < random.random((len(sample), 1))).sum(axis=1)]
-    policy, severity = costspec.tune(COSTS, truth, probabilities=sample, classes=NAMES), COSTS.matrix("both")
+    policy, severity = costspec.tune(COSTS, truth, probabilities=sample, classes=NAMES), COSTS.matrix("both", 1)
     ours, calibrated, peer, floor = race(
         lambda: costspec.least_cost(COSTS, "both", TWENTY_R, probabilities=table, classes=NAMES, indices=True),
         lambda: policy.decide("both", TWENTY_R, probabilities=table, method="expected-cost", indices=True),

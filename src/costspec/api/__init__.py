@@ -1,1 +1,1 @@
-"""The public Python names: joins the layers, and writes locks, policies and exports."""
+"""The public names, with one class for each result, in modules named for their commands. It alone writes files."""

@@ -1,1 +1,1 @@
-"""One thin module per command. Only this package prints or exits."""
+"""One thin module per command. Only this package knows a flag or the form NAME=FILE@THRESHOLD, prints, or exits."""

@@ -1,12 +1,13 @@
-from typing import Any
+"""`costspec audit`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, DisplayOptions, SpecOptions
 
 
 @click.command("audit")
-@options.spec
+@options.spec(options.scenarios)
 @click.option("--train", metavar="FILE", help="Labelled training messages, with their text.")
 @click.option("--validation", metavar="FILE", help="Labelled validation messages.")
 @click.option("--test", metavar="FILE", help="Labelled test messages.")
@@ -15,26 +16,29 @@ from costspec.cli import console, options
     "--features", type=click.Choice(["both", "char", "word"]), default="both", help="What similarity looks at."
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if a check fails or the lock no longer holds.")
-@options.scenarios
-@options.columns("truth", "text", "count")
-@options.classes
-@options.sheet
-@options.everything
-@options.format()
-def command(top: int, features: str, strict: bool, **given: Any) -> None:
+@options.data(*options.columns("truth", "text", "count"), options.classes, options.sheet)
+@options.display(options.everything)
+def command(
+    spec: SpecOptions,
+    train: str | None,
+    validation: str | None,
+    test: str | None,
+    top: int,
+    features: str,
+    strict: bool,
+    data: DataOptions,
+    display: DisplayOptions,
+) -> None:
     """Check that the data can measure the table, and find intents that read alike. Needs no model."""
-    from costspec.api.display import Page
-    from costspec.api.inspecting import splits_of
-    from costspec.api.loading import load_despite_lock
-    from costspec.evaluation.audit import Audit
-    from costspec.render import audit as render
+    from costspec.api.audit import Audit, read_splits
+    from costspec.api.load import load_despite_lock
+    from costspec.evaluation.selection import Selection
+    from costspec.inspection.audit import run_audit
 
-    costs, changes = load_despite_lock(given["spec"], labels=given["labels"])
-    splits = splits_of(
-        costs, {name: given[name] for name in ("train", "validation", "test")}, options.reading(costs, given)
-    )
-    found = Audit(options.view(costs, given), splits, top, features, changes)
-    page = Page(lambda: render.page(found, everything=given["everything"]), lambda: render.to_data(found))
-    console.show(page, given["format"])
-    if strict and found.failed:
+    costs, changes = load_despite_lock(spec.path, labels=spec.labels)
+    selection = Selection.of(costs, spec.scenarios)
+    splits = read_splits(costs, {"train": train, "validation": validation, "test": test}, data.reading(costs))
+    audit = Audit(run_audit(selection, splits, top=top, features=features, lock_changes=changes))
+    console.show(audit, display)
+    if strict and not audit.passed:
         click.get_current_context().exit(1)

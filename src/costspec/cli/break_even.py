@@ -1,8 +1,9 @@
-from typing import Any
+"""`costspec break-even`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DisplayOptions
 
 _COUNT = click.IntRange(0, 10**15)
 
@@ -12,9 +13,12 @@ _COUNT = click.IntRange(0, 10**15)
 @click.option("--handed", nargs=2, type=_COUNT, required=True, metavar="A B", help="Each system's hand-offs.")
 @click.option("--messages", type=click.IntRange(1), metavar="N", help="How many each saw: adds costs per message.")
 @options.ratios
-@options.format()
-def command(wrong: tuple[int, int], handed: tuple[int, int], messages: int | None, **given: Any) -> None:
+@options.display()
+def command(
+    wrong: tuple[int, int], handed: tuple[int, int], messages: int | None, r: tuple[str, ...], display: DisplayOptions
+) -> None:
     """Find the r at which two systems cost the same on the same messages, all wrong answers counting alike."""
-    from costspec.api.counting import break_even_page
+    from costspec.api.break_even import break_even
 
-    console.show(break_even_page(wrong, handed, messages, given["r"]), given["format"])
+    a, b = zip(wrong, handed, strict=True)
+    console.show(break_even(a, b, messages=messages, r=r), display)

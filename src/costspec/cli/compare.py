@@ -1,37 +1,50 @@
-from typing import Any
+"""`costspec compare`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, SpecOptions
 
 
 @click.command("compare", epilog=options.SYSTEM_HELP)
-@options.spec
-@click.argument("systems", metavar="SYSTEM SYSTEM...", nargs=-1, required=True)
-@options.cells
+@options.spec(options.scenarios, options.ratios)
+@click.argument("arguments", metavar="SYSTEM SYSTEM...", nargs=-1, required=True)
 @click.option("--gate", is_flag=True, help="Exit 1 if a later system is surely costlier than the first.")
 @click.option("--gate-strict", is_flag=True, help="As --gate, and exit 1 also where the data cannot tell.")
 @click.option("--margin", metavar="NUMBER", help="Extra cost per message that the gate tolerates.")
 @options.unpaired
-@options.by
-@options.prices
-@options.systems
-@options.everything
-@options.format()
-def command(systems: tuple[str, ...], gate: bool, gate_strict: bool, margin: str | None, **given: Any) -> None:
+@options.deciding(options.prices)
+@options.data(options.by, *options.SYSTEMS)
+@options.display(options.everything)
+def command(
+    spec: SpecOptions,
+    arguments: tuple[str, ...],
+    gate: bool,
+    gate_strict: bool,
+    margin: str | None,
+    unpaired: bool,
+    deciding: DecidingOptions,
+    data: DataOptions,
+    display: DisplayOptions,
+) -> None:
     """Find which SYSTEM is cheapest, the r at which that flips, and how sure the data makes it."""
-    from costspec.api.evaluating import compared, evaluate
-    from costspec.api.scoring import Comparison
-    from costspec.evaluation.gate import gate_settings, overrides
+    from costspec.api.compare import Comparison
+    from costspec.api.evaluate import evaluate
+    from costspec.api.pairs import Scored, every_pair
+    from costspec.cli.systems import read_systems
+    from costspec.evaluation.gate import gate_settings
 
-    if len(systems) < 2:
+    if len(arguments) < 2:
         raise click.UsageError("compare needs two systems, such as FILE@0.5 FILE@0.7; for one, use score")
     if margin is not None and not (gate or gate_strict):
         raise click.UsageError("--margin goes with --gate")
-    costs = options.load(given)
-    settings = gate_settings(costs, given["scenario"], given["r"], margin) if gate or gate_strict else None
-    view, entries = (options.view(costs, given, overrides(costs, settings)), options.entries(costs, systems, given))
-    found = compared(view, entries, evaluate(costs, entries), unpaired=given["unpaired"], gate=settings)
-    console.show(Comparison(view, found.systems, found.pairs, found.gate, given["everything"]), given["format"])
-    if found.gate and found.gate.verdict in ("fail", *["cannot-tell"] * gate_strict):
+    selection = spec.selection()
+    settings = gate_settings(selection.costs, spec.scenarios, spec.r, margin) if gate or gate_strict else None
+    entries = read_systems(selection.costs, arguments, data, deciding)
+    systems = evaluate(selection.costs, entries)
+    pairs = every_pair(list(map(Scored, systems, entries)), unpaired=unpaired)
+    comparison = Comparison(selection, systems, pairs, settings)
+    console.show(comparison, display)
+    failing = ("fail", "cannot-tell") if gate_strict else ("fail",)
+    if comparison.gate is not None and comparison.gate.verdict in failing:
         click.get_current_context().exit(1)

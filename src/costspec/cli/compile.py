@@ -1,9 +1,12 @@
+"""`costspec compile`."""
+
 import sys
-from typing import Any
+from dataclasses import replace
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, SpecOptions
 
 # What the start of an earlier export holds.
 _SIGNATURES = {
@@ -15,39 +18,52 @@ _SIGNATURES = {
 
 
 @click.command("compile")
-@options.spec
+@options.spec()
 @click.option("--to", "kind", type=click.Choice(list(_SIGNATURES)), help="Default: by the output's ending, or json.")
-@options.classes
 @options.output("Default: standard output.")
+@options.force
 @click.option("--table", metavar="NAME", help="For sql: the table to score. Default: predictions.")
 @click.option("--threshold", metavar="NUMBER", help="For sql: hand off below this confidence.")
-@options.columns("truth", "prediction", "confidence", "count")
-def command(kind: str | None, output: str | None, force: bool, **given: Any) -> None:
+@options.data(*options.columns("truth", "prediction", "confidence", "count"), options.classes)
+def command(
+    spec: SpecOptions,
+    kind: str | None,
+    output: str | None,
+    force: bool,
+    table: str | None,
+    threshold: str | None,
+    data: DataOptions,
+) -> None:
     """Export the matrix, for an evaluator that has no costspec. A cell costs fixed + r × severity."""
-    from costspec.api.entries import read_threshold
+    from costspec.api.arguments import class_names, named_columns, read_threshold
     from costspec.api.outputs import write
-    from costspec.api.scoring import class_names
-    from costspec.costs import exports, sql
+    from costspec.costs import exports
+    from costspec.costs.sql.script import Query, to_sql
 
-    ending = (output or "").rpartition(".")[2].lower()
-    kind, to_file = kind or (ending if ending in _SIGNATURES else "json"), output not in (None, "-")
-    if to_file and ending in ("xlsx", "npy", "parquet", "tsv"):
+    file = None if output == "-" else output
+    ending = (file or "").rpartition(".")[2].lower()
+    if ending in ("xlsx", "npy", "parquet", "tsv"):
         raise click.UsageError(f"compile writes json, npz, csv or sql, not {ending}")
-    query = {
-        key: given[key] for key in ("table", "truth", "prediction", "confidence", "count", "threshold") if given[key]
-    }
-    if query and kind != "sql":
-        raise click.UsageError(f"--{next(iter(query))} goes with --to sql")
-    if kind == "npz" and not to_file and sys.stdout.isatty():
+    if kind is None:
+        kind = ending if ending in _SIGNATURES else "json"
+    names = named_columns(
+        table=table, truth=data.truth, prediction=data.prediction, confidence=data.confidence, count=data.count
+    )
+    if kind != "sql" and (names or threshold):
+        raise click.UsageError(f"--{next(iter(names), 'threshold')} goes with --to sql")
+    if kind == "npz" and file is None and sys.stdout.isatty():
         raise click.UsageError("npz is not text; name a file with -o")
-    if "threshold" in query:
-        query["threshold"] = read_threshold(query["threshold"])
-    costs = options.load(given)
-    classes = class_names(costs, given["classes"])
-    exporters = {"json": exports.to_json, "npz": exports.to_npz, "csv": exports.to_csv}
-    data = sql.to_sql(costs, classes, sql.Query(**query)) if kind == "sql" else exporters[kind](costs, classes)
-    if output and to_file:
-        write(output, data, _SIGNATURES[kind], force=force)
-        console.note(f"Wrote {output}.")
+    query = Query(**names, threshold=None)
+    if threshold is not None:
+        query = replace(query, threshold=read_threshold(threshold))
+    costs = spec.load()
+    classes = class_names(costs, data.classes)
+    if kind == "sql":
+        export = to_sql(costs, classes, query)
     else:
-        console.put(data)
+        export = {"json": exports.to_json, "npz": exports.to_npz, "csv": exports.to_csv}[kind](costs, classes)
+    if file is None:
+        console.put(export)
+    else:
+        write(file, export, _SIGNATURES[kind], force=force)
+        console.note(f"Wrote {file}.")

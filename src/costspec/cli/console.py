@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 
@@ -15,10 +15,11 @@ from costspec.errors import CostspecError
 from costspec.language.diagnostics import SpecError
 from costspec.render import diagnostics
 from costspec.render.blocks import visible
-from costspec.render.terminal import to_terminal, wrapped
+from costspec.render.terminal import wrapped
 
 if TYPE_CHECKING:
-    from costspec.api.display import Shown
+    from costspec.api.result import Result
+    from costspec.cli.options import DisplayOptions
 
 PATIENCE = 2.0
 
@@ -26,7 +27,7 @@ PATIENCE = 2.0
 class _Progress(threading.Thread):
     """Shows that the work goes on, once it has lasted two seconds."""
 
-    running: "_Progress | None" = None
+    running: ClassVar["_Progress | None"] = None
 
     def __init__(self) -> None:
         super().__init__(daemon=True)
@@ -54,6 +55,7 @@ class _Progress(threading.Thread):
 
 @contextmanager
 def progress() -> Iterator[None]:
+    """On a terminal, shows progress until the block ends or anything is printed."""
     if sys.stderr.isatty():
         _Progress.running = _Progress()
         _Progress.running.start()
@@ -64,32 +66,41 @@ def progress() -> Iterator[None]:
 
 
 def coloured(*, err: bool = False) -> bool:
-    return (sys.stderr if err else sys.stdout).isatty() and not os.environ.get("NO_COLOR")
+    """Whether colour is wanted on that stream."""
+    stream = sys.stderr if err else sys.stdout
+    return stream.isatty() and not os.environ.get("NO_COLOR")
 
 
 def put(text: str | bytes, *, err: bool = False) -> None:
+    """Text with a line end, or bytes as they are."""
     _Progress.clear()
     click.echo(text, err=err, nl=isinstance(text, str))
 
 
 def put_json(data: dict[str, Any]) -> None:
+    """Strict JSON, without NaN."""
     put(json.dumps(data, indent=2, allow_nan=False))
 
 
 def note(*lines: str) -> None:
+    """Sentences for the user that are no part of the result."""
     for line in lines:
         put(wrapped(line), err=True)
 
 
 def fail(error: CostspecError) -> None:
+    """Says why the command could not run."""
     if isinstance(error, SpecError):
-        put("\n\n".join(diagnostics.to_text(found, colour=coloured(err=True)) for found in error.diagnostics), err=True)
+        put("\n\n".join(diagnostics.to_text(each, colour=coloured(err=True)) for each in error.diagnostics), err=True)
     else:  # not wrapped, so that a path or a command can be copied
         put("error: " + "\n".join(visible(str(line)) for line in error.args), err=True)
 
 
-def show(result: "Shown", format: str) -> None:
-    if format == "json":
+def show(result: "Result", display: "DisplayOptions") -> None:
+    """Prints the result in the format that was asked for."""
+    if display.format == "json":
         put_json(result.to_dict())
+    elif display.format == "markdown":
+        put(result.to_markdown(everything=display.everything))
     else:
-        put(result.to_markdown() if format == "markdown" else to_terminal(result.blocks(), colour=coloured()))
+        put(result.to_text(everything=display.everything, colour=coloured()))

@@ -1,23 +1,18 @@
-from typing import Any
+"""`costspec explain`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DisplayOptions, SpecOptions
 
 
 @click.command("explain")
-@options.spec
+@options.spec(options.scenarios, options.ratios)
 @click.argument("truth")
 @click.argument("decision")
-@options.cells
-@options.format()
-def command(truth: str, decision: str, **given: Any) -> None:
+@options.display()
+def command(spec: SpecOptions, truth: str, decision: str, display: DisplayOptions) -> None:
     """Show what it costs to meet TRUTH with DECISION (an intent or a hand-off name), and which rules say so."""
-    from costspec.api.display import Page
-    from costspec.costs.explain import explain
-    from costspec.render import data, rules
+    from costspec.api.explain import explain
 
-    costs = options.load(given)
-    view, found = options.view(costs, given), explain(costs, truth, decision)
-    page = Page(lambda: rules.explanation(view, found, given["spec"]), lambda: data.explanation(view, found))
-    console.show(page, given["format"])
+    console.show(explain(spec.load(), truth, decision, scenarios=spec.scenarios, r=spec.r), display)

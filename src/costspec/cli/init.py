@@ -1,3 +1,5 @@
+"""`costspec init`."""
+
 import click
 
 from costspec.cli import console
@@ -12,15 +14,15 @@ def command(sources: tuple[str, ...], output: str) -> None:
     LABELS is a list of names, a table, a predictions file, a mapping of teams to intents, or an export
     from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU or Lex V2. FILE#COLUMN picks a column.
     """
-    from costspec.api.starting import init
+    from costspec.api.init import init
 
-    text, (summary, *notes) = init(sources, output)
+    text, size, notes = init(sources, output)
     if output == "-":
         console.put(text.encode())
         console.note(*notes)
         return
     console.note(
-        f"Wrote {output}: {summary}.",
+        f"Wrote {output}: {size}.",
         *notes,
         "Next: decide which intents are at risk and how much worse their mistakes are. "
         f"The comments in the file say how. Then run: costspec validate {output}",

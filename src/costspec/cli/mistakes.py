@@ -1,13 +1,14 @@
-from typing import Any
+"""`costspec mistakes`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, SpecOptions
 
 
 @click.command("mistakes", epilog=options.SYSTEM_HELP)
-@options.spec
-@click.argument("system")
+@options.spec(options.scenarios, options.ratios)
+@click.argument("argument", metavar="SYSTEM")
 @click.option("--intent", metavar="NAME", help="Show this intent's wrong selections and its misses.")
 @click.option("--texts", metavar="FILE", help="The messages' text, joined by id.")
 @click.option("--train", metavar="FILE", help="Training messages: adds the most similar ones to each mistake.")
@@ -16,16 +17,40 @@ from costspec.cli import console, options
 @click.option(
     "--pairs", type=click.IntRange(1), metavar="N", help="Similar pairs to count errors in. Default: one per intent."
 )
-@options.cells
-@options.systems
-@options.everything
-@options.format()
-def command(system: str, **given: Any) -> None:
+@options.deciding()
+@options.data(*options.SYSTEMS)
+@options.display(options.everything)
+def command(
+    spec: SpecOptions,
+    argument: str,
+    intent: str | None,
+    texts: str | None,
+    train: str | None,
+    top: int,
+    examples: int,
+    pairs: int | None,
+    deciding: DecidingOptions,
+    data: DataOptions,
+    display: DisplayOptions,
+) -> None:
     """List the wrong answers of SYSTEM, costliest first."""
-    from costspec.api.inspecting import mistakes_of
+    from costspec.api.evaluate import evaluate
+    from costspec.api.mistakes import mistakes
+    from costspec.api.scored import Score
+    from costspec.cli.systems import read_systems
 
-    costs = options.load(given)
-    view, (entry,) = options.view(costs, given), options.entries(costs, [system], given)
-    settings = {key: given[key] for key in ("texts", "train", "intent", "top", "examples", "pairs")}
-    settings["top"] *= not given["everything"]
-    console.show(mistakes_of(view, entry, **settings), given["format"])
+    costs = spec.load()
+    (entry,) = read_systems(costs, [argument], data, deciding)
+    (system,) = evaluate(costs, [entry])
+    listing = mistakes(
+        Score(system, entry),
+        spec.scenarios,
+        spec.r,
+        intent=intent,
+        texts=texts,
+        train=train,
+        top=0 if display.everything else top,
+        examples=examples,
+        pairs=pairs,
+    )
+    console.show(listing, display)

@@ -1,18 +1,19 @@
-"""Options that mean the same in every command. Nothing heavy is imported until they are used."""
+"""Options that mean the same in every command, in typed groups. Nothing heavy is imported until they are used."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
-    from costspec.api.entries import Entry
     from costspec.costs.compiled import Costs
-    from costspec.evaluation.view import View
+    from costspec.evaluation.selection import Selection
     from costspec.sources.parts import Reading
 
-Decorator = Callable[[Any], Any]
-Given = dict[str, Any]
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 SYSTEM_HELP = (
     "SYSTEM is [NAME=]FILE[@THRESHOLD]. FILE may be a folder, a+b, a quoted pattern, or - for standard input. "
@@ -29,110 +30,158 @@ _COLUMNS = {
 }
 
 
-def _together(*decorators: Decorator) -> Decorator:
-    def apply(function: Any) -> Any:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
+@dataclass(frozen=True, kw_only=True)
+class SpecOptions:
+    """The spec, and what replaces its label set, scenarios and r."""
 
-    return apply
+    path: str
+    labels: str | None
+    scenarios: Sequence[str] = ()
+    r: Sequence[str] = ()
+
+    def load(self) -> "Costs":
+        """The table, held to its lock."""
+        from costspec.api.load import load
+
+        if self.path.lower().endswith((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")):
+            raise click.UsageError("the spec comes first, then the data: SPEC is a YAML file")
+        return load(self.path, labels=self.labels)
+
+    def selection(self) -> "Selection":
+        """The table, with the scenarios and values of r to report."""
+        from costspec.evaluation.selection import Selection
+
+        return Selection.of(self.load(), self.scenarios, self.r)
 
 
-def columns(*roles: str) -> Decorator:
-    return _together(
-        *(click.option(f"--{role}", metavar="COLUMN", help=f"The column with {_COLUMNS[role]}.") for role in roles)
-    )
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    """How to read tables. A command offers those that bear on it."""
+
+    truth: str | None = None
+    prediction: str | None = None
+    confidence: str | None = None
+    id: str | None = None
+    text: str | None = None
+    count: str | None = None
+    by: str | None = None
+    classes: str | None = None
+    scores: str | None = None
+    sheet: str | None = None
+    truths: str | None = None
+    rows: str | None = None
+
+    def reading(self, costs: "Costs") -> "Reading":
+        """The same for `sources`."""
+        from costspec.api.arguments import class_names, named_columns
+        from costspec.sources.parts import Reading
+        from costspec.sources.tables.base import Hints
+
+        columns = named_columns(**{role: getattr(self, role) for role in _COLUMNS}, segment=self.by)
+        return Reading(
+            hints=Hints(columns=columns, sheet=self.sheet, matrix_rows=self.rows),
+            classes=class_names(costs, self.classes),
+            scores=self.scores or Reading.scores,
+            truths=self.truths,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecidingOptions:
+    """How each system without an @ decides, and the systems' own prices."""
+
+    threshold: str | None
+    policy: str | None
+    prices: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisplayOptions:
+    """How to show a result."""
+
+    format: str
+    everything: bool = False
+
+
+def _grouped(name: str, group: type[Any], *options: Decorator) -> Decorator:
+    """Adds these options to a command, which gets their values as one argument of the class `group`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather(**values: object) -> None:
+            own = {field.name: values.pop(field.name) for field in fields(group) if field.name in values}
+            command(**values, **{name: group(**own)})
+
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def columns(*roles: str) -> list[Decorator]:
+    """An option that names the column of each role."""
+    return [click.option(f"--{role}", metavar="COLUMN", help=f"The column with {_COLUMNS[role]}.") for role in roles]
 
 
 def format(*choices: str) -> Decorator:
-    return click.option(
-        "--format", type=click.Choice(choices or ["text", "json", "markdown"]), default="text", help="Default: text."
-    )
+    """The forms that a command can print, of which text is the default."""
+    return click.option("--format", type=click.Choice(choices), default="text", help="Default: text.")
 
 
-def output(help: str, **settings: Any) -> Decorator:
-    return _together(
-        click.option("-o", "--output", metavar="FILE", help=help, **settings),
-        click.option("--force", is_flag=True, help="Replace a file that is no earlier output of this kind."),
-    )
+def output(help: str, *, required: bool = False) -> Decorator:
+    """The file to write."""
+    return click.option("-o", "--output", metavar="FILE", help=help, required=required)
 
 
+force = click.option("--force", is_flag=True, help="Replace a file that is no earlier output of this kind.")
 labels = click.option("--labels", metavar="FILE", help="The label set, in place of the spec's own.")
-spec = _together(click.argument("spec"), labels)
 classes = click.option("--classes", metavar="FILE", help="The names of class numbers, in order.")
 sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 ratios = click.option("--r", metavar="NUMBER", multiple=True, help="A value of r, in place of the spec's. Repeats.")
-scenarios = click.option("--scenario", metavar="NAME", multiple=True, help="Only this scenario. Repeats.")
-cells = _together(scenarios, ratios)
+scenarios = click.option("--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeats.")
 everything = click.option("--all", "everything", is_flag=True, help="Show every row and every detail.")
 unpaired = click.option("--unpaired", is_flag=True, help="The systems saw different messages.")
 by = click.option("--by", metavar="COLUMN", help="Also give the cost for each value of this column.")
-prices = click.option("--price", metavar="NAME=AMOUNT", multiple=True, help="A system's own price per message.")
-predictions = _together(
-    columns(*_COLUMNS),
+prices = click.option("--price", "prices", metavar="NAME=AMOUNT", multiple=True, help="A system's price per message.")
+
+PREDICTIONS: list[Decorator] = [
+    *columns(*_COLUMNS),
     classes,
     click.option(
         "--scores",
         type=click.Choice(["probabilities", "log-probabilities", "logits"]),
-        default="probabilities",
-        help="What a column per class holds.",
+        help="What a column per class holds. Default: probabilities, or what the policy was tuned on.",
     ),
     sheet,
-)
-systems = _together(
-    click.option("--threshold", metavar="NUMBER", help="The threshold of each system that has no @."),
-    click.option("--policy", metavar="FILE", help="Or a policy that tune wrote, for each system that has no @."),
-    predictions,
+]
+SYSTEMS: list[Decorator] = [
+    *PREDICTIONS,
     click.option("--truths", metavar="FILE", help="The truths, where the predictions have none."),
     click.option("--rows", type=click.Choice(["truth", "prediction"]), help="What a confusion matrix's rows are."),
-)
+]
 
 
-def load(given: Given) -> "Costs":
-    from costspec.api.loading import load
-
-    if given["spec"].lower().endswith((".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")):
-        raise click.UsageError("the spec comes first, then the data: SPEC is a YAML file")
-    return load(given["spec"], labels=given["labels"])
+def spec(*more: Decorator) -> Decorator:
+    """The argument SPEC and its options, as `spec: SpecOptions`."""
+    return _grouped("spec", SpecOptions, click.argument("path", metavar="SPEC"), labels, *more)
 
 
-def view(costs: "Costs", given: Given, also: Iterable[str] = ()) -> "View":
-    from costspec.evaluation.view import View
+def data(*options: Decorator) -> Decorator:
+    """These options, as `data: DataOptions`."""
+    return _grouped("data", DataOptions, *options)
 
-    return View.of(
-        costs, given.get("scenario", ()), given.get("r", ()), [*also, *["--price"] * bool(given.get("price"))]
+
+def deciding(*more: Decorator) -> Decorator:
+    """The threshold or policy, as `deciding: DecidingOptions`."""
+    threshold = click.option("--threshold", metavar="NUMBER", help="The threshold of each system that has no @.")
+    policy = click.option(
+        "--policy", metavar="FILE", help="Or a policy that tune wrote, for each system that has no @."
     )
+    return _grouped("deciding", DecidingOptions, threshold, policy, *more)
 
 
-def reading(costs: "Costs", given: Given, truths: str | None = None) -> "Reading":
-    from costspec.api.scoring import class_names
-    from costspec.sources.parts import Reading
-    from costspec.sources.tables.base import Hints
-
-    named = {role: given.get(role) for role in _COLUMNS} | {"segment": given.get("by")}
-    hints = Hints(
-        columns={role: name for role, name in named.items() if name},
-        sheet=given["sheet"],
-        matrix_rows=given.get("rows"),
-    )
-    return Reading(
-        hints=hints,
-        classes=class_names(costs, given["classes"]),
-        scores=given.get("scores", "probabilities"),
-        truths=truths or given.get("truths"),
-    )
-
-
-def entries(costs: "Costs", arguments: Iterable[str], given: Given) -> "list[Entry]":
-    from costspec.api.entries import entries_of
-
-    if given["policy"] and given["threshold"]:
-        raise click.UsageError("give --policy or --threshold, not both")
-    return entries_of(
-        costs,
-        list(arguments),
-        reading(costs, given),
-        threshold=given["threshold"],
-        policy=given["policy"],
-        prices=given.get("price", ()),
-    )
+def display(*more: Decorator) -> Decorator:
+    """The format, as `display: DisplayOptions`."""
+    return _grouped("display", DisplayOptions, *more, format("text", "json", "markdown"))

@@ -1,26 +1,33 @@
-from typing import Any
+"""`costspec report`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, DecidingOptions, SpecOptions
 
 
 @click.command("report", epilog=options.SYSTEM_HELP)
-@options.spec
-@click.argument("systems", metavar="SYSTEM...", nargs=-1, required=True)
+@options.spec(options.scenarios, options.ratios)
+@click.argument("arguments", metavar="SYSTEM...", nargs=-1, required=True)
 @options.output("The HTML file to write.", required=True)
-@options.cells
+@options.force
 @options.unpaired
-@options.prices
-@options.systems
-def command(systems: tuple[str, ...], output: str, force: bool, **given: Any) -> None:
+@options.deciding(options.prices)
+@options.data(*options.SYSTEMS)
+def command(
+    spec: SpecOptions,
+    arguments: tuple[str, ...],
+    output: str,
+    force: bool,
+    unpaired: bool,
+    deciding: DecidingOptions,
+    data: DataOptions,
+) -> None:
     """Write one HTML file that works offline and explains the result to anyone."""
-    from costspec.api.evaluating import compared, evaluate
-    from costspec.api.reporting import write_report
+    from costspec.api.report import write_report
+    from costspec.cli.systems import read_systems
 
-    costs = options.load(given)
-    view, entries = options.view(costs, given), options.entries(costs, systems, given)
-    write_report(
-        compared(view, entries, evaluate(costs, entries), unpaired=given["unpaired"]), entries, output, force=force
-    )
+    selection = spec.selection()
+    entries = read_systems(selection.costs, arguments, data, deciding)
+    write_report(selection, entries, output, unpaired=unpaired, force=force)
     console.note(f"Wrote {output}. Open it in a browser.")

@@ -1,3 +1,5 @@
+"""`costspec schema`."""
+
 import click
 
 from costspec.cli import console

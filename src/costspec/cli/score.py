@@ -1,24 +1,25 @@
-from typing import Any
+"""`costspec score`."""
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, SpecOptions
 
 
 @click.command("score", epilog=options.SYSTEM_HELP)
-@options.spec
-@click.argument("systems", metavar="SYSTEM...", nargs=-1, required=True)
-@options.cells
-@options.by
-@options.prices
-@options.systems
-@options.everything
-@options.format()
-def command(systems: tuple[str, ...], **given: Any) -> None:
+@options.spec(options.scenarios, options.ratios)
+@click.argument("arguments", metavar="SYSTEM...", nargs=-1, required=True)
+@options.deciding(options.prices)
+@options.data(options.by, *options.SYSTEMS)
+@options.display(options.everything)
+def command(
+    spec: SpecOptions, arguments: tuple[str, ...], deciding: DecidingOptions, data: DataOptions, display: DisplayOptions
+) -> None:
     """Show what each SYSTEM costs in every scenario and at every r, and where the cost comes from."""
-    from costspec.api.evaluating import evaluate
-    from costspec.api.scoring import Comparison
+    from costspec.api.compare import Comparison
+    from costspec.api.evaluate import evaluate
+    from costspec.cli.systems import read_systems
 
-    costs = options.load(given)
-    view, entries = options.view(costs, given), options.entries(costs, systems, given)
-    console.show(Comparison(view, evaluate(costs, entries), everything=given["everything"]), given["format"])
+    selection = spec.selection()
+    entries = read_systems(selection.costs, arguments, data, deciding)
+    console.show(Comparison(selection, evaluate(selection.costs, entries)), display)

@@ -1,54 +1,79 @@
-from typing import Any
+"""`costspec tune`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
 from costspec.cli import console, options
+from costspec.cli.options import DataOptions, DisplayOptions, SpecOptions
+from costspec.errors import InputError
+
+if TYPE_CHECKING:
+    from costspec.policies.reverse import Asked
 
 
 @click.command("tune")
-@options.spec
+@options.spec(options.scenarios, options.ratios)
 @click.option("--validation", metavar="FILE", required=True, help="Predictions to choose on.")
 @click.option("--test", metavar="FILE", help="Predictions to report on. Without it, costs are cross-validated.")
-@options.cells
 @click.option("--threshold", metavar="NUMBER", help="Also say for which r this threshold is the cheapest.")
 @click.option("--accuracy", metavar="SHARE", help="The same for the lowest threshold with this share of answers right.")
 @options.output("Write the policy here, as JSON.")
-@options.predictions
+@options.force
+@options.data(*options.PREDICTIONS)
 @click.option("--validation-truths", metavar="FILE", help="The truths, where --validation has none.")
 @click.option("--test-truths", metavar="FILE", help="The truths, where --test has none.")
-@options.everything
-@options.format()
-def command(threshold: str | None, accuracy: str | None, output: str | None, force: bool, **given: Any) -> None:
+@options.display(options.everything)
+def command(
+    spec: SpecOptions,
+    validation: str,
+    test: str | None,
+    threshold: str | None,
+    accuracy: str | None,
+    output: str | None,
+    force: bool,
+    data: DataOptions,
+    validation_truths: str | None,
+    test_truths: str | None,
+    display: DisplayOptions,
+) -> None:
     """Choose the cheapest threshold for each scenario and r.
 
     With a column of probabilities per intent, also calibrate them and decide by least expected cost.
     """
-    from costspec.api.display import Page
-    from costspec.api.tuning import TunedPolicy, given_choice, tuning_of
-    from costspec.render import tuning as render
-    from costspec.render.scores import columns_in_words
+    from costspec.api.tune import tune_tables
     from costspec.sources.predictions import Predictions
 
-    if threshold and accuracy:
-        raise click.UsageError("give --threshold or --accuracy, not both")
-    costs = options.load(given)
+    if test_truths and not test:
+        raise click.UsageError("--test-truths goes with --test")
+    asked = _asked(threshold, accuracy)
+    selection = spec.selection()
+    reading = data.reading(selection.costs)
 
-    def read(split: str) -> Predictions:
-        return Predictions(given[split], costs.naming, options.reading(costs, given, given[f"{split}_truths"]))
+    def read(path: str, truths: str | None, truths_keyword: str) -> Predictions:
+        return Predictions(path, selection.costs.naming, replace(reading, truths=truths, truths_keyword=truths_keyword))
 
-    validation = read("validation")
-    tuning = tuning_of(options.view(costs, given), validation, read("test") if given["test"] else None)
-    asked, why = given_choice(tuning, threshold, accuracy)
-    notes = [f"Validation: {note}." for note in validation.notes]
-    if columns := validation.columns_used(confidence=True):
-        notes.append(columns_in_words(dict(columns)))
-    rasa = validation.unthresholded_note is not None
-    page = Page(
-        lambda: render.page(tuning, asked, why_given=why, notes=notes, rasa=rasa, everything=given["everything"]),
-        lambda: render.to_data(tuning, asked),
-    )
-    if tuning.choices and output:  # chosen first, so that a failure leaves no policy behind
-        TunedPolicy(tuning).save(output, force=force)
-    console.show(page, given["format"])
+    chosen_on = read(validation, validation_truths, "validation_truths")
+    policy = tune_tables(selection, chosen_on, read(test, test_truths, "test_truths") if test else None, asked)
+    if policy.results and output:  # worked out first, so that a failure leaves no policy behind
+        policy.save(output, force=force)
+    console.show(policy, display)
     if output:
         console.note(f"Wrote {output}. Score it on new data with: costspec score SPEC FILE --policy {output}")
+
+
+def _asked(threshold: str | None, accuracy: str | None) -> "Asked | None":
+    from costspec.api.arguments import read_threshold
+    from costspec.policies.reverse import Asked
+
+    if threshold is not None and accuracy is not None:
+        raise click.UsageError("give --threshold or --accuracy, not both")
+    if threshold is not None:
+        return Asked(threshold=read_threshold(threshold))
+    if accuracy is None:
+        return None
+    share = read_threshold(accuracy, "accuracy")
+    if not 0 < share <= 1:
+        raise InputError("the accuracy is a share above 0 and at most 1, such as 0.95 or 95%")
+    return Asked(accuracy=share)

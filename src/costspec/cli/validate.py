@@ -1,6 +1,13 @@
+"""`costspec validate`."""
+
+from collections.abc import Sequence
+
 import click
 
 from costspec.cli import console, options
+from costspec.errors import InputError
+from costspec.language.diagnostics import Diagnostic
+from costspec.render import diagnostics as render
 
 
 @click.command("validate")
@@ -10,34 +17,36 @@ from costspec.cli import console, options
 @options.format("text", "json", "github")
 def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: str) -> None:
     """Check each SPEC against the language and its label set. Exits 1 on a fault."""
-    from costspec.api.validating import label_set, validate
-    from costspec.errors import InputError
-    from costspec.language.words import how_many
-    from costspec.render import diagnostics
+    from costspec.api.validate import label_set, validate
 
-    outside, results, unreadable = label_set(labels), {}, False
+    outside = label_set(labels)
+    results = {}
+    status = 0
     for path in dict.fromkeys(specs):
         try:
             results[path] = validate(path, labels=outside)
         except InputError as error:
             console.fail(error)
-            unreadable = True
+            status = 2
     # Specs that share a label file would each report its faults.
-    found = list({d.headline: d for result in results.values() for d in result.diagnostics}.values())
-    failed = any(strict or diagnostic.severity == "error" for diagnostic in found)
-    if format == "json":
-        console.put_json(diagnostics.to_json(found, valid=not failed and not unreadable))
-    elif found and format == "github":
-        console.put("\n".join(map(diagnostics.to_github, found)))
-    elif found:
-        console.put("".join(diagnostics.to_text(d, colour=console.coloured()) + "\n\n" for d in found)[:-1])
+    diagnostics = list({each.headline: each for result in results.values() for each in result.diagnostics}.values())
+    if not status and any(strict or diagnostic.severity == "error" for diagnostic in diagnostics):
+        status = 1
+    _show(diagnostics, format, valid=status == 0)
     for path, result in results.items():
-        severities = [diagnostic.severity for diagnostic in result.diagnostics]
-        told = [how_many(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
-        if spec := result.spec:
-            sizes = f"{how_many(len(spec.intents), 'intent')}, {how_many(len(spec.scenarios), 'scenario')}"
-            told = told if strict and told else [f"valid ({sizes})", *told]
-        console.note(f"{path}: {', '.join(told)}")
+        passed = None if strict and result.diagnostics else result.spec
+        console.note(render.summary(path, result.diagnostics, passed))
         if result.valid and not result.labels_checked:
-            console.note("No outside label set was checked. To check the teams against one, add labels: or --labels.")
-    click.get_current_context().exit(2 if unreadable else int(failed))
+            console.note(
+                "No outside label set was checked.", "To check the teams against one, add labels: or --labels."
+            )
+    click.get_current_context().exit(status)
+
+
+def _show(diagnostics: Sequence[Diagnostic], format: str, *, valid: bool) -> None:
+    if format == "json":
+        console.put_json(render.to_json(diagnostics, valid=valid))
+    elif diagnostics and format == "github":
+        console.put("\n".join(map(render.to_github, diagnostics)))
+    elif diagnostics:
+        console.put("\n\n".join(render.to_text(each, colour=console.coloured()) for each in diagnostics) + "\n")

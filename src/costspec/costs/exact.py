@@ -1,9 +1,12 @@
 """Exact numbers, and cost as a straight line in r."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from sys import float_info
+from typing import Any, NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.limits import MAX_EXPONENT
@@ -17,31 +20,52 @@ def exact(number: Real, what: str = "r") -> Fraction:
         return number
     if type(number) is int and 0 <= number < 2**63:
         return Fraction(number)
-    try:
+    with suppress(ArithmeticError):
         written = Decimal(str(number))
         if written >= 0 and written.is_finite() and abs(written.adjusted()) <= MAX_EXPONENT:
             return Fraction(written)
-    except ArithmeticError:
-        pass
-    several = "; for several values, repeat the option" * ("," in str(number))
-    raise InputError(f"{what} must be a finite decimal of 0 or more, such as 5 or 0.2, not {number}{several}")
+    problem = f"{what} must be a finite decimal of 0 or more, such as 5 or 0.2, not {number}"
+    if "," in str(number):
+        problem += "; give several values one by one"
+    raise InputError(problem)
+
+
+def is_several(numbers: Real | Iterable[Real] | None) -> bool:
+    """Whether this is a collection of numbers, and not one."""
+    return isinstance(numbers, Iterable) and not isinstance(numbers, str) and getattr(numbers, "ndim", 1) != 0
+
+
+def each_exact(numbers: Any) -> list[Fraction]:
+    """One number or several, in the order given."""
+    if is_several(numbers):
+        return [exact(number) for number in numbers]
+    return [exact(numbers)]
 
 
 def to_float(number: Fraction) -> float:
+    """The nearest float, and never infinity."""
     try:
         return number.numerator / number.denominator
     except OverflowError:
         return float_info.max if number > 0 else -float_info.max
 
 
+class Point(NamedTuple):
+    """One scenario at one r: where every cell has a single cost."""
+
+    scenario: str
+    r: Fraction
+
+
 @dataclass(frozen=True)
 class Line:
-    """Cost per message: `fixed + r × slope`."""
+    """Cost per message, in exact fractions: `fixed + r × slope`."""
 
     fixed: Fraction
     slope: Fraction
 
-    def at(self, r: Fraction) -> Fraction:
+    def at(self, r: Fraction | int) -> Fraction:
+        """The cost at this r."""
         return self.fixed + r * self.slope
 
     def __sub__(self, other: "Line") -> "Line":

@@ -4,56 +4,71 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from costspec.costs.arrays import ExactArray
+from costspec.costs.axes import Cells
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
 from costspec.errors import InputError
 from costspec.language.words import quote
 
+Outcome = Literal["right", "wrong", "handoff"]
+
 
 class Factor(NamedTuple):
+    """A rule that matches a cell, its multiplier there, and the line of the spec that sets it."""
+
     rule: str
     times: Fraction
     line: int | None
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, kw_only=True)
+class ExplainedCell:
+    """One cell's cost and its factors, by scenario."""
+
     truth: str
     decision: str
-    outcome: Literal["right", "wrong", "handoff"]
+    outcome: Outcome
+    # The line of the spec that sets this hand-off's cost, if one does.
     handoff_line: int | None
     lines: dict[str, Line]
     factors: dict[str, list[Factor]]
 
 
-def _only(levels: ExactArray) -> Fraction:
-    return levels.values[int(levels.codes.flat[0])]
-
-
-def explain(costs: Costs, truth: str, decision: str) -> Explanation:
-    """The rules that make one cell in each scenario, each with the line that sets its multiplier."""
-    naming, spec = costs.naming, costs.spec
-    truth, decision = naming.require(truth, "the truth"), naming.require(decision, "the decision")
-    if truth not in naming.truths:
+def explain_cell(costs: Costs, truth: object, decision: object) -> ExplainedCell:
+    """The rules that make one cell in each scenario."""
+    truth = costs.naming.require(truth, "the truth")
+    decision = costs.naming.require(decision, "the decision")
+    if truth not in costs.truths:
         raise InputError(f"{quote(truth)} means a hand-off, so it is no truth; give the truth first")
-    cell = np.array([naming.truths[truth]]), np.array([naming.decisions[decision]])
-    wrong, handed = bool(costs.is_wrong(*cell)[0]), naming.decisions[decision] == costs.handoff
-    factors: dict[str, list[Factor]] = {scenario: [] for scenario in spec.scenarios}
-    for scenario, uses in spec.scenarios.items():
-        for rule, times in uses.items():
-            multiplier = costs.multiplier(rule, times, *cell)
-            if wrong and multiplier.codes.any():
-                places = (("scenarios", scenario, rule), ("severity", rule), ("severity", rule, truth, decision))
-                line = next((spec.lines[place] for place in places if place in spec.lines), None)
-                factors[scenario].append(Factor(rule, _only(multiplier), line))
-    return Explanation(
+    cell = Cells(costs.axes.truths([truth]), costs.axes.decisions([decision]))
+    outcome: Outcome = "right"
+    handoff_line = None
+    factors: dict[str, list[Factor]] = {scenario: [] for scenario in costs.scenarios}
+    if cell.decisions.handed.item():
+        outcome = "handoff"
+        handoff_line = costs.spec.lines.get(("handoff", truth))
+    elif cell.wrong.item():
+        outcome = "wrong"
+        factors = {scenario: _factors(costs, scenario, cell) for scenario in costs.scenarios}
+    fixed = costs.fixed(cell).item()
+    return ExplainedCell(
         truth=truth,
         decision=decision,
-        outcome="handoff" if handed else "wrong" if wrong else "right",
-        handoff_line=spec.lines.get(("handoff", truth)) if handed else None,
-        lines={name: Line(_only(costs.fixed(*cell)), _only(costs.severity(name, *cell))) for name in factors},
+        outcome=outcome,
+        handoff_line=handoff_line,
+        lines={scenario: Line(fixed, costs.severities.of(scenario, cell).item()) for scenario in costs.scenarios},
         factors=factors,
     )
+
+
+def _factors(costs: Costs, scenario: str, cell: Cells) -> list[Factor]:
+    factors = []
+    for rule in costs.spec.scenarios[scenario]:
+        multiplier = costs.severities.multiplier(scenario, rule, cell)
+        if not multiplier.codes.any():
+            continue
+        pair = ("severity", rule, cell.truths.name(0), cell.decisions.name(0))
+        places = (("scenarios", scenario, rule), ("severity", rule), pair)
+        line = next((costs.spec.lines[place] for place in places if place in costs.spec.lines), None)
+        factors.append(Factor(rule, multiplier.item(), line))
+    return factors

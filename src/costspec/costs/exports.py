@@ -4,12 +4,15 @@ import csv
 import io
 import json
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point
 from costspec.errors import InputError
+from costspec.keywords import keyword
 
 FORMAT = "costspec-matrix"
 FORMAT_VERSION = 1
@@ -17,12 +20,15 @@ MAX_CELLS = 100_000_000
 
 
 def _fields(costs: Costs, classes: Sequence[str] | None) -> dict[str, Any]:
-    truths = costs.truths if classes is None else costs.naming.classes(classes)
-    decisions = costs.decisions if classes is None else (*truths, costs.decisions[-1])
+    truths = classes or costs.truths
+    decisions = (*classes, costs.decisions[-1]) if classes else costs.decisions
     cells = len(truths) * len(decisions) * len(costs.scenarios)
     if cells > MAX_CELLS:
-        raise InputError(f"this export would hold {cells:,} cells, and the limit is {MAX_CELLS:,}; use --to sql")
-    parts = {scenario: costs.dense(scenario, classes=classes) for scenario in costs.scenarios}
+        problem = f"this export would hold {cells:,} cells, and the limit is {MAX_CELLS:,}"
+        raise InputError(f"{problem}; use {keyword('to', 'sql')}")
+    severity = {}
+    for scenario in costs.scenarios:
+        fixed, severity[scenario] = costs.dense(Point(scenario, Fraction(1)), classes)
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -32,16 +38,18 @@ def _fields(costs: Costs, classes: Sequence[str] | None) -> dict[str, Any]:
         "decisions": list(decisions),
         "scenarios": list(costs.scenarios),
         "r": list(costs.r),
-        "fixed": parts[costs.scenarios[0]][0],
-        "severity": {scenario: severity for scenario, (_, severity) in parts.items()},
+        "fixed": fixed,
+        "severity": severity,
     }
 
 
-def to_json(costs: Costs, classes: Sequence[str] | None = None) -> bytes:
+def to_json(costs: Costs, classes: Sequence[str] | None) -> bytes:
+    """One object, with the severities by scenario."""
     return json.dumps(_fields(costs, classes), default=np.ndarray.tolist, allow_nan=False).encode() + b"\n"
 
 
-def to_npz(costs: Costs, classes: Sequence[str] | None = None) -> bytes:
+def to_npz(costs: Costs, classes: Sequence[str] | None) -> bytes:
+    """The JSON's keys as arrays, none of which needs a pickle."""
     fields = _fields(costs, classes)
     fields["severity"] = np.stack(list(fields["severity"].values()))
     buffer = io.BytesIO()
@@ -51,18 +59,21 @@ def to_npz(costs: Costs, classes: Sequence[str] | None = None) -> bytes:
 
 def _inert(name: str) -> str:
     """A spreadsheet runs a cell that starts like a formula. One leading apostrophe is always ours."""
-    return f"'{name}" if name[0] in "=+-@\t\r\n'" else name
+    if name.lstrip(" ").startswith(tuple("=+-@\t\r\n")) or name.startswith("'"):
+        return f"'{name}"
+    return name
 
 
-def to_csv(costs: Costs, classes: Sequence[str] | None = None) -> bytes:
+def to_csv(costs: Costs, classes: Sequence[str] | None) -> bytes:
+    """One row for each scenario and cell."""
     fields = _fields(costs, classes)
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["scenario", "truth", "decision", "fixed", "severity", "fingerprint", "format_version"])
     decisions = list(map(_inert, fields["decisions"]))
     for scenario, severity in fields["severity"].items():
-        for truth, fixed_row, row in zip(fields["truths"], fields["fixed"], severity, strict=True):
-            start, end = (_inert(scenario), _inert(truth)), (costs.fingerprint, FORMAT_VERSION)
-            cells = zip(decisions, fixed_row.tolist(), row.tolist(), strict=True)
-            writer.writerows((*start, *cell, *end) for cell in cells)
+        for truth, fixed_row, severity_row in zip(fields["truths"], fields["fixed"], severity, strict=True):
+            names = (_inert(scenario), _inert(truth))
+            cells = zip(decisions, fixed_row.tolist(), severity_row.tolist(), strict=True)
+            writer.writerows((*names, *cell, costs.fingerprint, FORMAT_VERSION) for cell in cells)
     return text.getvalue().encode()

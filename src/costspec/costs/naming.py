@@ -1,4 +1,4 @@
-"""Names in data to the rows and columns of the matrix."""
+"""Which of the spec's names a name in data means."""
 
 import re
 from collections import defaultdict
@@ -11,21 +11,26 @@ from costspec.language.names import Speller, as_name, fold
 from costspec.language.spec import Spec
 from costspec.language.words import quote, quoted
 
-_CLASS_NUMBER = re.compile(r"\s*(?:LABEL_)?([0-9]{1,9})(?:\.0+)?\s*")
+# Written so that SQL engines read them as Python does.
+CLASS_NUMBER = "(?:LABEL_)?([0-9]{1,9})(?:[.]0+)?"
+WHOLE_FLOAT = "([0-9]+)[.]0+"
+
+_CLASS_NUMBER = re.compile(rf"\s*{CLASS_NUMBER}\s*")
 
 
 def class_number(name: str) -> int | None:
-    found = _CLASS_NUMBER.fullmatch(name)
-    return int(found[1]) if found else None
+    """The integer that `3`, `3.0` or `LABEL_3` stands for."""
+    match = _CLASS_NUMBER.fullmatch(name)
+    return int(match[1]) if match else None
 
 
 class Naming:
+    """The spec's truths and hand-off names, and the ways in which data may spell them."""
+
     def __init__(self, spec: Spec) -> None:
-        self._names = dict.fromkeys(spec.truths + spec.handoff_names)
+        self.truths = spec.truths
         self._handoff_name = spec.handoff_names[0]
-        self.truths = {name: row for row, name in enumerate(spec.truths)}
-        handed = dict.fromkeys(spec.handoff_names + spec.out_of_scope, len(spec.intents))
-        self.decisions = self.truths | handed
+        self._names = dict.fromkeys(spec.truths + spec.handoff_names)
 
     @cached_property
     def _folded(self) -> dict[str, list[str]]:
@@ -36,22 +41,24 @@ class Naming:
 
     @cached_property
     def _speller(self) -> Speller:
-        return Speller(list(self.truths))
+        return Speller(self.truths)
 
-    def fits(self, name: str) -> list[str]:
+    def _fits(self, name: str) -> list[str]:
         """The spec's names that this one could be. It has a meaning only where there is exactly one."""
         if name in self._names:
             return [name]
         if name.strip() in self._names:
             return [name.strip()]
         folded = fold(name)
-        return self._folded.get(folded) or self._folded.get(re.sub(r"^([0-9]+)\.0+$", r"\1", folded), [])
+        if folded not in self._folded and (whole := re.fullmatch(WHOLE_FLOAT, folded)):
+            folded = whole[1]
+        return self._folded.get(folded, [])
 
     def spelt(self, name: str | None) -> str | None:
         """The name as the spec spells it."""
         if name is None or name in self._names:
             return name
-        fits = self.fits(name)
+        fits = self._fits(name)
         return fits[0] if len(fits) == 1 else None
 
     def meaning(self, cell: str | None, numbering: Sequence[str] | None) -> str | None:
@@ -59,8 +66,7 @@ class Naming:
 
         Under a numbering, an integer is a position among its classes, and the one after the last is the hand-off.
         """
-        number = class_number(cell) if numbering and cell else None
-        if numbering is None or number is None:
+        if not numbering or not cell or (number := class_number(cell)) is None:
             return self.spelt(cell)
         if number == len(numbering):
             return self._handoff_name
@@ -73,18 +79,21 @@ class Naming:
         return name
 
     def hint(self, name: str) -> str:
-        """What to say of a name that has no row."""
-        fits = self.fits(name)
+        """What to say of a name that is no truth."""
+        fits = self._fits(name)
         if len(fits) > 1:
             return f"could be {quoted(fits, last='or')}"
         if fits:
             return "a hand-off name: list it under out_of_scope too"
         nearest = self._speller.nearest(name, 0) or ""
+        hint = f"nearest label: {quote(nearest)}"
         # With only a few letters to go on, a Windows code page can be mistaken for another.
-        garbled = "" if name.isascii() or nearest.isascii() else "; if letters look wrong, save the files as UTF-8"
-        return f"nearest label: {quote(nearest)}{garbled}"
+        if not name.isascii() and not nearest.isascii():
+            hint += "; if letters look wrong, save the files as UTF-8"
+        return hint
 
     def require(self, name: object, what: str) -> str:
+        """The name as the spec spells it, or an error about `what` it was meant to be."""
         text = as_name(name) or ""
         spelt = self.spelt(text)
         if spelt is None:
@@ -94,12 +103,15 @@ class Naming:
     def classes(self, names: Iterable[object]) -> tuple[str, ...]:
         """A classifier's classes, in its order, as the spec spells them."""
         if isinstance(names, Mapping):
-            if not (numbered := by_number(names)) or not numbered.ordered:
+            numbered = by_number(names)
+            if numbered is None or not numbered.ordered:
                 raise InputError("classes must be numbered from 0, with no gaps")
             names = numbered.names
-        if isinstance(names, str | set | frozenset):
+        if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
             raise InputError("classes must be a list of names, in the order of their numbers")
         spelt = tuple(self.require(name, "the class") for name in names)
+        if not spelt:
+            raise InputError("classes is empty; list the names in the order of their numbers")
         if len(set(spelt)) < len(spelt):
             raise InputError(f"the class {quote(max(spelt, key=spelt.count))} is listed twice")
         return spelt

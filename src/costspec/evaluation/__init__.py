@@ -1,1 +1,1 @@
-"""Costs and counts to scores, intervals, comparisons, policies and audits. No I/O."""
+"""Costs and data to scores, intervals, comparisons and the gate. No I/O, and no source."""

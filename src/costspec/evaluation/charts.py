@@ -6,83 +6,88 @@ from typing import Any
 
 import numpy as np
 
-from costspec.costs.exact import to_float
-from costspec.evaluation.messages import Messages
-from costspec.evaluation.results import Results
-from costspec.evaluation.score import Score, System
+from costspec.costs.exact import Point, to_float
+from costspec.data.messages import Messages
+from costspec.evaluation.breakdown import team_matrix
+from costspec.evaluation.findings import Findings
 from costspec.evaluation.sweep import Sweep
+from costspec.evaluation.system import FixedSystem, System
 
-_POINTS = 40
+Chart = dict[str, Any]
+
+_VALUES_OF_R = 40
 _THRESHOLDS = 200
 
 
-def _against_r(results: Results, scenario: str) -> dict[str, Any]:
-    view = results.view
-    low, high = (view.r[0] / 4, view.r[0] * 4) if len(view.r) == 1 else (view.r[0], view.r[-1])
-    grid = sorted(
-        {*view.r, *map(Fraction, np.geomspace(to_float(low), to_float(high), _POINTS)[1:-1].tolist()), low, high}
-    )
-
-    def band(system: System) -> dict[str, Any]:
-        ratios = grid if isinstance(system, Score) else view.r
-        value, lower, upper = zip(*(system.at(scenario, r).estimate(scenario, r) for r in ratios), strict=True)
-        return {"r": list(map(to_float, ratios)), "cost": value, "low": lower, "high": upper}
-
-    # Only where the cheapest system changes: every pair's crossing would bury the chart.
-    crossings = {span.from_r: span.system for span in results.cheapest(scenario)[1:] if results.straight}
-    if len(results.pairs) == 1 and (found := results.pairs[0].break_even(scenario)) and found.exact:
-        crossings[found.exact] = results.systems[0].name
-    everything = to_float(results.systems[0].at(scenario, view.r[0]).handing_everything_off().fixed)
-    by_name = {system.name: system for system in results.systems}
-    return {
-        "systems": [band(system) for system in results.systems],
-        "hand_off_everything": everything,
-        "break_evens": [
-            {"r": to_float(r), "cost": by_name[name].cost(scenario, r) if name in by_name else everything}
-            for r, name in crossings.items()
-            if low <= r <= high
-        ],
-    }
-
-
-def chart_data(results: Results, confident: Mapping[int, Messages]) -> dict[str, Any]:
+def chart_data(findings: Findings, systems: Sequence[System], confident: Mapping[int, Messages]) -> Chart:
     """`confident` holds the rows of the systems that have confidences, by position."""
-    view = results.view
-    sweeps: dict[int, Sweep] = {}
+    selection = findings.selection
+    sweep_of: dict[int, Sweep] = {}  # thresholds of one file share its rows
     for position, messages in confident.items():
-        if id(messages) not in sweeps:
-            sweeps[id(messages)] = Sweep(messages, results.systems[position].at(*view.focus).mix)
-
-    def against_threshold(scenario: str) -> list[dict[str, Any]]:
-        curves = []
-        for position, messages in confident.items():
-            system = results.systems[position]
-            bars, fixed, slope = sweeps[id(messages)].curve(scenario, _THRESHOLDS)
-            costs = [np.round(fixed + to_float(r) * slope + to_float(system.about.price), 6).tolist() for r in view.r]
-            chosen = [system.cost(scenario, r) for r in view.r]
-            curves.append(
-                {
-                    "system": position,
-                    "thresholds": bars.tolist(),
-                    "costs": costs,
-                    "threshold": system.about.threshold,
-                    "chosen": chosen,
-                }
-            )
-        return curves
-
-    def heat(scenario: str) -> list[Sequence[Any]]:
-        return [[system.at(scenario, r).team_matrix(scenario, r) for system in results.systems] for r in view.r]
-
+        if id(messages) not in sweep_of:
+            sweep_of[id(messages)] = Sweep(messages, systems[position].at(selection.focus).tally.weights)
+    scenarios = []
+    for scenario in selection.scenarios:
+        points = selection.points_in(scenario)
+        curves = [
+            {"system": position, **_against_threshold(systems[position], sweep_of[id(messages)], points)}
+            for position, messages in confident.items()
+        ]
+        teams = None
+        if selection.costs.spec.teams:
+            teams = [[team_matrix(system.at(point).tally, point) for system in systems] for point in points]
+        against_r = _against_r(findings, systems, scenario)
+        scenarios.append({"against_r": against_r, "against_threshold": curves, "teams": teams})
     return {
-        "systems": [system.name for system in results.systems],
-        "r": list(map(to_float, view.r)),
-        "scenarios": [
-            {
-                "against_r": _against_r(results, scenario),
-                "against_threshold": against_threshold(scenario),
-                "teams": heat(scenario) if view.costs.spec.teams else None,
-            }
-            for scenario in view.scenarios
-        ],
+        "systems": [system.description.name for system in systems],
+        "r": list(map(to_float, selection.r)),
+        "scenarios": scenarios,
     }
+
+
+def _against_threshold(system: System, sweep: Sweep, points: Sequence[Point]) -> Chart:
+    curve = sweep.curve(points[0].scenario, _THRESHOLDS)
+    price = to_float(system.description.price)
+    return {
+        "thresholds": curve.thresholds.tolist(),
+        "costs": [np.round(curve.fixed + to_float(point.r) * curve.slope + price, 6).tolist() for point in points],
+        "threshold": system.description.threshold,
+        "chosen": [system.at(point).tally.cost(point) for point in points],
+    }
+
+
+def _against_r(findings: Findings, systems: Sequence[System], scenario: str) -> Chart:
+    listed = findings.selection.r
+    low = listed[0]
+    high = listed[-1]
+    if low == high:
+        low /= 4
+        high *= 4
+    between = np.geomspace(to_float(low), to_float(high), _VALUES_OF_R)[1:-1].tolist()
+    grid = sorted({low, high, *listed, *map(Fraction, between)})
+    bands = [_band(system, scenario, grid if isinstance(system, FixedSystem) else listed) for system in systems]
+    everything = to_float(systems[0].at(Point(scenario, listed[0])).tally.handing_everything_off.fixed)
+    by_name = {system.description.name: system for system in systems}
+    break_evens = []
+    for r, name in _flips(findings, scenario).items():
+        if low <= r <= high:
+            point = Point(scenario, r)
+            cost = by_name[name].at(point).tally.cost(point) if name in by_name else everything
+            break_evens.append({"r": to_float(r), "cost": cost})
+    return {"systems": bands, "hand_off_everything": everything, "break_evens": break_evens}
+
+
+def _band(system: System, scenario: str, ratios: Sequence[Fraction]) -> Chart:
+    points = [Point(scenario, r) for r in ratios]
+    cost, low, high = zip(*(system.at(point).tally.estimate(point) for point in points), strict=True)
+    return {"r": list(map(to_float, ratios)), "cost": cost, "low": low, "high": high}
+
+
+def _flips(findings: Findings, scenario: str) -> dict[Fraction, str]:
+    """Where the cheapest changes, with a choice that passes through there. Every crossing would bury the chart."""
+    if not findings.are_lines:
+        return {}
+    flips = {span.from_r: span.system for span in findings.cheapest[scenario][1:]}
+    if len(findings.pairs) == 1 and (r := findings.pairs[0].crossings[scenario].r):
+        flips[r] = findings.systems[0].name
+    return flips

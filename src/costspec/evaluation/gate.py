@@ -1,16 +1,18 @@
 """The test that CI runs: is a later system surely costlier than the first?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 from typing import Literal, NamedTuple
 
 from costspec.costs.compiled import Costs
-from costspec.costs.exact import Real, exact, to_float
+from costspec.costs.exact import Point, Real, exact, to_float
 from costspec.errors import InputError
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
-from costspec.evaluation.view import View, ratios
+from costspec.evaluation.selection import Ratios, Scenarios, scenario_names, sorted_ratios
+from costspec.keywords import keyword
 from costspec.language.spec import GateSettings
 
 Verdict = Literal["pass", "fail", "cannot-tell"]
@@ -18,7 +20,9 @@ Verdict = Literal["pass", "fail", "cannot-tell"]
 FALSE_ALARMS = 0.05
 
 
-class Test(NamedTuple):
+class GateTest(NamedTuple):
+    """One later system against the first, in one scenario and at one r."""
+
     system: str
     scenario: str
     r: Fraction
@@ -27,63 +31,77 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gate:
-    settings: GateSettings
-    tests: Sequence[Test]
+class GateFindings:
+    """Every test of a gate."""
+
+    baseline: str
+    margin: Fraction
+    tests: Sequence[GateTest]
 
     @property
     def verdict(self) -> Verdict:
+        """The worst among the tests."""
         verdicts = {test.verdict for test in self.tests}
-        return "fail" if "fail" in verdicts else "cannot-tell" if "cannot-tell" in verdicts else "pass"
+        if "fail" in verdicts:
+            return "fail"
+        if "cannot-tell" in verdicts:
+            return "cannot-tell"
+        return "pass"
 
     @property
-    def where(self) -> list[Test]:
+    def where(self) -> list[GateTest]:
         """The tests that kept it from passing."""
-        return [test for test in self.tests if test.verdict == self.verdict != "pass"]
+        verdict = self.verdict
+        if verdict == "pass":
+            return []
+        return [test for test in self.tests if test.verdict == verdict]
 
 
-def gate_settings(
-    costs: Costs, scenarios: str | Iterable[str] = (), r: Real | Iterable[Real] = (), margin: Real | None = None
-) -> GateSettings:
-    """The spec's gate, with what the options replace."""
+def gate_settings(costs: Costs, scenarios: Scenarios, r: Ratios, margin: Real | None) -> GateSettings:
+    """The spec's gate, with what the arguments replace."""
     written = costs.spec.gate
     settings = GateSettings(
-        scenarios=View.of(costs, scenarios).scenarios if scenarios else written.scenarios,
-        r=ratios(r) or written.r,
+        scenarios=scenario_names(costs, scenarios) or written.scenarios,
+        r=sorted_ratios(r) or written.r,
         margin=written.margin if margin is None else exact(margin, "the margin"),
     )
     if not settings.r:
         raise InputError(
             "the gate needs r: over a wide range, every change of threshold loses somewhere. "
-            'Add "gate: {r: [5, 10]}" to the spec, or give --r'
+            f'Add "gate: {{r: [5, 10]}}" to the spec, or give {keyword("r")}'
         )
     return settings
 
 
-def overrides(costs: Costs, settings: GateSettings | None) -> list[str]:
-    """The options that changed the spec's gate."""
-    if settings is None:
-        return []
+def gate_overrides(costs: Costs, settings: GateSettings) -> list[str]:
+    """The keywords of the arguments that changed the spec's gate."""
     written = costs.spec.gate
-    changed = {
-        "--scenario": {*settings.scenarios} != {*written.scenarios},
-        "--r": settings.r != written.r,
-        "--margin": settings.margin != written.margin,
-    }
-    return [option for option in changed if changed[option]]
+    overrides = []
+    if set(settings.scenarios) != set(written.scenarios):
+        overrides.append("scenarios")
+    if settings.r != written.r:
+        overrides.append("r")
+    if settings.margin != written.margin:
+        overrides.append("margin")
+    return overrides
 
 
-def run_gate(pairs: Sequence[Pair], settings: GateSettings) -> Gate:
-    """A difference is a line, so it is highest at one end of the range of r."""
+def run_gate(pairs: Sequence[Pair], settings: GateSettings) -> GateFindings:
+    """Each pair is the first system and a later one. A difference is a line, so it is highest at one end of r."""
     ends = sorted({settings.r[0], settings.r[-1]})
-    tail = FALSE_ALARMS / (len(pairs) * len(settings.scenarios) * len(ends))
-    margin = to_float(settings.margin)
+    cases = list(product(pairs, settings.scenarios, ends))
+    tail = FALSE_ALARMS / len(cases)
+    tests = [_test(pair, Point(scenario, r), to_float(settings.margin), tail) for pair, scenario, r in cases]
+    return GateFindings(pairs[0].a.description.name, settings.margin, tests)
 
-    def test(pair: Pair, scenario: str, r: Fraction) -> Test:
-        difference = pair.difference(scenario, r, tail)
-        if pair.identical(scenario, r):
-            difference = Estimate(*[difference.value] * 3)
-        verdict: Verdict = "fail" if difference.low > margin else "pass" if difference.high <= margin else "cannot-tell"
-        return Test(pair.b.name, scenario, r, difference, verdict)
 
-    return Gate(settings, [test(pair, scenario, r) for pair in pairs for scenario in settings.scenarios for r in ends])
+def _test(pair: Pair, point: Point, margin: float, tail: float) -> GateTest:
+    difference = pair.difference(point, tail)
+    if pair.decide_alike(point):
+        difference = Estimate(difference.value, difference.value, difference.value)
+    verdict: Verdict = "cannot-tell"
+    if difference.low > margin:
+        verdict = "fail"
+    elif difference.high <= margin:
+        verdict = "pass"
+    return GateTest(pair.b.description.name, point.scenario, point.r, difference, verdict)

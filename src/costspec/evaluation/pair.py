@@ -2,26 +2,30 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
-from costspec.costs.exact import to_float
+from costspec.costs.exact import Point, to_float
+from costspec.data.counts import Counts
+from costspec.data.messages import Messages
 from costspec.data.pairing import PairingError
-from costspec.evaluation.counts import Counts
-from costspec.evaluation.intervals import DRAWS, FEW_DRAWS, TAIL, Draws, Estimate, draw, draws_for
-from costspec.evaluation.lines import BreakEven, crossing
-from costspec.evaluation.messages import Messages
+from costspec.evaluation.breakdown import Intent, by_intent
+from costspec.evaluation.intervals import DRAWS, FEW_DRAWS, TAIL, Draws, Estimate, RangeOfR, affordable_draws, draw
+from costspec.evaluation.lines import Crossing, crossing
 from costspec.evaluation.sample import Sample
-from costspec.evaluation.score import Intent, Score, System, team_names
+from costspec.evaluation.system import FixedSystem, System
 from costspec.language.words import how_many, quote, quoted
 
-Joint = Callable[[str, Fraction], Counts]
+JointCounts = Callable[[Point], Counts]
 """The counts of (truth, a's decision, b's decision) at a scenario and r."""
 
 AT_RISK = "(at risk)"
+
+# A bound further out needs more draws: about this many beyond it.
+_DRAWS_IN_TAIL = 100
+_MOST_DRAWS = 400_000
 
 
 class GroupDifference(NamedTuple):
@@ -34,107 +38,142 @@ class GroupDifference(NamedTuple):
 
 
 class Moved(NamedTuple):
+    """An intent whose precision or recall differs between the systems."""
+
     a: Intent
     b: Intent
     too_few: bool
 
 
+class SurelyCheaper(NamedTuple):
+    """For each system, the range of r in which it is surely the cheaper."""
+
+    a: RangeOfR | None
+    b: RangeOfR | None
+
+
+class _Drawn(NamedTuple):
+    draws: Draws
+    sample: Sample
+
+
 def require_same_truths(a: Messages, b: Messages, b_rows: Ints | slice) -> None:
-    differ = np.flatnonzero(a.truth != b.truth[b_rows])
-    if not len(differ):
+    """Rows that were paired must be the same messages."""
+    b_truths = b.truths[b_rows]
+    differ = a.truths.codes != b_truths.codes
+    if not differ.any():
         return
-    number = how_many(len(differ) if a.count is None else int(a.count[differ].sum()), "message")
+    rows = np.flatnonzero(differ)
+    messages = how_many(a.rows.messages_in(differ), "message")
     both = f"{a.rows.origin} and {b.rows.origin}"
-    if "id" in a.rows.names and ("id" in b.rows.names or a.count is not None):
-        examples = quoted(a.rows.ids[row] for row in differ[:3])
-        raise PairingError(f"{both} give different truths to {number}, such as the ids {examples}; make them agree")
-    truths = quote(a.costs.truths[a.truth[differ[0]]]), quote(a.costs.truths[b.truth[differ[0]]])
+    # An engine that joins by id brings back groups, with an example of each one's ids on one side.
+    if "id" in a.rows.names and ("id" in b.rows.names or a.rows.count is not None):
+        examples = quoted(a.rows.ids[row] for row in rows[:3])
+        raise PairingError(f"{both} give different truths to {messages}, such as the ids {examples}; make them agree")
+    first = int(rows[0])
     raise PairingError(
-        f"{both} cannot be paired by order: the truths of {number} differ, first at "
-        f"{a.rows.place(int(differ[0]))} ({truths[0]}, {truths[1]}); give both an id column"
+        f"{both} cannot be paired by order: the truths of {messages} differ, first at {a.rows.place(first)} "
+        f"({quote(a.truths.name(first))}, {quote(b_truths.name(first))}); give both an id column"
     )
 
 
 class Pair:
-    def __init__(self, a: System, b: System, joint: Joint | None, why_unpaired: str | None = None) -> None:
-        self.a, self.b, self._joint, self.why_unpaired = a, b, joint, why_unpaired
+    """With joint counts, differences are taken message by message. Without, `why_unpaired` says why not."""
+
+    def __init__(self, a: System, b: System, joint: JointCounts | None, why_unpaired: str | None = None) -> None:
+        self.a = a
+        self.b = b
+        self.why_unpaired = why_unpaired
         self.costs = a.costs
-        self.straight = isinstance(a, Score) and isinstance(b, Score)
-        self._draws: dict[object, tuple[Draws, Sample] | None] = {}
+        self._joint = joint
+        self._are_lines = isinstance(a, FixedSystem) and isinstance(b, FixedSystem)
+        self._drawn: dict[object, _Drawn | None] = {}
 
-    @property
-    def paired(self) -> bool:
-        return self._joint is not None
-
-    def break_even(self, scenario: str) -> BreakEven | None:
+    def crossing(self, scenario: str) -> Crossing | None:
         """None where a system is no single line."""
-        if isinstance(self.a, Score) and isinstance(self.b, Score):
-            return crossing(self.a.line(scenario), self.b.line(scenario))
+        if isinstance(self.a, FixedSystem) and isinstance(self.b, FixedSystem):
+            return crossing(self.a.tally.line(scenario), self.b.tally.line(scenario))
         return None
 
-    def _drawn(self, scenario: str, r: Fraction, size: int, group: str | None = None) -> tuple[Draws, Sample] | None:
-        key = (scenario, None if self.straight else r, size, group)
-        if key not in self._draws:
-            self._draws[key] = self._draw(scenario, r, size, None if group is None else self._groups[group]())
-        return self._draws[key]
+    def _members(self, group: str | None) -> Flags | None:
+        """Which of the matrix's rows a group holds."""
+        if group is None:
+            return None
+        truths = self.costs.axes.every_truth
+        if group == AT_RISK:
+            return truths.among(frozenset(self.costs.spec.at_risk))
+        return np.equal(truths.teams, self.costs.axes.team_names.index(group))
 
-    def _draw(self, scenario: str, r: Fraction, size: int, among: Flags | None) -> tuple[Draws, Sample] | None:
-        a, b = self.a.at(scenario, r), self.b.at(scenario, r)
+    def _draws(self, point: Point, size: int, group: str | None = None) -> _Drawn | None:
+        """None for a group without messages."""
+        key = (point.scenario if self._are_lines else point, size, group)
+        if key not in self._drawn:
+            self._drawn[key] = self._draw(point, size, self._members(group))
+        return self._drawn[key]
+
+    def _draw(self, point: Point, size: int, among: Flags | None) -> _Drawn | None:
+        a = self.a.at(point).tally
+        b = self.b.at(point).tally
         if self._joint:
-            sample = Sample(self.costs, scenario, self._joint(scenario, r), a.mix, b.about.price - a.about.price, among)
-            return (draw(sample, draws_for(sample, wanted=size)), sample) if sample.messages else None
-        first, second = (Sample(self.costs, scenario, s.counts, s.mix, s.about.price, among) for s in (a, b))
+            counts = self._joint(point)
+            sample = Sample(self.costs, point.scenario, counts, a.weights, price=b.price - a.price, among=among)
+            if not sample.messages:
+                return None
+            return _Drawn(draw(sample, affordable_draws(sample, wanted=size)), sample)
+        first = Sample(self.costs, point.scenario, a.counts, a.weights, price=a.price, among=among)
+        second = Sample(self.costs, point.scenario, b.counts, b.weights, price=b.price, among=among)
         if not first.messages or not second.messages:
             return None
-        size = draws_for(first, second, wanted=size)
-        return draw(second, size, stream=1).minus(draw(first, size)), first
+        size = affordable_draws(first, second, wanted=size)
+        return _Drawn(draw(second, size, stream=1).minus(draw(first, size)), first)
 
-    def _whole(self, scenario: str, r: Fraction, size: int = DRAWS) -> Draws:
-        drawn = self._drawn(scenario, r, size)
+    def _whole(self, point: Point, size: int = DRAWS) -> Draws:
+        drawn = self._draws(point, size)
         assert drawn is not None
-        return drawn[0]
+        return drawn.draws
 
-    def difference(self, scenario: str, r: Fraction, tail: float = TAIL) -> Estimate:
-        size = DRAWS if tail >= TAIL else min(max(DRAWS, round(100 / tail)), 400_000)
-        return self._whole(scenario, r, size).estimate(r, tail)
+    def difference(self, point: Point, tail: float = TAIL) -> Estimate:
+        """With this share of the draws beyond each bound."""
+        size = min(max(DRAWS, round(_DRAWS_IN_TAIL / tail)), _MOST_DRAWS)
+        return self._whole(point, size).estimate(point.r, tail)
 
-    def surely_cheaper(self, scenario: str) -> tuple[tuple[float, float] | None, tuple[float, float] | None]:
-        """The ranges of r in which a, and b, is surely the cheaper. For straight lines."""
-        draws = self._whole(scenario, Fraction(1))
-        return (-draws).surely_negative(), draws.surely_negative()
+    def surely_cheaper(self, scenario: str) -> SurelyCheaper | None:
+        """None where a system is no single line."""
+        if not self._are_lines:
+            return None
+        draws = self._whole(Point(scenario, Fraction(1)))
+        return SurelyCheaper((-draws).surely_negative(), draws.surely_negative())
 
-    def identical(self, scenario: str, r: Fraction) -> bool:
-        counts = self._joint(scenario, r) if self._joint else None
-        return counts is not None and np.array_equal(counts.decisions[0], counts.decisions[1])
+    def decide_alike(self, point: Point) -> bool:
+        """Whether the two are known to make the same decision on every message."""
+        if self._joint is None:
+            return False
+        first, second = self._joint(point).decisions
+        return np.array_equal(first.codes, second.codes)
 
-    @cached_property
-    def _groups(self) -> dict[str, Callable[[], Flags]]:
-        def team(position: int) -> Callable[[], Flags]:
-            return lambda: self.costs.teams == position
-
-        at_risk = {AT_RISK: lambda: self.costs.at_risk} if self.costs.spec.at_risk else {}
-        return at_risk | {name: team(position) for position, name in enumerate(team_names(self.costs))}
-
-    def by_group(self, scenario: str, r: Fraction) -> list[GroupDifference]:
+    def by_group(self, point: Point) -> list[GroupDifference]:
         """For the at-risk intents together, then for each team."""
-        found = []
-        for name in self._groups:
-            if drawn := self._drawn(scenario, r, FEW_DRAWS, name):
+        groups = self.costs.axes.team_names
+        if self.costs.spec.at_risk:
+            groups = [AT_RISK, *groups]
+        differences = []
+        for group in groups:
+            if drawn := self._draws(point, FEW_DRAWS, group):
                 draws, sample = drawn
-                part = to_float(draws.line.at(r) * sample.mass)
-                found.append(GroupDifference(name, sample.messages, draws.estimate(r), part))
-        return found
+                part = to_float(draws.line.at(point.r) * sample.mass)
+                differences.append(GroupDifference(group, sample.messages, draws.estimate(point.r), part))
+        return differences
 
-    def moved(self, scenario: str, r: Fraction) -> list[Moved]:
-        """Intents whose precision or recall changed: at-risk ones first, then by the size of the change."""
+    def moved(self, point: Point) -> list[Moved]:
+        """At-risk intents first, then by the size of the change."""
         fewest = self.costs.spec.checks["test_per_intent"]
+        moved = []
+        for a, b in zip(by_intent(self.a.at(point).tally), by_intent(self.b.at(point).tally), strict=True):
+            if a.precision.value != b.precision.value or a.recall.value != b.recall.value:
+                moved.append(Moved(a, b, too_few=min(a.support, b.support) < fewest))
+        return sorted(moved, key=lambda each: (not each.a.at_risk, -_largest_change(each), each.a.name))
 
-        def figures(intent: Intent) -> tuple[float | None, float | None]:
-            return intent.precision.value, intent.recall.value
 
-        def change(moved: Moved) -> float:
-            return max(abs((x or 0) - (y or 0)) for x, y in zip(figures(moved.a), figures(moved.b), strict=True))
-
-        intents = zip(self.a.at(scenario, r).intents, self.b.at(scenario, r).intents, strict=True)
-        found = [Moved(a, b, min(a.support, b.support) < fewest) for a, b in intents if figures(a) != figures(b)]
-        return sorted(found, key=lambda moved: (not moved.a.at_risk, -change(moved), moved.a.name))
+def _largest_change(moved: Moved) -> float:
+    shares = ((moved.a.precision, moved.b.precision), (moved.a.recall, moved.b.recall))
+    return max(abs((before.value or 0) - (after.value or 0)) for before, after in shares)

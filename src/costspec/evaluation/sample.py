@@ -13,21 +13,30 @@ import numpy as np
 from costspec.costs.arrays import Flags, Floats
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
+from costspec.data.counts import Counts
 from costspec.data.grouping import group
-from costspec.evaluation.counts import Counts, Mix
+from costspec.evaluation.traffic import TrafficWeights
 
 
-class Cell(NamedTuple):
-    """Messages that cost the same. Two cells may hold the same cost."""
+class CostGroup(NamedTuple):
+    """Messages that cost the same. Two groups may hold the same cost."""
 
     fixed: Fraction
     severity: Fraction
     messages: int
 
 
+class Ceilings(NamedTuple):
+    """By stratum, the highest hand-off cost and the highest severity that could occur."""
+
+    fixed: Floats
+    severity: Floats
+
+
 def _total(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
     """The sum of value × count, reduced once and not at every term."""
-    numerator, denominator = 0, 1
+    numerator = 0
+    denominator = 1
     for value, count in terms:
         common = lcm(denominator, value.denominator)
         numerator = numerator * (common // denominator) + count * value.numerator * (common // value.denominator)
@@ -38,31 +47,49 @@ def _total(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
 class Sample:
     """The costs of one system; or, where the counts hold two decisions, the second's minus the first's.
 
-    `among` narrows it to some truths. `price` is added to every message.
+    `price` is added to every message. `among` narrows it to some truths, with a flag for each row of the matrix.
     """
 
     def __init__(
-        self, costs: Costs, scenario: str, counts: Counts, mix: Mix, price: Fraction, among: Flags | None = None
+        self,
+        costs: Costs,
+        scenario: str,
+        counts: Counts,
+        weights: TrafficWeights,
+        *,
+        price: Fraction = Fraction(0),
+        among: Flags | None = None,
     ) -> None:
-        self.costs, self.scenario, self.price, self._mix, self._among = costs, scenario, price, mix, among
-        truth, decisions, number = counts if among is None else counts.where(among[counts.truth])
-        self.is_difference = len(decisions) == 2
-        fixed, severity = costs.fixed(truth, decisions[-1]), costs.severity(scenario, truth, decisions[-1])
+        self.price = price
+        self.is_difference = len(counts.decisions) == 2
+        self._costs = costs
+        self._scenario = scenario
+        self._weights = weights
+        self._among = among
+        if among is not None:
+            counts = counts.where(among[counts.truths.codes])
+        fixed = costs.fixed(counts.cells(-1))
+        severity = costs.severities.of(scenario, counts.cells(-1))
         if self.is_difference:
-            fixed = fixed.combine(costs.fixed(truth, decisions[0]), sub)
-            severity = severity.combine(costs.severity(scenario, truth, decisions[0]), sub)
-        columns = [(mix.strata[truth], len(mix.weights)), *((c, len(values)) for c, values in (fixed, severity))]
-        codes, totals = group(columns, number)
-        self.strata: dict[int, list[Cell]] = defaultdict(list)
-        for stratum, f, s, total in zip(*(part.tolist() for part in (*codes, totals)), strict=True):
-            self.strata[stratum].append(Cell(fixed.values[f], severity.values[s], total))
+            fixed = fixed.combine(costs.fixed(counts.cells(0)), sub)
+            severity = severity.combine(costs.severities.of(scenario, counts.cells(0)), sub)
+        columns = [
+            (weights.strata(counts.truths), len(weights.by_stratum)),
+            (fixed.codes, len(fixed.values)),
+            (severity.codes, len(severity.values)),
+        ]
+        codes, totals = group(columns, counts.messages)
         self.messages = int(totals.sum())
+        self.strata: dict[int, list[CostGroup]] = defaultdict(list)
+        rows = zip(*(column.tolist() for column in (*codes, totals)), strict=True)
+        for stratum, fixed_code, severity_code, messages in rows:
+            self.strata[stratum].append(CostGroup(fixed.values[fixed_code], severity.values[severity_code], messages))
 
     @cached_property
     def _masses(self) -> dict[int, Fraction]:
         return {
-            stratum: self._mix.weights[stratum] * sum(cell.messages for cell in cells)
-            for stratum, cells in self.strata.items()
+            stratum: self._weights.by_stratum[stratum] * sum(each.messages for each in groups)
+            for stratum, groups in self.strata.items()
         }
 
     @cached_property
@@ -71,21 +98,25 @@ class Sample:
         return sum(self._masses.values(), Fraction(0))
 
     def share(self, stratum: int) -> Fraction:
+        """A stratum's share of these messages, by weight."""
         return self._masses[stratum] / self.mass
 
     @cached_property
     def line(self) -> Line:
+        """The weighted mean."""
         fixed = slope = Fraction(0)
-        for stratum, cells in self.strata.items():
-            fixed += self._mix.weights[stratum] * _total((f, n) for f, _, n in cells)
-            slope += self._mix.weights[stratum] * _total((s, n) for _, s, n in cells)
+        for stratum, groups in self.strata.items():
+            weight = self._weights.by_stratum[stratum]
+            fixed += weight * _total((each.fixed, each.messages) for each in groups)
+            slope += weight * _total((each.severity, each.messages) for each in groups)
         return Line(fixed / self.mass + self.price, slope / self.mass)
 
-    def ceilings(self) -> tuple[Floats, Floats]:
-        """By stratum, the highest hand-off cost and the highest severity that could occur."""
-        among = slice(None) if self._among is None else self._among[: len(self.costs.truths)]
-        highest = np.zeros((2, len(self._mix.weights)))
-        by_truth = self.costs.handoff_costs.floats()[:-1], self.costs.worst(self.scenario)[0]
-        for row, values in zip(highest, by_truth, strict=True):
-            np.maximum.at(row, self._mix.strata[among], values[among])
-        return highest[0], highest[1]
+    def ceilings(self) -> Ceilings:
+        """The most that a message could cost, whether or not one did."""
+        among = slice(None) if self._among is None else self._among
+        truths = self._costs.axes.every_truth[among]
+        strata = self._weights.strata(truths)
+        ceilings = Ceilings(*np.zeros((2, len(self._weights.by_stratum))))
+        np.maximum.at(ceilings.fixed, strata, self._costs.handoff_costs(truths).floats())
+        np.maximum.at(ceilings.severity, strata, self._costs.severities.worst(self._scenario).severity[among])
+        return ceilings

@@ -3,32 +3,47 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
-from math import inf
+from math import inf, nan
 from typing import Literal, NamedTuple
 
-ANSWER_ALL, ANSWER_NONE = -inf, None
+Answers = Literal["all", "some", "none"]
+
+ANSWER_ALL = -inf
+ANSWER_NONE = None
 
 
 class Step(NamedTuple):
-    """Holds from `start` up to the next step's start, which belongs to the next: a tie hands off."""
+    """A threshold that holds from the r `start` up to the next step's, which belongs to the next: a tie hands off."""
 
     start: Fraction
     # The lowest confidence that is answered: ANSWER_ALL, ANSWER_NONE or a number.
     cut: float | None
 
     @property
-    def answers(self) -> Literal["all", "some", "none"]:
-        return "none" if self.cut is ANSWER_NONE else "all" if self.cut == ANSWER_ALL else "some"
+    def answers(self) -> Answers:
+        """Whether it answers `all` messages, `some` or `none`."""
+        if self.cut is ANSWER_NONE:
+            return "none"
+        if self.cut == ANSWER_ALL:
+            return "all"
+        return "some"
 
     @property
     def threshold(self) -> float | None:
+        """The lowest confidence that is answered; None unless it answers `some`."""
         return self.cut if self.answers == "some" else None
 
     @property
     def bar(self) -> float:
-        """What a confidence must reach. Nothing reaches NaN."""
-        return float("nan") if self.cut is None else self.cut
+        """What a confidence must reach, whatever it answers. Nothing reaches NaN."""
+        return nan if self.cut is None else self.cut
 
 
 def step_at(steps: Sequence[Step], r: Fraction) -> Step:
+    """The step that holds at this r."""
     return steps[bisect_right(steps, r, key=lambda step: step.start) - 1]
+
+
+def with_ends(steps: Sequence[Step]) -> list[tuple[Step, Fraction | None]]:
+    """Each step, with the r at which it ends."""
+    return list(zip(steps, [*(step.start for step in steps[1:]), None], strict=True))

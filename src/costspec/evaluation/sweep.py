@@ -11,194 +11,241 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from operator import mul
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from costspec.costs.arrays import ExactArray, Flags, Floats, Ints
 from costspec.costs.exact import Line, to_float
-from costspec.data.grouping import group
+from costspec.data.grouping import Codes, group
+from costspec.data.messages import Messages
+from costspec.data.precision import as_printed
 from costspec.errors import InputError
-from costspec.evaluation.counts import Mix
 from costspec.evaluation.lines import lowest
-from costspec.evaluation.messages import Messages
 from costspec.evaluation.steps import ANSWER_ALL, ANSWER_NONE, Step
+from costspec.evaluation.traffic import TrafficWeights
 
-NEARLY = 0.05
 _CLEARLY = 1e-7
-_GRID = 20_000
+# Exact arithmetic takes over at this many candidates, or once a pass keeps this share of them.
+_FEW_CANDIDATES = 64
+_LITTLE_PROGRESS = 0.98
+
+
+class Curve(NamedTuple):
+    """Rising thresholds, with the cost of each as `fixed + r × slope`, in floats."""
+
+    thresholds: Floats
+    fixed: Floats
+    slope: Floats
 
 
 def distinct_finite(confidences: Sequence[Floats]) -> Floats:
+    """The finite values in any of these, in rising order."""
     every = np.concatenate(confidences)
     return np.unique(every[np.isfinite(every)])
 
 
-class _Ladder:
-    """Sorted confidences, and how many messages lie above any of them."""
+class _SortedConfidences:
+    """Tells how many messages lie above any confidence."""
 
     def __init__(self, confidence: Floats, count: Ints | None) -> None:
-        order = None if count is None else np.argsort(confidence)
-        self.rungs = np.sort(confidence) if order is None else confidence[order]
-        self._below = None if count is None else np.concatenate([[0], np.cumsum(count[order])])
+        self._messages_below = None
+        if count is None:
+            self.values = np.sort(confidence)
+        else:
+            order = np.argsort(confidence)
+            self.values = confidence[order]
+            self._messages_below = np.concatenate([[0], np.cumsum(count[order])])
 
-    def above(self, cuts: Floats, *, inclusive: bool) -> Ints:
-        passed = np.searchsorted(self.rungs, cuts, "left" if inclusive else "right")
-        return len(self.rungs) - passed if self._below is None else self._below[-1] - self._below[passed]
+    def _from(self, positions: Ints) -> Ints:
+        if self._messages_below is None:
+            return len(self.values) - positions
+        messages: Ints = self._messages_below[-1] - self._messages_below[positions]
+        return messages
+
+    def reaching(self, thresholds: Floats) -> Ints:
+        return self._from(np.searchsorted(self.values, thresholds, "left"))
+
+    def above(self, thresholds: Floats) -> Ints:
+        return self._from(np.searchsorted(self.values, thresholds, "right"))
+
+
+class _Answers(NamedTuple):
+    """The answers that each save the same: the weighted cost of their hand-off."""
+
+    saving: Fraction
+    confidences: _SortedConfidences
 
 
 class Sweep:
-    def __init__(self, messages: Messages, mix: Mix) -> None:
-        self._costs = costs = messages.costs
-        self._mix = mix
-        confidence, count = messages.confidence(), messages.count
-        answerable = messages.decision != costs.handoff
+    """One system's messages, sorted once for every scenario."""
+
+    def __init__(self, messages: Messages, weights: TrafficWeights) -> None:
+        self._costs = messages.costs
+        self._weights = weights
+        confidence = messages.predicted.confidence
+        count = messages.rows.count
+        answerable = messages.predicted.decisions.answered
         if count is not None:
             answerable &= count > 0
         if (np.isposinf(confidence) & answerable).any():
             raise InputError(f"{messages.rows.origin}: a confidence is infinite; use finite ones")
-        saving = mix.by_truth.combine(costs.handoff_costs.take(np.arange(len(costs.truths))), mul)
-        saving = ExactArray.of(saving.values).take(saving.codes)
-        (present,), totals = group([(messages.truth, len(costs.truths))], count)
-        (kinds,), totals = group([(saving.codes[present], len(saving.values))], totals)
-        self._all_handed = sum((saving.values[k] * n for k, n in zip(kinds, totals.tolist(), strict=True)), Fraction(0))
-        # One ladder for each distinct saving; without traffic or hand-off costs there is one.
-        self._ladders: list[tuple[Fraction, _Ladder]] = []
-        for kind, rows in zip(kinds, _rows_by_kind(saving, kinds, messages.truth, answerable), strict=True):
-            self._ladders.append(
-                (saving.values[kind], _Ladder(confidence[rows], None if count is None else count[rows]))
-            )
-        wrong = np.flatnonzero(costs.is_wrong(messages.truth, messages.decision) & answerable)
+        self._all_handed, self._answers = _group_by_saving(messages, weights, answerable)
+        wrong = np.flatnonzero(messages.cells.wrong & answerable)
         wrong = wrong[np.argsort(confidence[wrong])]
-        self._wrong_confidence, self._wrong_cells = (
-            confidence[wrong],
-            (messages.truth[wrong], messages.decision[wrong]),
-        )
+        self._wrong_confidence = confidence[wrong]
+        self._wrong_cells = messages.cells.take(wrong)
         self._wrong_count = np.ones(len(wrong), np.int64) if count is None else count[wrong]
-        self._steps: dict[str, list[tuple[Step, Line]]] = {}
+        self._bottom = np.array([-np.inf], confidence.dtype)
 
-    def _harm(self, scenario: str) -> ExactArray:
-        """Each wrong row's weight times its severity."""
-        severity = self._costs.severity(scenario, *self._wrong_cells)
-        return severity.combine(self._mix.by_truth.take(self._wrong_cells[0]), mul)
+    def _weighted_severity(self, scenario: str) -> ExactArray:
+        """What each wrong row adds to the slope."""
+        severity = self._costs.severities.of(scenario, self._wrong_cells)
+        return severity.combine(self._weights.of(self._wrong_cells.truths), mul)
 
     @cached_property
     def _candidates(self) -> tuple[Ints, Floats]:
-        """Where each run of equally confident wrong rows starts; and the saving gained by stopping above it.
+        """Where each run of equally confident wrong rows starts; and the saving lost by stopping above it.
 
         Both run from the lowest confidence up.
         """
         confidence = self._wrong_confidence
-        starts = np.flatnonzero(np.concatenate([[True], confidence[1:] != confidence[:-1]])[: len(confidence)])
-        gains = np.zeros(len(starts))
-        for saving, ladder in self._ladders:
-            above = ladder.above(confidence[starts], inclusive=False)
-            everything = ladder.above(np.array([-np.inf]), inclusive=True)
-            gains -= to_float(saving) * np.diff(above, prepend=everything)
-        return starts, gains
+        starts_a_run = np.ones(len(confidence), np.bool_)
+        starts_a_run[1:] = confidence[1:] != confidence[:-1]
+        starts = np.flatnonzero(starts_a_run)
+        savings = np.zeros(len(starts))
+        for saving, confidences in self._answers:
+            answered = confidences.above(confidence[starts])
+            savings -= to_float(saving) * np.diff(answered, prepend=confidences.reaching(self._bottom))
+        return starts, savings
 
-    def _survivors(self, harm: ExactArray) -> Floats:
-        """The cuts that may be on the envelope. A cut answers the rows strictly above it."""
-        starts, gains = self._candidates
+    def _survivors(self, severity: ExactArray) -> Floats:
+        """The confidences of wrong rows just above which the envelope may stop."""
+        starts, savings = self._candidates
         if not len(starts):
             return self._wrong_confidence
-        harms = np.add.reduceat(harm.floats() * self._wrong_count, starts)
-        harms, gains = harms / (harms.max() or 1), gains / (gains.max() or 1)
-        # Segment n leads from cut n down to the candidate below it. Merging two drops the cut between.
-        while len(starts) > 64:
-            dented = gains[1:] * harms[:-1] < gains[:-1] * harms[1:] * (1 - _CLEARLY)
-            keep = np.append(~(dented | (gains[1:] == 0)), True)
-            if keep.sum() > 0.98 * len(keep):
+        slopes = np.add.reduceat(severity.floats() * self._wrong_count, starts)
+        slopes = slopes / (slopes.max() or 1)
+        savings = savings / (savings.max() or 1)
+        # Segment n leads from candidate n down to the one below it. Merging two drops the candidate between.
+        while len(starts) > _FEW_CANDIDATES:
+            dented = savings[1:] * slopes[:-1] < savings[:-1] * slopes[1:] * (1 - _CLEARLY)
+            keep = np.append(~(dented | (savings[1:] == 0)), True)
+            if keep.sum() > _LITTLE_PROGRESS * len(keep):
                 break
             firsts = np.concatenate([[0], np.flatnonzero(keep)[:-1] + 1])
-            starts, gains, harms = (starts[keep], np.add.reduceat(gains, firsts), np.add.reduceat(harms, firsts))
+            starts = starts[keep]
+            savings = np.add.reduceat(savings, firsts)
+            slopes = np.add.reduceat(slopes, firsts)
         return self._wrong_confidence[starts]
 
-    def _lines(self, harm: ExactArray, bars: Floats) -> list[Line]:
+    def _lines(self, severity: ExactArray, thresholds: Floats) -> list[Line]:
         """The exact line of each threshold. They must be in rising order."""
-        fixed = [self._all_handed] * len(bars)
-        for saving, ladder in self._ladders:
-            answered = ladder.above(bars, inclusive=True).tolist()
-            fixed = [total - saving * number for total, number in zip(fixed, answered, strict=True)]
-        edges = np.searchsorted(self._wrong_confidence, bars, "left")
-        reached = np.repeat(np.arange(len(bars) + 1), np.diff(edges, prepend=0, append=len(harm.codes)))
-        (bands, codes), totals = group([(reached, len(bars) + 1), (harm.codes, len(harm.values))], self._wrong_count)
-        added = [Fraction(0)] * (len(bars) + 2)
+        fixed = [self._all_handed] * len(thresholds)
+        for saving, confidences in self._answers:
+            answered = confidences.reaching(thresholds).tolist()
+            fixed = [total - saving * messages for total, messages in zip(fixed, answered, strict=True)]
+        # A wrong row's band is the number of thresholds that it reaches.
+        edges = np.searchsorted(self._wrong_confidence, thresholds, "left")
+        band_count = len(thresholds) + 1
+        band_of_row = np.repeat(np.arange(band_count), np.diff(edges, prepend=0, append=len(severity.codes)))
+        columns: list[Codes] = [(band_of_row, band_count), (severity.codes, len(severity.values))]
+        (bands, codes), totals = group(columns, self._wrong_count)
+        slopes = [Fraction(0)] * band_count
         for band, code, total in zip(bands.tolist(), codes.tolist(), totals.tolist(), strict=True):
-            added[band] += harm.values[code] * total
-        for band in reversed(range(len(bars) + 1)):
-            added[band] += added[band + 1]
-        return [Line(*parts) for parts in zip(fixed, added[1:], strict=False)]
+            slopes[band] += severity.values[code] * total
+        for band in reversed(range(band_count - 1)):
+            slopes[band] += slopes[band + 1]
+        return [Line(*parts) for parts in zip(fixed, slopes[1:], strict=True)]
 
-    def line(self, scenario: str, bar: float) -> Line:
-        return self._lines(self._harm(scenario), np.array([bar], self._wrong_confidence.dtype))[0]
+    def line(self, scenario: str, threshold: float) -> Line:
+        """The exact cost of one threshold."""
+        with np.errstate(over="ignore"):
+            thresholds = np.array([threshold], self._bottom.dtype)
+        return self._lines(self._weighted_severity(scenario), thresholds)[0]
 
-    def _lowest_above(self, cuts: Floats, side: str, *, saving_only: bool) -> Floats:
-        found = np.full(len(cuts), np.inf, cuts.dtype)
-        for saving, ladder in self._ladders:
-            if len(ladder.rungs) and (saving or not saving_only):
-                position = np.searchsorted(ladder.rungs, cuts, side)  # type: ignore[call-overload]
-                inside = position < len(ladder.rungs)
-                found[inside] = np.minimum(found[inside], ladder.rungs[position[inside]])
-        return found
+    def _next_confidence(self, values: Floats, side: Literal["left", "right"], among: Sequence[_Answers]) -> Floats:
+        """The lowest confidence at (`left`) or above (`right`) each value; infinity where there is none."""
+        following = np.full(len(values), np.inf, values.dtype)
+        for _, confidences in among:
+            position = np.searchsorted(confidences.values, values, side)
+            inside = position < len(confidences.values)
+            following[inside] = np.minimum(following[inside], confidences.values[position[inside]])
+        return following
 
     def steps(self, scenario: str) -> list[tuple[Step, Line]]:
         """The cheapest threshold as a step function of r, each step with its line."""
-        if scenario not in self._steps:
-            harm, bottom = self._harm(scenario), np.array([-np.inf], self._wrong_confidence.dtype)
-            # A row whose hand-off is free gains nothing from an answer, so no threshold stops at it.
-            everything = self._lowest_above(bottom, "left", saving_only=True)
-            some = self._lowest_above(self._survivors(harm), "right", saving_only=True)
-            bars = np.unique(np.concatenate([everything, some, -bottom]))
-            lines = self._lines(harm, bars)[::-1]  # fewest answers first, to win the ties
-            floor = self._lowest_above(bottom, "left", saving_only=False)[0]
-            cuts = [
-                ANSWER_NONE if bar == np.inf else ANSWER_ALL if bar <= floor else float(str(bar)) for bar in bars[::-1]
-            ]
-            self._steps[scenario] = [(Step(start, cuts[line]), lines[line]) for line, start, _ in lowest(lines)]
-        return self._steps[scenario]
+        severity = self._weighted_severity(scenario)
+        # A row whose hand-off is free gains nothing from an answer, so no threshold stops at it.
+        worth_answering = [answers for answers in self._answers if answers.saving]
+        everything = self._next_confidence(self._bottom, "left", worth_answering)
+        some = self._next_confidence(self._survivors(severity), "right", worth_answering)
+        nothing = -self._bottom
+        rising = np.unique(np.concatenate([everything, some, nothing]))
+        # The fewest answers come first, to win the ties.
+        thresholds = rising[::-1]
+        lines = self._lines(severity, rising)[::-1]
+        least_confidence = self._next_confidence(self._bottom, "left", self._answers)[0]
+        steps = []
+        for position, start, _ in lowest(lines):
+            if thresholds[position] == np.inf:
+                step = Step(start, ANSWER_NONE)
+            elif thresholds[position] <= least_confidence:
+                step = Step(start, ANSWER_ALL)
+            else:
+                step = Step(start, as_printed(thresholds[position]))
+            steps.append((step, lines[position]))
+        return steps
 
     @cached_property
-    def _grid(self) -> Floats:
-        return distinct_finite([ladder.rungs for _, ladder in self._ladders])
+    def _every_threshold(self) -> Floats:
+        return distinct_finite([answers.confidences.values for answers in self._answers])
 
-    def curve(self, scenario: str, points: int, also: Sequence[float] = ()) -> tuple[Floats, Floats, Floats]:
-        """Up to `points` thresholds evenly spread over the rows, with the fixed part and slope of each."""
-        spread = np.linspace(0, len(self._grid) - 1, min(points, len(self._grid))).astype(np.intp)
-        bars = np.unique(np.concatenate([self._grid[spread], np.array(also, self._grid.dtype)]))
-        saved = sum(to_float(saving) * ladder.above(bars, inclusive=True) for saving, ladder in self._ladders)
-        harm_above = np.append(np.cumsum((self._harm(scenario).floats() * self._wrong_count)[::-1])[::-1], 0)
-        fixed = np.maximum(to_float(self._all_handed) - saved, 0)
-        return bars, fixed, harm_above[np.searchsorted(self._wrong_confidence, bars, "left")]
-
-    def bands(self, scenario: str, chosen: Sequence[tuple[Fraction, Step]]) -> list[tuple[float, float] | None]:
-        """For each r, the unbroken run of thresholds around the best that cost at most 5% more."""
-        bars, fixed, slope = self.curve(scenario, _GRID, [step.bar for _, step in chosen if step.answers == "some"])
-        bands: list[tuple[float, float] | None] = []
-        for r, step in chosen:
-            if step.cut is None or not len(bars):
-                bands.append(None)
-                continue
-            cost, best = fixed + float(r) * slope, int(np.searchsorted(bars, bars.dtype.type(step.cut)))
-            outside = np.flatnonzero(cost > cost[best] * (1 + NEARLY) + 1e-12)
-            low, high = (
-                outside[outside < best].max(initial=-1) + 1,
-                outside[outside > best].min(initial=len(bars)) - 1,
-            )
-            bands.append((float(str(bars[low])), float(str(bars[high]))))
-        return bands
+    def curve(self, scenario: str, most: int, also: Sequence[float] = ()) -> Curve:
+        """At most so many thresholds, evenly spread over the distinct confidences, and some more."""
+        every = self._every_threshold
+        spread = np.linspace(0, len(every) - 1, min(most, len(every))).astype(np.intp)
+        thresholds = np.unique(np.concatenate([every[spread], np.array(also, every.dtype)]))
+        saved = sum(to_float(saving) * confidences.reaching(thresholds) for saving, confidences in self._answers)
+        severity = self._weighted_severity(scenario).floats() * self._wrong_count
+        slope_from = np.append(np.cumsum(severity[::-1])[::-1], 0)
+        slope = slope_from[np.searchsorted(self._wrong_confidence, thresholds, "left")]
+        return Curve(thresholds, np.maximum(to_float(self._all_handed) - saved, 0), slope)
 
     def lowest_with_accuracy(self, accuracy: float) -> float | None:
         """The lowest threshold at which this share of the answers is right. Counts are not weighted."""
-        answers = sum(ladder.above(self._grid, inclusive=True) for _, ladder in self._ladders)
-        wrong = _Ladder(self._wrong_confidence, self._wrong_count).above(self._grid, inclusive=True)
-        enough = np.flatnonzero((answers - wrong) / answers >= accuracy)
-        return float(str(self._grid[enough[0]])) if len(enough) else None
+        every = self._every_threshold
+        answered = sum(answers.confidences.reaching(every) for answers in self._answers)
+        wrong = _SortedConfidences(self._wrong_confidence, self._wrong_count).reaching(every)
+        enough = np.flatnonzero((answered - wrong) / answered >= accuracy)
+        return as_printed(every[enough[0]]) if len(enough) else None
 
 
-def _rows_by_kind(saving: ExactArray, kinds: Ints, truth: Ints, answerable: Flags) -> Sequence[Flags | Ints]:
+def _group_by_saving(messages: Messages, weights: TrafficWeights, answerable: Flags) -> tuple[Fraction, list[_Answers]]:
+    """The cost of handing everything off, and the answers by what each saves of it.
+
+    Without traffic or hand-off costs there is one group.
+    """
+    truths = messages.costs.axes.every_truth
+    saving = weights.of(truths).combine(messages.costs.handoff_costs(truths), mul)
+    saving = ExactArray.of(saving.values).take(saving.codes)
+    count = messages.rows.count
+    (present,), totals = group([messages.truths.bounded], count)
+    (kinds,), totals = group([(saving.codes[present], len(saving.values))], totals)
+    all_handed = Fraction(0)
+    answers = []
+    rows_by_kind = _split_by_kind(saving.codes, kinds, messages.truths.codes, answerable)
+    for kind, total, rows in zip(kinds.tolist(), totals.tolist(), rows_by_kind, strict=True):
+        all_handed += saving.values[kind] * total
+        confidences = _SortedConfidences(messages.predicted.confidence[rows], None if count is None else count[rows])
+        answers.append(_Answers(saving.values[kind], confidences))
+    return all_handed, answers
+
+
+def _split_by_kind(kind_of_truth: Ints, kinds: Ints, truths: Ints, answerable: Flags) -> Sequence[Flags | Ints]:
     if len(kinds) == 1:
         return [answerable]
     rows = np.flatnonzero(answerable)
-    kind = saving.codes.astype(np.uint16)[truth[rows]]
+    kind = kind_of_truth.astype(np.uint16)[truths[rows]]  # NumPy sorts 16 bits in linear time
     order = np.argsort(kind, kind="stable")
     return np.split(rows[order], np.searchsorted(kind[order], kinds[1:]))

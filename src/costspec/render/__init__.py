@@ -1,1 +1,1 @@
-"""Results to terminal text, Markdown, JSON and HTML. No arithmetic."""
+"""Finished results to terminal text, Markdown, JSON and HTML. No arithmetic, and no random draws."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from costspec.evaluation.audit import AlikePair, Audit, Check
+from costspec.inspection.audit import AlikePair, AuditFindings, Check, SplitSizes
 from costspec.language.words import how_many, listing, quoted
-from costspec.render import data, figures
+from costspec.render import figures
 from costspec.render.blocks import Block, Heading, TextTable, say
+from costspec.render.footer import Data, footer, stamp
+
+_FEW = 6
 
 
-def _alike(pair: AlikePair, first: str, second: str) -> data.Data:
+def _alike_data(pair: AlikePair, first: str, second: str) -> Data:
     severity = [{"scenario": name, "a_as_b": there, "b_as_a": back} for name, (there, back) in pair.severity.items()]
     return {
         first: pair.a,
@@ -19,94 +22,124 @@ def _alike(pair: AlikePair, first: str, second: str) -> data.Data:
     }
 
 
-def to_data(audit: Audit) -> data.Data:
-    stamp = data.stamp(audit.view) | ({"lock": "changed"} if audit.lock_changes else {})
-    return stamp | {
-        "lock_changes": list(audit.lock_changes),
-        "splits": {
-            name: {
-                "messages": split.messages,
-                "fewest": split.fewest,
-                "most": split.most,
-                "per_truth": split.per_truth,
-                "intervals_at_90": [
-                    {"messages": n, "low": low, "high": high} for n, (low, high) in split.intervals.items()
-                ],
-            }
-            for name, split in audit.splits.items()
-        },
-        "checks": [
-            {"name": c.name, "passed": c.passed, "needed": c.needed, "found": c.found, "short": c.short}
-            for c in audit.checks
-        ],
-        "overlaps": [{**overlap._asdict(), "splits": list(overlap.splits)} for overlap in audit.overlaps],
-        "traffic_mismatches": [skew._asdict() for skew in audit.skews],
-        "neighbours": [_alike(pair, "intent", "neighbour") for pair in audit.neighbours],
-        "similar_pairs": [_alike(pair, "a", "b") for pair in audit.similar_pairs],
+def _split_data(split: SplitSizes) -> Data:
+    return {
+        "messages": split.messages,
+        "fewest": split.fewest,
+        "most": split.most,
+        "per_truth": dict(split.per_truth),
+        "intervals_at_90": [{"messages": n, "low": low, "high": high} for n, (low, high) in split.intervals.items()],
     }
 
 
-def _check(check: Check, most: int) -> str:
-    if check.passed is None:
+def _check_data(check: Check) -> Data:
+    return {
+        "name": check.name,
+        "passed": check.passed,
+        "needed": check.needed,
+        "found": check.messages,
+        "short": dict(check.short),
+    }
+
+
+def to_data(audit: AuditFindings) -> Data:
+    """Every figure, for every scenario."""
+    data = stamp(audit.selection)
+    if audit.lock_changes:
+        data["lock"] = "changed"
+    return data | {
+        "passed": audit.passed,
+        "lock_changes": list(audit.lock_changes),
+        "splits": {name: _split_data(split) for name, split in audit.splits.items()},
+        "checks": list(map(_check_data, audit.checks)),
+        "overlaps": [overlap._asdict() | {"splits": list(overlap.splits)} for overlap in audit.overlaps],
+        "traffic_mismatches": [skew._asdict() for skew in audit.skews],
+        "neighbours": [_alike_data(pair, "intent", "neighbour") for pair in audit.neighbours],
+        "similar_pairs": [_alike_data(pair, "a", "b") for pair in audit.similar_pairs],
+    }
+
+
+def _check(check: Check, *, everything: bool) -> str:
+    if check.messages is None:
         return f"not run: {check.name} ({check.why_not_run})."
-    found = f"the fewest is {check.found:,}" if "per_intent" in check.name else f"there are {check.found:,}"
-    short = f" Short: {listing((f'{name} ({n:,})' for name, n in check.short.items()), most)}." if check.short else ""
-    if not check.passed and not check.short:
-        short = " The spec names nothing as out_of_scope."
-    return f"{'pass' if check.passed else 'FAIL'}: {check.name} needs {check.needed:,}; {found}.{short}"
+    verdict = "pass" if check.passed else "FAIL"
+    measure = "the fewest is" if "per_intent" in check.name else "there are"
+    sentence = f"{verdict}: {check.name} needs {check.needed:,}; {measure} {check.messages:,}."
+    if check.short:
+        short = [f"{name} ({messages:,})" for name, messages in check.short.items()]
+        return f"{sentence} Short: {listing(short, len(short) if everything else _FEW)}."
+    if not check.passed:
+        return f"{sentence} The spec names nothing as out_of_scope."
+    return sentence
+
+
+def _sizes(audit: AuditFindings, *, everything: bool) -> list[Block]:
+    splits = audit.splits
+    totals = [(name, f"{each.messages:,}", f"{each.fewest:,}", f"{each.most:,}") for name, each in splits.items()]
+    by_size = {size: interval for split in splits.values() for size, interval in split.intervals.items()}
+    intervals = [(f"{size:,}", f"{low:.1%}–{high:.1%}") for size, (low, high) in sorted(by_size.items())]
+    blocks: list[Block] = [
+        Heading("Messages"),
+        TextTable(("split", "messages", "fewest per intent", "most per intent"), totals),
+        Heading("What a measured accuracy of 90% tells, at these sizes"),
+        TextTable(("messages", "95% interval"), intervals, 0),
+    ]
+    if everything:
+        truths = audit.selection.costs.truths
+        rows = [(name, *(f"{split.per_truth[name]:,}" for split in splits.values())) for name in truths]
+        blocks += [Heading("Messages per intent"), TextTable(("intent", *splits), rows)]
+    return blocks
+
+
+def _warnings(audit: AuditFindings) -> list[Block]:
+    lines = []
+    for splits, messages, examples in audit.overlaps:
+        lines.append(f"In both {listing(splits)}: {how_many(messages, 'message')}, such as {quoted(examples[:2])}.")
+    for truth, traffic, test in audit.skews:
+        lines.append(f"{truth} is {test:.1%} of the test set and {traffic:.1%} of traffic, so its rows are reweighted.")
+    return say(*lines)
 
 
 def _pairs(title: str, first: str, pairs: Sequence[AlikePair], scenario: str) -> list[Block]:
-    def row(pair: AlikePair) -> tuple[str, ...]:
-        severity = "/".join(map(figures.given, dict.fromkeys(pair.severity[scenario])))
-        return pair.a, pair.b + " *" * (pair.same_team is False), f"{pair.similarity:.3f}", severity
+    if not pairs:
+        return []
+    rows = []
+    for pair in pairs:
+        other = f"{pair.b} *" if pair.same_team is False else pair.b
+        severity = "/".join(map(figures.written, dict.fromkeys(pair.severity[scenario])))
+        rows.append((pair.a, other, f"{pair.similarity:.3f}", severity))
+    return [Heading(title), TextTable((first, "reads like", "cosine", "r ×"), rows, 2)]
 
-    return (
-        [Heading(title), TextTable((first, "reads like", "cosine", "r ×"), list(map(row, pairs)), 2)] if pairs else []
+
+def _similarities(audit: AuditFindings) -> list[Block]:
+    if not audit.similar_pairs:
+        return []
+    scenario = audit.selection.focus.scenario
+    legend = (
+        "These are questions to ask, not predictions: they come from the training text alone. "
+        f'"r ×" is what confusing the two costs in the scenario {scenario}; where two figures stand, the first is '
+        "for a message of the left intent."
     )
+    if audit.selection.costs.spec.teams:
+        legend += " * marks another team."
+    return [
+        *_pairs("Could a person tell these intents apart?", "intent", audit.similar_pairs, scenario),
+        *_pairs("Would its nearest neighbour harm an at-risk message?", "at-risk intent", audit.neighbours, scenario),
+        *say(legend),
+    ]
 
 
-def page(audit: Audit, *, everything: bool = False) -> list[Block]:
-    view, splits, scenario = audit.view, audit.splits, audit.view.focus[0]
+def page(audit: AuditFindings, *, everything: bool) -> list[Block]:
+    """The checks, the sizes behind them, and the intents that read alike."""
     outcomes = [check.passed for check in audit.checks]
     lead = f"Checks: {outcomes.count(True)} passed, {outcomes.count(False)} failed, {outcomes.count(None)} not run."
-    sizes = dict(sorted(pair for split in splits.values() for pair in split.intervals.items()))
     blocks = [
         *say(lead, strong=True),
-        *say(*(_check(check, 10**6 if everything else 6) for check in audit.checks)),
-        Heading("Messages"),
-        TextTable(
-            ("split", "messages", "fewest per intent", "most per intent"),
-            [(name, f"{s.messages:,}", f"{s.fewest:,}", f"{s.most:,}") for name, s in splits.items()],
-        ),
-        Heading("What a measured accuracy of 90% tells, at these sizes"),
-        TextTable(
-            ("messages", "95% interval"), [(f"{n:,}", f"{low:.1%}–{high:.1%}") for n, (low, high) in sizes.items()], 0
-        ),
+        *say(*(_check(check, everything=everything) for check in audit.checks)),
+        *_sizes(audit, everything=everything),
+        *_warnings(audit),
+        *_similarities(audit),
     ]
-    if everything:
-        rows = [(name, *(f"{split.per_truth[name]:,}" for split in splits.values())) for name in view.costs.truths]
-        blocks += [Heading("Messages per intent"), TextTable(("intent", *splits), rows)]
-    blocks += say(
-        *(
-            f"In both {listing(o.splits)}: {how_many(o.messages, 'message')}, such as {quoted(o.examples[:2])}."
-            for o in audit.overlaps
-        ),
-        *(
-            f"{s.truth} is {s.test:.1%} of the test set and {s.traffic:.1%} of traffic, so its rows are reweighted."
-            for s in audit.skews
-        ),
-    )
-    blocks += _pairs("Could a person tell these intents apart?", "intent", audit.similar_pairs, scenario)
-    blocks += _pairs(
-        "Would its nearest neighbour harm an at-risk message?", "at-risk intent", audit.neighbours, scenario
-    )
-    if audit.similar_pairs:
-        blocks += say(
-            "These are questions to ask, not predictions: they come from the training text alone. "
-            f'"r ×" is what confusing the two costs in the scenario {scenario}; where two figures stand, the first is '
-            "for a message of the left intent." + " * marks another team." * bool(view.costs.spec.teams)
-        )
     if audit.lock_changes:
-        return blocks + say("The table differs from its lock:", *audit.lock_changes, view.costs.fingerprint)
-    return blocks + figures.footer(view)
+        return blocks + say("The table differs from its lock:", *audit.lock_changes, audit.selection.costs.fingerprint)
+    return blocks + footer(audit.selection)

@@ -2,65 +2,85 @@
 
 from dataclasses import asdict
 
-from costspec.evaluation.mistakes import Mistake, Mistakes
+from costspec.evaluation.proportions import Proportion
+from costspec.inspection.mistakes import Coverage, Mistake, MistakesFindings
+from costspec.keywords import keyword
 from costspec.language.words import how_many, quote
-from costspec.render import data, figures
+from costspec.render import figures
 from costspec.render.blocks import Block, Heading, say
-from costspec.render.scores import columns_in_words
+from costspec.render.footer import Data, columns_note, footer, stamp
+from costspec.render.scores_data import intent_data
+
+_LONGEST_TEXT = 400
 
 
-def to_data(found: Mistakes) -> data.Data:
-    scenario, r = found.view.focus
-    return data.stamp(found.view) | {
-        "system": found.score.name,
-        "scenario": scenario,
-        "r": data.number(r),
-        "wrong": found.score.wrong,
-        "intent": found.intent and data.intent(found.intent),
-        "totals": {listing.kind: listing.messages for listing in found.listings},
+def to_data(findings: MistakesFindings) -> Data:
+    """The mistakes that are listed, and the totals of their kinds."""
+    focus = findings.selection.focus
+    return stamp(findings.selection) | {
+        "system": findings.description.name,
+        "scenario": focus.scenario,
+        "r": figures.number(focus.r),
+        "wrong": findings.outcomes.wrong,
+        "intent": None if findings.intent is None else intent_data(findings.intent),
+        "totals": {listing.kind: listing.messages for listing in findings.listings},
         "mistakes": [
             {"kind": listing.kind, **asdict(mistake), "similar": [example._asdict() for example in mistake.similar]}
-            for listing in found.listings
+            for listing in findings.listings
             for mistake in listing.shown
         ],
-        "coverage": found.coverage and found.coverage._asdict(),
+        "coverage": None if findings.coverage is None else findings.coverage._asdict(),
     }
 
 
 def _entry(mistake: Mistake) -> list[Block]:
+    details = [f"costs {figures.written(mistake.cost)}"]
+    if mistake.confidence is not None:
+        details.append(f"confidence {mistake.confidence:.6g}")
+    if mistake.messages > 1:
+        details.append(f"{mistake.messages:,} messages")
+    if mistake.id:
+        details.append(mistake.id)
+    lines = []
+    if mistake.text:
+        lines.append(quote(mistake.text, _LONGEST_TEXT))
     outcome = "handed off" if mistake.handed else f"answered with {mistake.decision}"
-    details = [f"costs {figures.given(mistake.cost)}"]
-    details += [] if mistake.confidence is None else [f"confidence {mistake.confidence:.6g}"]
-    details += [f"{mistake.messages:,} messages"] * (mistake.messages > 1) + [mistake.id or ""] * bool(mistake.id)
+    lines += [f"{mistake.truth}, {outcome}", "; ".join(details)]
+    for text, similarity in mistake.similar:
+        lines.append(f"like the training example {quote(text, _LONGEST_TEXT)} ({similarity:.2f})")
+    return say(*lines)
+
+
+def _lead(findings: MistakesFindings) -> list[Block]:
+    wrong = how_many(findings.outcomes.wrong, "wrong answer")
+    lines = [f"{findings.description.name} gave {wrong} to {how_many(findings.outcomes.messages, 'message')}."]
+    if intent := findings.intent:
+        precision = figures.proportion(intent.precision)
+        lines.append(f"{intent.name}: precision {precision}, recall {figures.proportion(intent.recall)}.")
+    return say(*lines, strong=True)
+
+
+def _coverage(coverage: Coverage | None) -> list[Block]:
+    if coverage is None or not coverage.wrong:
+        return []
+    share = figures.percent(Proportion(coverage.covered, coverage.wrong).value, 0)
     return say(
-        *([quote(mistake.text, 400)] if mistake.text else []),
-        f"{mistake.truth}, {outcome}",
-        "; ".join(details),
-        *(f"like the training example {quote(text, 400)} ({similarity:.2f})" for text, similarity in mistake.similar),
+        f"The {coverage.pairs:,} most similar of {how_many(coverage.all_pairs, 'pair')} of intents cover "
+        f"{coverage.covered:,} of the {coverage.wrong:,} ({share})."
     )
 
 
-def page(found: Mistakes) -> list[Block]:
-    score, intent = found.score, found.intent
-    lead = [f"{score.name} gave {how_many(score.wrong, 'wrong answer')} to {how_many(score.messages, 'message')}."]
-    if intent:
-        precision, recall = map(figures.proportion, (intent.precision, intent.recall))
-        lead.append(f"{intent.name}: precision {precision}, recall {recall}.")
-    blocks = say(*lead, strong=True)
-    if (coverage := found.coverage) and coverage.wrong:
-        blocks += say(
-            f"The {coverage.pairs:,} most similar of {how_many(coverage.all_pairs, 'pair')} of intents cover "
-            f"{coverage.covered:,} of the {coverage.wrong:,} ({coverage.covered / coverage.wrong:.0%})."
-        )
-    for listing in found.listings:
-        where = figures.place(*found.view.focus)
-        blocks.append(Heading(f"{listing.kind.capitalize()}: {listing.messages:,}, costliest first ({where})"))
-        blocks += [block for mistake in listing.shown for block in _entry(mistake)]
+def page(findings: MistakesFindings) -> list[Block]:
+    """Each mistake as a paragraph."""
+    blocks = _lead(findings) + _coverage(findings.coverage)
+    place = figures.place(findings.selection.focus)
+    for listing in findings.listings:
+        blocks.append(Heading(f"{listing.kind.capitalize()}: {listing.messages:,}, costliest first ({place})"))
+        for mistake in listing.shown:
+            blocks += _entry(mistake)
         if sum(mistake.messages for mistake in listing.shown) < listing.messages:
-            blocks += say("More with --top N or --all.")
-    notes = [f"{score.name}: {note}." for note in score.about.notes]
-    if any(m.text is None for listing in found.listings for m in listing.shown):
-        notes.append("To see the messages, give a file with their ids and text: --texts FILE.")
-    return blocks + figures.footer(
-        found.view, *notes, *[columns_in_words(score.about.columns)] * bool(score.about.columns)
-    )
+            blocks += say(f"To list more, raise {keyword('top')}")
+    notes = [f"{findings.description.name}: {note}." for note in findings.description.notes]
+    if any(mistake.text is None for listing in findings.listings for mistake in listing.shown):
+        notes.append(f"To see the messages, give a file of their ids and text with {keyword('texts')}")
+    return blocks + footer(findings.selection, *notes, *columns_note(findings.description.columns))

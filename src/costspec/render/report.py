@@ -4,134 +4,152 @@ Every scenario and r is written out here. The page's script only shows the chose
 """
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
+from functools import partial
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from costspec.evaluation.results import HAND_OFF_EVERYTHING, Results
+from costspec.costs.exact import Point
+from costspec.evaluation.findings import Findings, SystemFindings
+from costspec.evaluation.ranking import HAND_OFF_EVERYTHING
+from costspec.evaluation.selection import Selection
 from costspec.language.words import how_many, listing
-from costspec.render import figures, rules, scores, verdicts
+from costspec.render import details, figures, rules, scores, verdicts
 from costspec.render.blocks import Block, TextTable, say
+from costspec.render.footer import footer
 from costspec.render.markup import escape, to_html
 
 MARKER = '<meta name="generator" content="costspec-report">'
 
 
-_TRAFFIC = "Costs are weighted to match real traffic, so some messages count for more than others."
+def _handoffs(r: Fraction) -> str:
+    return "1 hand-off" if r == 1 else f"{figures.written(r)} hand-offs"
 
 
-def _verdict(results: Results, scenario: str, r: Fraction) -> list[Block]:
-    winner, premise = (
-        results.cheapest_at(scenario, r),
-        f"If a wrong answer is as bad as {figures.given(r)} hand-off{'s' * (r != 1)}",
-    )
+def _verdict(findings: Findings, point: Point) -> list[Block]:
+    winner = findings.winners[point]
+    premise = f"If a wrong answer is as bad as {_handoffs(point.r)}"
     if winner == HAND_OFF_EVERYTHING:
         return say(f"{premise}, it is cheapest to hand every message to a person.", strong=True)
-    if not results.pairs:
-        cost = results.systems[0].cost(scenario, r)
+    if not findings.pairs:
+        cost = findings.systems[0].costs.at[point].estimate.value
         return say(f"{premise}, {winner} costs as much as handing off {cost:.1%} of all messages.", strong=True)
     close = []
-    for pair in results.pairs:
-        _, low, high = pair.difference(scenario, r)
-        if winner in (pair.a.name, pair.b.name) and low <= 0 <= high:
-            close.append(pair.b.name if winner == pair.a.name else pair.a.name)
-    sure = (
-        f"But this data cannot tell it apart from {listing(close)}."
-        if close
-        else "The gap is larger than chance explains."
-    )
-    return say(f"{premise}, {winner} is the cheapest.", strong=True) + say(sure)
+    for pair in findings.pairs:
+        difference = pair.differences[point]
+        if winner in (pair.a, pair.b) and difference.low <= 0 <= difference.high:
+            close.append(pair.b if winner == pair.a else pair.a)
+    sureness = "The gap is larger than chance explains."
+    if close:
+        sureness = f"But this data cannot tell it apart from {listing(close)}."
+    return say(f"{premise}, {winner} is the cheapest.", strong=True) + say(sureness)
 
 
-def _summary(results: Results, scenario: str, r: Fraction) -> list[Block]:
-    view, priced = results.view, results.view.costs.spec.price is not None
+def _summary(findings: Findings, point: Point) -> list[Block]:
+    spec = findings.selection.costs.spec
+    header = ["system", "cost per message (95% interval)"]
+    if spec.price is not None:
+        header.append(f"{spec.currency or 'money'} per 1,000")
     rows = []
-    for score in (system.at(scenario, r) for system in results.systems):
-        found = score.estimate(scenario, r)
-        money = [scores.money(view, found.value)] if priced else []
-        rows.append(
-            (
-                score.name,
-                figures.estimate(found),
-                *money,
-                f"{score.right:,}",
-                f"{score.wrong:,}",
-                f"{score.handed:,}",
-                figures.percent(score.accuracy),
-            )
-        )
-    currency = [f"{view.costs.spec.currency or 'money'} per 1,000"] * priced
-    return [
-        TextTable(
-            ("system", "cost per message (95% interval)", *currency, "right", "wrong", "handed off", "accuracy"), rows
-        )
-    ]
+    for system in findings.systems:
+        cost = system.costs.at[point]
+        row = [system.name, figures.estimate(cost.estimate)]
+        if spec.price is not None:
+            row.append(figures.money(cost.money))
+        rows.append([*row, *(f"{count:,}" for count in cost.outcomes), figures.percent(cost.accuracy)])
+    return [TextTable([*header, "right", "wrong", "handed off", "accuracy"], rows)]
 
 
-def _flips(results: Results, scenario: str, r: Fraction) -> list[Block]:
-    lines = [f"The {verdicts.cheapest(results, scenario)}"]
-    for pair in results.pairs[: len(results.systems) - 1]:
-        sureness = verdicts.sureness(results.view, pair, scenario)
-        lines.append(f"Allowing for chance, {pair.a.name} against {pair.b.name}: {sureness}")
+def _flips(findings: Findings, point: Point) -> list[Block]:
+    lines = [f"The {verdicts.cheapest(findings, point.scenario)}"]
+    for pair in findings.pairs:
+        if pair.a == findings.systems[0].name:
+            sureness = verdicts.sureness(findings.selection, pair, point.scenario)
+            lines.append(f"Allowing for chance, {pair.a} against {pair.b}: {sureness}")
     return [block for line in lines for block in say(line.replace("r = ", "r\xa0=\xa0"))]
 
 
+def _confusions(system: SystemFindings, point: Point) -> list[Block]:
+    if not system.confusions[point]:
+        return say("There were no wrong answers.")
+    return [details.confusions_table(system.confusions[point])]
+
+
+def _intents(findings: Findings, system: SystemFindings) -> str:
+    blocks: list[Block] = []
+    if not findings.are_lines:
+        blocks += say(f"As decided at {figures.place(findings.selection.focus)}.")
+    return to_html([*blocks, details.intents_table(system.intents)])
+
+
+def _caveats(findings: Findings) -> str:
+    lines = scores.system_notes(findings)
+    if findings.selection.costs.spec.traffic:
+        lines.append("Costs are weighted to match real traffic, so some messages count for more than others.")
+    return to_html(say(*lines))
+
+
 def _options(values: Iterable[str], selected: int) -> str:
-    return "".join(
-        f'<option value="{n}"{" selected" * (n == selected)}>{escape(value)}</option>' for n, value in enumerate(values)
-    )
+    options = []
+    for position, value in enumerate(values):
+        flag = " selected" if position == selected else ""
+        options.append(f'<option value="{position}"{flag}>{escape(value)}</option>')
+    return "".join(options)
 
 
-def to_report(results: Results, charts: dict[str, Any]) -> str:
+def _switched(attribute: str, parts: Mapping[str, str], shown: str) -> str:
+    """Parts of which the script shows one at a time."""
+    divisions = []
+    for key, html in parts.items():
+        flag = "" if key == shown else " hidden"
+        divisions.append(f'<div {attribute}="{key}"{flag}>{html}</div>')
+    return "\n".join(divisions)
+
+
+def _each_point(selection: Selection, blocks_at: Callable[[Point], list[Block]]) -> str:
+    def key(point: Point) -> str:
+        return f"{selection.scenarios.index(point.scenario)} {selection.r.index(point.r)}"
+
+    parts = {key(point): to_html(blocks_at(point)) for point in selection.points}
+    return _switched("data-cell", parts, key(selection.focus))
+
+
+def _each_system(parts: Iterable[str]) -> str:
+    return _switched("data-system", {str(position): html for position, html in enumerate(parts)}, "0")
+
+
+def to_report(findings: Findings, charts: Mapping[str, Any]) -> str:
+    """The findings must have every pair, and the confusions at every point."""
     from plotly.offline import get_plotlyjs
 
-    view, spec, focus = results.view, results.view.costs.spec, results.view.focus
+    selection = findings.selection
+    spec = selection.costs.spec
+    systems = findings.systems
     assets = files("costspec.render")
-
-    def each_cell(blocks: Callable[[str, Fraction], list[Block]]) -> str:
-        return "\n".join(
-            f'<div data-cell="{s} {n}"{" hidden" * ((scenario, r) != focus)}>{to_html(blocks(scenario, r))}</div>'
-            for s, scenario in enumerate(view.scenarios)
-            for n, r in enumerate(view.r)
-        )
-
-    def each_system(html: Callable[[int], str]) -> str:
-        return "\n".join(
-            f'<div data-system="{n}"{" hidden" * (n > 0)}>{html(n)}</div>' for n in range(len(results.systems))
-        )
-
-    def confusions(position: int) -> str:
-        system = results.systems[position]
-        return each_cell(
-            lambda s, r: scores.confusions(system.at(s, r), s, r)[1:] or say("There were no wrong answers.")
-        )
-
-    def intents(position: int) -> str:
-        note = [] if results.straight else say(f"As decided at {figures.place(*focus)}.")
-        return to_html(note + scores.intents(results.systems[position].at(*focus), None)[1:])
-
-    messages = results.systems[0].at(*focus).messages
-    sizes = f"{how_many(len(results.systems), 'system')} on {how_many(messages, 'message')}."
-    thresholded = any(system.about.threshold is not None for system in results.systems)
+    messages = systems[0].costs.at[selection.focus].outcomes.messages
+    sizes = f"{how_many(len(systems), 'system')} on {how_many(messages, 'message')}."
+    at_sign = ""
+    if any(system.description.threshold is not None for system in systems):
+        at_sign = " The number after @ is a confidence threshold: below it, the system hands off."
     return Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
         marker=MARKER,
-        caveats=to_html(say(*scores.system_notes(results), *[_TRAFFIC] * bool(spec.traffic))),
-        at_sign=" The number after @ is a confidence threshold: below it, the system hands off." * thresholded,
+        caveats=_caveats(findings),
+        at_sign=at_sign,
         title=escape(spec.name or "Cost report"),
         subtitle=escape(f"{spec.description or ''} {sizes}".strip()),
-        scenario_options=_options(view.scenarios, view.scenarios.index(focus[0])),
-        r_options=_options((f"{figures.given(r)} hand-off{'s' * (r != 1)}" for r in view.r), view.r.index(focus[1])),
-        system_options=_options((system.name for system in results.systems), 0),
-        meaning=each_cell(lambda scenario, _: say(rules.scenario_in_words(spec, scenario))),
-        verdict=each_cell(lambda scenario, r: _verdict(results, scenario, r)),
-        summary=each_cell(lambda scenario, r: _summary(results, scenario, r)),
-        flips=each_cell(lambda scenario, r: _flips(results, scenario, r)),
-        confusions=each_system(confusions),
-        intents=each_system(intents),
-        table=to_html(rules.whole(view)),
-        notes=to_html(figures.footer(view, *scores.notes(results))),
+        scenario_options=_options(selection.scenarios, selection.scenarios.index(selection.focus.scenario)),
+        r_options=_options(map(_handoffs, selection.r), selection.r.index(selection.focus.r)),
+        system_options=_options((system.name for system in systems), 0),
+        meaning=_each_point(selection, lambda point: say(rules.scenario_in_words(spec, point.scenario))),
+        verdict=_each_point(selection, partial(_verdict, findings)),
+        summary=_each_point(selection, partial(_summary, findings)),
+        flips=_each_point(selection, partial(_flips, findings)),
+        confusions=_each_system(_each_point(selection, partial(_confusions, system)) for system in systems),
+        intents=_each_system(_intents(findings, system) for system in systems),
+        table=to_html(rules.whole_table(selection)),
+        notes=to_html(footer(selection, *scores.notes(findings))),
         style=assets.joinpath("report.css").read_text("utf-8"),
         data=json.dumps(charts, allow_nan=False).replace("<", "\\u003c"),
         plotly=get_plotlyjs(),

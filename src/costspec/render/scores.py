@@ -1,220 +1,154 @@
-"""The pages of `score` and `compare`."""
+"""The page of `score` and `compare`."""
 
-from collections.abc import Sequence
-from fractions import Fraction
+from collections import defaultdict
 
-from costspec.evaluation.gate import Gate
-from costspec.evaluation.pair import AT_RISK, Pair
-from costspec.evaluation.results import Results
-from costspec.evaluation.score import Intent, Score
-from costspec.evaluation.view import View
+from costspec.evaluation.findings import Findings, PairFindings, SystemFindings
+from costspec.evaluation.gate import GateFindings
+from costspec.evaluation.selection import Selection
 from costspec.language.words import how_many, listing
-from costspec.render import figures, verdicts
+from costspec.render import details, figures, verdicts
 from costspec.render.blocks import Block, Heading, TextTable, say
-
-FEW = 10
-
-
-def page(results: Results, *, everything: bool = False) -> list[Block]:
-    view, gate, most = results.view, results.gate, None if everything else FEW
-    blocks = say(verdicts.gate(gate, results.systems[0].name), strong=True) + _gate(gate) if gate else []
-    blocks += say(*verdicts.leads(results), strong=True) + say(*system_notes(results))
-    blocks += say(*verdicts.handing_off(results), figures.R_MEANS)
-    pairs = [pair for pair in results.pairs if everything or pair.a is results.systems[0]]
-    for pair in pairs:
-        blocks += _sureness(view, pair, with_break_even=len(results.pairs) > 1)
-    blocks += counts(results, *view.focus) + _costs(results, pairs) + _money(results) + _segments(results)
-    for pair in pairs if everything or len(pairs) == 1 else ():
-        blocks += by_group(pair, *view.focus, most) + moved(pair, *view.focus, most)
-    for system in results.systems if everything or not results.pairs else ():
-        score = system.at(*view.focus)
-        blocks += confusions(score, *view.focus) + _teams(score, *view.focus, most) + intents(score, most)
-    return blocks + figures.footer(view, *notes(results))
+from costspec.render.footer import columns_note, footer
 
 
-def _gate(gate: Gate) -> list[Block]:
-    rows = [(t.system, t.scenario, figures.given(t.r), figures.difference(t.difference), t.verdict) for t in gate.tests]
-    title = f"Extra cost per message; the {how_many(len(rows), 'test')} share one 5%"
-    return [Heading(title), TextTable(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2)]
+def page(findings: Findings, *, everything: bool) -> list[Block]:
+    """The answer, how sure it is, the figures, and whichever details the findings hold."""
+    selection = findings.selection
+    blocks = gate_page(findings.gate) if findings.gate else []
+    blocks += say(*verdicts.leads(findings), strong=True)
+    blocks += say(*system_notes(findings))
+    blocks += say(*verdicts.handing_off(findings), figures.R_MEANS)
+    for pair in findings.pairs:
+        blocks += _sureness(selection, pair, with_break_even=len(findings.systems) > 2)
+    blocks += _counts(findings) + _costs(findings) + _money(findings)
+    for system in findings.systems:
+        blocks += _segments(selection, system)
+    for pair in findings.pairs:
+        if pair.groups:
+            blocks += details.of_pair(selection, pair, selection.focus, everything=everything)
+    for system in findings.systems:
+        if system.confusions:
+            blocks += details.of_system(selection, system, selection.focus, everything=everything)
+    return blocks + footer(selection, *notes(findings))
 
 
-def _sureness(view: View, pair: Pair, *, with_break_even: bool) -> list[Block]:
-    lines = []
-    for scenario in view.scenarios:
-        found = pair.break_even(scenario) if with_break_even else None
-        lead = f"{verdicts.crossing(found, pair.a.name, pair.b.name)[:-1]}; " if found else ""
-        lines.append(f"{scenario}: {lead}{verdicts.sureness(view, pair, scenario)}")
-    title = f"How sure, at 95%: {pair.a.name} against {pair.b.name}"
-    return [Heading(title), *say(*lines)]
-
-
-def counts(results: Results, scenario: str, r: Fraction) -> list[Block]:
-    scores = [system.at(scenario, r) for system in results.systems]
-    totals = {"messages": "messages", "right": "right", "wrong": "wrong", "handed off": "handed"}
-    spec = results.view.costs.spec
-    totals |= {
-        f"{kind} predictions": kind for kind in ("unknown", "empty") if getattr(spec, f"{kind}_prediction") != "error"
-    }
-    rows = [(title, *(f"{getattr(score, key):,}" for score in scores)) for title, key in totals.items()]
-    shares = {"accuracy": "accuracy", "accuracy when answering": "answered_accuracy"}
-    shares |= {"out-of-scope recall": "out_of_scope_recall"} if spec.out_of_scope else {}
-    rows += [(title, *(figures.proportion(s.proportions[key]) for s in scores)) for title, key in shares.items()]
-    title = "Messages" if results.straight else f"Messages ({figures.place(scenario, r)})"
-    return [Heading(title), TextTable(("", *(score.name for score in scores)), rows)]
-
-
-def _costs(results: Results, pairs: Sequence[Pair]) -> list[Block]:
-    view, names = results.view, [system.name for system in results.systems]
+def gate_page(gate: GateFindings) -> list[Block]:
+    """The verdict, and every test."""
     rows = [
-        (*label, *(figures.estimate(s.at(scenario, r).estimate(scenario, r)) for s in results.systems))
-        for label, scenario, r in figures.labelled(view)
+        (test.system, test.scenario, figures.written(test.r), figures.difference(test.difference), test.verdict)
+        for test in gate.tests
     ]
-    gaps = [[figures.difference(pair.difference(*cell)) for pair in pairs] for cell in view.cells]
-    titles = [f"{pair.b.name} minus {pair.a.name}" for pair in pairs]
-    whole = [(*row, *gap) for row, gap in zip(rows, gaps, strict=True)]
     return [
-        Heading("Cost per message, in hand-offs (95% interval)"),
-        TextTable(("scenario", "r", *names, *titles), whole, 2),
+        *say(verdicts.gate_verdict(gate), strong=True),
+        Heading(f"Extra cost per message; the {how_many(len(rows), 'test')} share one 5%"),
+        TextTable(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2),
     ]
 
 
-def money(view: View, cost: float) -> str:
-    return f"{view.money(cost):,.2f}"
+def _sureness(selection: Selection, pair: PairFindings, *, with_break_even: bool) -> list[Block]:
+    lines = []
+    for scenario in selection.scenarios:
+        sentence = verdicts.sureness(selection, pair, scenario)
+        if with_break_even and pair.crossings:
+            sentence = f"{verdicts.which_is_cheaper(pair.crossings[scenario], pair.a, pair.b)}; {sentence}"
+        lines.append(f"{scenario}: {sentence}")
+    return [Heading(f"How sure, at 95%: {pair.a} against {pair.b}"), *say(*lines)]
 
 
-def _money(results: Results) -> list[Block]:
-    view = results.view
-    if view.costs.spec.price is None:
+def _counts_of(selection: Selection, system: SystemFindings) -> dict[str, str]:
+    spec = selection.costs.spec
+    outcomes = system.costs.at[selection.focus].outcomes
+    totals = {
+        "messages": outcomes.messages,
+        "right": outcomes.right,
+        "wrong": outcomes.wrong,
+        "handed off": outcomes.handed,
+    }
+    if spec.unknown_prediction != "error":
+        totals["unknown predictions"] = system.unknown
+    if spec.empty_prediction != "error":
+        totals["empty predictions"] = system.empty
+    shares = {"accuracy": "accuracy", "accuracy when answering": "answered_accuracy"}
+    if spec.out_of_scope:
+        shares["out-of-scope recall"] = "out_of_scope_recall"
+    cells = {title: f"{total:,}" for title, total in totals.items()}
+    return cells | {title: figures.proportion(system.proportions[key]) for title, key in shares.items()}
+
+
+def _counts(findings: Findings) -> list[Block]:
+    columns = [_counts_of(findings.selection, system) for system in findings.systems]
+    rows = [(title, *(column[title] for column in columns)) for title in columns[0]]
+    title = "Messages" if findings.are_lines else f"Messages ({figures.place(findings.selection.focus)})"
+    return [Heading(title), TextTable(("", *(system.name for system in findings.systems)), rows)]
+
+
+def _costs(findings: Findings) -> list[Block]:
+    header = ["scenario", "r", *(system.name for system in findings.systems)]
+    header += [f"{pair.b} minus {pair.a}" for pair in findings.pairs]
+    rows = []
+    for point in findings.selection.points:
+        costs = [figures.estimate(system.costs.at[point].estimate) for system in findings.systems]
+        differences = [figures.difference(pair.differences[point]) for pair in findings.pairs]
+        rows.append((*figures.row_label(findings.selection, point), *costs, *differences))
+    return [Heading("Cost per message, in hand-offs (95% interval)"), TextTable(header, rows, 2)]
+
+
+def _money(findings: Findings) -> list[Block]:
+    spec = findings.selection.costs.spec
+    if spec.price is None:
         return []
-    rows = [
-        (*label, *(money(view, s.cost(scenario, r)) for s in results.systems))
-        for label, scenario, r in figures.labelled(view)
+    rows = []
+    for point in findings.selection.points:
+        amounts = [figures.money(system.costs.at[point].money) for system in findings.systems]
+        rows.append((*figures.row_label(findings.selection, point), *amounts))
+    return [
+        Heading(f"{spec.currency or 'Money'} per 1,000 messages"),
+        TextTable(("scenario", "r", *(system.name for system in findings.systems)), rows, 2),
     ]
-    title = f"{view.costs.spec.currency or 'Money'} per 1,000 messages"
-    return [Heading(title), TextTable(("scenario", "r", *(system.name for system in results.systems)), rows, 2)]
 
 
-def _segments(results: Results) -> list[Block]:
-    blocks: list[Block] = []
-    focus = results.view.focus
-    for score in (system.at(*focus) for system in results.systems):
-        rows = [
-            (
-                name or "(empty)",
-                f"{s.messages:,}",
-                f"{s.wrong:,}",
-                f"{s.handed:,}",
-                figures.estimate(s.estimate(*focus)),
-            )
-            for name, s in score.segments.items()
-        ]
-        if rows:
-            column = score.about.columns.get("segment", "segment")
-            blocks.append(Heading(f"{score.name}: cost by {column} ({figures.place(*focus)})"))
-            blocks.append(TextTable((column, "messages", "wrong", "handed off", "cost per message"), rows))
-    return blocks
-
-
-def _cut(title: str, table: TextTable, most: int | None) -> list[Block]:
-    if not table.rows:
+def _segments(selection: Selection, system: SystemFindings) -> list[Block]:
+    if not system.segments:
         return []
-    hidden = len(table.rows[most:]) if most else 0
-    shown = table._replace(rows=table.rows[:most])
-    return [Heading(title), shown, *say(*[f"{hidden:,} more with --all."] * bool(hidden))]
-
-
-def confusions(score: Score, scenario: str, r: Fraction) -> list[Block]:
-    rows = [
-        (c.truth, c.answer, f"{c.messages:,}", figures.given(c.severity), figures.cost(c.cost))
-        for c in score.confusions(scenario, r)
+    rows = []
+    for name, costs in system.segments.items():
+        cost = costs.at[selection.focus]
+        counts = (cost.outcomes.messages, cost.outcomes.wrong, cost.outcomes.handed)
+        rows.append((name or "(empty)", *(f"{count:,}" for count in counts), figures.estimate(cost.estimate)))
+    column = system.description.columns.get("segment", "segment")
+    return [
+        Heading(f"{system.name}: cost by {column} ({figures.place(selection.focus)})"),
+        TextTable((column, "messages", "wrong", "handed off", "cost per message"), rows),
     ]
-    title = f"{score.name}: costliest confusions ({figures.place(scenario, r)})"
-    return _cut(title, TextTable(("truth", "answer", "n", "severity", "cost"), rows, 2), None)
 
 
-def _teams(score: Score, scenario: str, r: Fraction, most: int | None) -> list[Block]:
-    rows = [
-        (t.team, f"{t.messages:,}", f"{t.wrong:,}", f"{t.handed:,}", figures.cost(t.cost))
-        for t in score.teams(scenario, r)
-    ]
-    title = f"{score.name}: cost by the truth's team ({figures.place(scenario, r)})"
-    return _cut(title, TextTable(("team", "messages", "wrong", "handed off", "part of the cost"), rows), most)
-
-
-def _marked(intent: Intent) -> str:
-    return f"{intent.name} !" if intent.at_risk else intent.name
-
-
-def intents(score: Score, most: int | None) -> list[Block]:
-    ordered = sorted(score.intents, key=lambda intent: 2 if intent.f1 is None else intent.f1)
-    rows = [
-        (
-            _marked(i),
-            f"{i.support:,}",
-            *(figures.proportion(p, places=0) for p in (i.precision, i.recall)),
-            "n/a" if i.f1 is None else f"{i.f1:.3f}",
-        )
-        for i in ordered
-    ]
-    title = f"{score.name}: intents, lowest F1 first" + " (! is at risk)" * bool(score.costs.spec.at_risk)
-    return _cut(title, TextTable(("intent", "n", "precision", "recall", "F1"), rows), most)
-
-
-def by_group(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Block]:
-    groups = sorted(pair.by_group(scenario, r), key=lambda group: (group.group != AT_RISK, -abs(group.part)))
-    rows = [(g.group, f"{g.messages:,}", figures.difference(g.difference), figures.cost(g.part, "+")) for g in groups]
-    title = f"{pair.b.name} minus {pair.a.name}, by team ({figures.place(scenario, r)})"
-    return _cut(title, TextTable(("team", "messages", "per message of the team", "part of the whole"), rows), most)
-
-
-def moved(pair: Pair, scenario: str, r: Fraction, most: int | None) -> list[Block]:
-    def change(before: float | None, after: float | None) -> str:
-        return " → ".join("n/a" if share is None else f"{share:.0%}" for share in (before, after))
-
-    rows = [
-        (
-            _marked(a),
-            f"{a.support:,}" + " (too few)" * too_few,
-            change(a.precision.value, b.precision.value),
-            change(a.recall.value, b.recall.value),
-        )
-        for a, b, too_few in pair.moved(scenario, r)
-    ]
-    title = f"Intents that moved from {pair.a.name} to {pair.b.name}" + " (! is at risk)" * bool(
-        pair.costs.spec.at_risk
-    )
-    return _cut(title, TextTable(("intent", "messages", "precision", "recall"), rows), most)
-
-
-def system_notes(results: Results) -> list[str]:
+def system_notes(findings: Findings) -> list[str]:
     """They may change how the answer is read, so they stand right under it."""
-    distinct = dict.fromkeys(note for system in results.systems for note in system.about.notes)
-    return [f"{listing(s.name for s in results.systems if note in s.about.notes)}: {note}." for note in distinct]
+    names_by_note = defaultdict(list)
+    for system in findings.systems:
+        for note in system.description.notes:
+            names_by_note[note].append(system.name)
+    return [f"{listing(names)}: {note}." for note, names in names_by_note.items()]
 
 
-def notes(results: Results) -> list[str]:
-    view, lines = results.view, []
-    unseen: dict[str, list[str]] = {}
-    for system in results.systems:
-        found = [u for cell in view.cells if (u := system.at(*cell).unseen(*cell))]
-        if worst := max(found, key=lambda mistake: mistake.severity, default=None):
-            told = f"{worst.truth} answered with {worst.answer} (severity {figures.given(worst.severity)})"
-            unseen.setdefault(told, []).append(system.name)
-    lines += [
-        f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {told}."
-        for told, names in unseen.items()
+def notes(findings: Findings) -> list[str]:
+    """What the intervals allow for, and how the data was read and weighted."""
+    names_by_mistake = defaultdict(list)
+    for system in findings.systems:
+        unseen = [cost.unseen for cost in system.costs.at.values() if cost.unseen]
+        if unseen:
+            worst = max(unseen, key=lambda mistake: mistake.severity)
+            mistake = f"{worst.truth} answered with {worst.answer} (severity {figures.written(worst.severity)})"
+            names_by_mistake[mistake].append(system.name)
+    lines = [
+        f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."
+        for mistake, names in names_by_mistake.items()
     ]
-    for why in dict.fromkeys(pair.why_unpaired for pair in results.pairs if not pair.paired):
-        lines.append(f"Rows are unpaired ({why}), so differences have the wider interval.")
-    if view.costs.spec.traffic:
+    for pair in findings.pairs:
+        if pair.why_unpaired:
+            lines.append(f"Rows are unpaired ({pair.why_unpaired}), so differences have the wider interval.")
+    if findings.selection.costs.spec.traffic:
         lines.append("Costs are weighted by traffic. Counts, accuracy, precision and recall are not.")
-    used = dict.fromkeys(columns_in_words(system.about.columns) for system in results.systems if system.about.columns)
-    return [*lines, *used]
-
-
-def columns_in_words(columns: dict[str, str]) -> str:
-    return (
-        "Columns: "
-        + ", ".join(role if role == name else f"{name} as the {role}" for role, name in columns.items())
-        + "."
-    )
+    for system in findings.systems:
+        lines += columns_note(system.description.columns)
+    return list(dict.fromkeys(lines))

@@ -1,170 +1,161 @@
-"""The page and the data of `tune`."""
+"""The page of `tune`, and of a policy that was loaded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 
-from costspec.evaluation.policy import EXPECTED_COST, THRESHOLD
-from costspec.evaluation.steps import Step
-from costspec.evaluation.tuning import Choice, Given, Tuning
-from costspec.render import data, figures
+from costspec.costs.exact import Point
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.steps import Step, step_at, with_ends
+from costspec.language.words import listing
+from costspec.policies.appraisal import Choice, TuningFindings
+from costspec.policies.fitted import FittedMethods
+from costspec.policies.reverse import AskedInScenario, AskedThreshold
+from costspec.render import figures
 from costspec.render.blocks import Block, Code, Heading, TextTable, say
+from costspec.render.footer import columns_note, footer
 
 
-def to_data(tuning: Tuning, given: Sequence[Given] = ()) -> data.Data:
-    view = tuning.view
-    return data.stamp(view) | {
-        "test_cost_from": "test" if tuning.test else "cross-validation",
-        "recommended": tuning.policy.method,
-        "results": [
-            {
-                "scenario": c.scenario,
-                "r": data.number(c.r),
-                "method": c.method,
-                "answers": c.answers,
-                "threshold": c.threshold,
-                "band": c.band and list(c.band),
-                "validation_cost": c.validation_cost,
-                "test_cost": c.expected.value,
-                "low": c.expected.low,
-                "high": c.expected.high,
-                "money_per_1000": view.money(c.expected.value),
-                **data.outcomes(c.outcome),
-                "recommended": c.method == tuning.policy.method,
-            }
-            for c in tuning.choices
-        ],
-        "steps": [
-            {
-                "scenario": scenario,
-                "from_r": data.number(step.start),
-                "to_r": data.number(end),
-                "answers": step.answers,
-                "threshold": step.threshold,
-            }
-            for scenario in view.scenarios
-            for step, end in tuning.spans(scenario)
-        ],
-        "given": [
-            {
-                "scenario": g.scenario,
-                "threshold": g.threshold,
-                "cheapest": None
-                if g.cheapest_from is None
-                else {"from_r": data.number(g.cheapest_from), "to_r": data.number(g.cheapest_to)},
-                "costs": [
-                    {
-                        "r": data.number(r),
-                        "validation_cost": cost,
-                        "above_best": extra,
-                        "test_cost": g.test_costs.get(r),
-                    }
-                    for r, (cost, extra) in g.costs.items()
-                ],
-            }
-            for g in given
-        ],
-    }
+def _threshold(step: Step | Choice, printable: Mapping[float, str]) -> str:
+    if step.threshold is not None:
+        return printable.get(step.threshold, repr(step.threshold))
+    return "answer all" if step.answers == "all" else "hand off all"
 
 
-def _threshold(tuning: Tuning, step: Step | Choice) -> str:
-    if step.threshold is None:
-        return "answer all" if step.answers == "all" else "hand off all"
-    return tuning.printable(step.threshold)
+def _choices_at(findings: TuningFindings, point: Point) -> list[Choice]:
+    """One for each method, the baseline's first."""
+    return [choice for choice in findings.choices if (choice.scenario, choice.r) == point]
 
 
-def _lead(tuning: Tuning) -> list[Block]:
-    focus = tuning.view.focus
-    at = {c.method: c for c in tuning.choices if (c.scenario, c.r) == focus}
-    plain = at[THRESHOLD]
-    action = ("answer from a confidence of " if plain.threshold is not None else "") + _threshold(tuning, plain)
+def _overlap(findings: TuningFindings) -> list[Block]:
+    if findings.overlap is None:
+        return []
+    messages, evidence = findings.overlap
+    return say(
+        f"The test set is not held out: {messages:,} of its messages are in the validation set too, with the same "
+        f"{evidence}. So the costs to expect are cross-validated on the validation set. To use the test set, remove "
+        "those messages from one of the two."
+    )
+
+
+def _lead(findings: TuningFindings) -> list[Block]:
+    fitted = findings.fitted
+    baseline, *others = _choices_at(findings, findings.selection.focus)
+    action = _threshold(baseline, findings.printable)
+    if baseline.threshold is not None:
+        action = f"answer from a confidence of {action}"
     lines = [
-        f"For {figures.place(*focus)}: {action}.",
-        f"Expect {figures.estimate(plain.expected)} hand-offs per message.",
+        f"For {figures.place(findings.selection.focus)}: {action}.",
+        f"Expect {figures.estimate(baseline.expected)} hand-offs per message.",
     ]
-    advice = []
-    if EXPECTED_COST in at:
-        lines.append(f"Deciding by least expected cost, expect {figures.estimate(at[EXPECTED_COST].expected)}.")
-        advice.append(
-            f"Recommended method: {tuning.policy.method}. Cross-validated on the validation rows, over all "
-            f"scenarios and r, {EXPECTED_COST} costs {tuning.advantage:.3f} times the threshold."
+    comparisons = []
+    for choice in others:
+        lines.append(
+            f"Deciding by {fitted.methods[choice.method].in_words}, expect {figures.estimate(choice.expected)}."
         )
-    return say(*lines, strong=True) + say(*advice, figures.R_MEANS)
+        relative = findings.relative_costs[choice.method]
+        comparisons.append(f"{choice.method} costs {relative:.3f} times the {baseline.method}")
+    advice = []
+    if comparisons:
+        advice.append(
+            f"Recommended method: {fitted.recommended.name}. Cross-validated on the validation rows, over all "
+            f"scenarios and r, {listing(comparisons)}."
+        )
+    return say(*lines, strong=True) + _overlap(findings) + say(*advice, figures.R_MEANS)
 
 
-def _choices(tuning: Tuning) -> list[Block]:
-    view, source = tuning.view, "test cost" if tuning.test else "cross-validated cost"
-    labels = [label for label, _, _ in figures.labelled(view)]
-    plain, expected = ([c for c in tuning.choices if c.method == method] for method in (THRESHOLD, EXPECTED_COST))
-    rows = [
-        (*label, _threshold(tuning, c), "–".join(map(tuning.printable, c.band or ())), figures.estimate(c.expected))
-        for label, c in zip(labels, plain, strict=True)
-    ]
+def _choices(findings: TuningFindings) -> list[Block]:
+    source = "test cost" if findings.from_test else "cross-validated cost"
+    thresholds = []
+    by_method = []
+    for point in findings.selection.points:
+        label = figures.row_label(findings.selection, point)
+        choices = _choices_at(findings, point)
+        costs = [figures.estimate(choice.expected) for choice in choices]
+        band = "–".join(findings.printable[edge] for edge in choices[0].band or ())
+        thresholds.append((*label, _threshold(choices[0], findings.printable), band, costs[0]))
+        by_method.append((*label, *costs))
     blocks: list[Block] = [
         Heading("The cheapest threshold on validation, and its cost per message (95% interval)"),
-        TextTable(("scenario", "r", "threshold", "nearly as good", source), rows, 2),
+        TextTable(("scenario", "r", "threshold", "nearly as good", source), thresholds, 2),
+        *say("Thresholds that are nearly as good cost at most 5% more on validation."),
     ]
-    blocks += say("Thresholds that are nearly as good cost at most 5% more on validation.")
-    if expected:
-        both = [
-            (*label, *(figures.estimate(c.expected) for c in pair))
-            for label, *pair in zip(labels, plain, expected, strict=True)
-        ]
-        blocks += [
-            Heading(f"Both methods: {source} per message"),
-            TextTable(("scenario", "r", THRESHOLD, EXPECTED_COST), both, 2),
-        ]
+    if len(findings.fitted.methods) > 1:
+        blocks.append(Heading(f"Each method: {source} per message"))
+        blocks.append(TextTable(("scenario", "r", *findings.fitted.methods), by_method, 2))
     return blocks
 
 
-def _given(tuning: Tuning, given: Sequence[Given], name: str) -> list[Block]:
-    def verdict(g: Given) -> str:
-        if g.cheapest_from is None:
-            r, (_, extra) = min(g.costs.items(), key=lambda item: item[1][1])
-            return f"the cheapest for no r; at r = {figures.given(r)} it costs {figures.cost(extra)} more"
-        if g.cheapest_from == g.cheapest_to:
-            return f"the cheapest only at r = {figures.ratio(g.cheapest_from)}"
-        return f"the cheapest {figures.r_range(g.cheapest_from, g.cheapest_to)}"
+def _where_cheapest(asked: AskedInScenario) -> str:
+    if asked.cheapest is None:
+        r, cost = min(asked.costs.items(), key=lambda item: item[1].above_best)
+        return f"the cheapest for no r; at r = {figures.written(r)} it costs {figures.cost(cost.above_best)} more"
+    start, end = asked.cheapest
+    if start == end:
+        return f"the cheapest only at r = {figures.ratio(start)}"
+    return f"the cheapest {figures.r_range(start, end)}"
 
-    rows = [(g.scenario, *(figures.cost(extra, "+") for _, extra in g.costs.values())) for g in given]
+
+def _asked(findings: TuningFindings, asked: AskedThreshold) -> list[Block]:
+    if asked.threshold is None:
+        name = "handing off all"
+        which = "No threshold gets"
+    else:
+        name = f"the threshold {findings.printable[asked.threshold]}"
+        which = f"{findings.printable[asked.threshold]} is the lowest threshold that gets"
+    blocks = []
+    if asked.accuracy is not None:
+        blocks += say(f"{which} {asked.accuracy:.1%} of its answers right on validation.")
+    rows = [
+        (each.scenario, *(figures.cost(cost.above_best, "+") for cost in each.costs.values()))
+        for each in asked.scenarios
+    ]
     return [
-        *say(*(f"{g.scenario}: {name} is {verdict(g)}." for g in given), strong=True),
+        *blocks,
+        *say(*(f"{each.scenario}: {name} is {_where_cheapest(each)}." for each in asked.scenarios), strong=True),
         Heading(f"What {name} costs above the best, per validation message"),
-        TextTable(("scenario", *(f"r = {figures.given(r)}" for r in tuning.view.r)), rows),
+        TextTable(("scenario", *(f"r = {figures.written(r)}" for r in findings.selection.r)), rows),
     ]
 
 
-def _rasa(tuning: Tuning) -> list[Block]:
-    step = tuning.policy.step(*tuning.view.focus)
-    threshold = {"all": "0", "none": "1.1"}.get(step.answers) or _threshold(tuning, step)
+def _steps(fitted: FittedMethods, scenarios: Iterable[str], printable: Mapping[float, str]) -> list[Block]:
+    blocks: list[Block] = []
+    for scenario in scenarios:
+        spans = with_ends(fitted.baseline.steps(scenario))
+        rows = [(figures.r_range(step.start, end), _threshold(step, printable)) for step, end in spans]
+        blocks += [Heading(f"The cheapest threshold at every r ({scenario})"), TextTable(("range", "threshold"), rows)]
+    return blocks
+
+
+def _rasa(findings: TuningFindings) -> list[Block]:
+    focus = findings.selection.focus
+    step = step_at(findings.fitted.baseline.steps(focus.scenario), focus.r)
+    threshold = {"all": "0", "none": "1.1"}.get(step.answers) or _threshold(step, findings.printable)
     return [
-        Heading(f"For the pipeline in Rasa's config.yml ({figures.place(*tuning.view.focus)})"),
+        Heading(f"For the pipeline in Rasa's config.yml ({figures.place(focus)})"),
         Code(["- name: FallbackClassifier", f"  threshold: {threshold}", "  ambiguity_threshold: 0"]),
         *say("Rasa's results cannot replay the ambiguity rule, so these costs hold only with it at 0."),
     ]
 
 
-def page(
-    tuning: Tuning,
-    given: Sequence[Given] = (),
-    *,
-    why_given: str = "",
-    notes: Sequence[str] = (),
-    rasa: bool = False,
-    everything: bool = False,
-) -> list[Block]:
-    view, blocks = tuning.view, list[Block]()
-    if given:
-        threshold = given[0].threshold
-        blocks += say(*[why_given] * bool(why_given))
-        blocks += _given(
-            tuning, given, "handing off all" if threshold is None else f"the threshold {tuning.printable(threshold)}"
-        )
-    blocks += _lead(tuning) + _choices(tuning)
-    for scenario in view.scenarios if everything else view.focus[:1]:
-        rows = [(figures.r_range(step.start, end), _threshold(tuning, step)) for step, end in tuning.spans(scenario)]
-        blocks += [Heading(f"The cheapest threshold at every r ({scenario})"), TextTable(("range", "threshold"), rows)]
-    said = list(notes)
-    if tuning.test_repeats_validation:
-        said.append("The test rows are the validation rows, so the costs are cross-validated instead.")
-    if view.costs.spec.traffic:
-        said.append("Thresholds and costs are weighted by traffic.")
-    return blocks + (_rasa(tuning) if rasa else []) + figures.footer(view, *said)
+def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
+    """The threshold to ship, what to expect of it, and how it moves with r."""
+    selection = findings.selection
+    blocks = [] if findings.asked is None else _asked(findings, findings.asked)
+    blocks += _lead(findings) + _choices(findings)
+    scenarios = selection.scenarios if everything else [selection.focus.scenario]
+    blocks += _steps(findings.fitted, scenarios, findings.printable)
+    if findings.for_rasa:
+        blocks += _rasa(findings)
+    notes = [*(f"Validation: {note}." for note in findings.notes), *columns_note(findings.columns)]
+    if selection.costs.spec.traffic:
+        notes.append("Thresholds and costs are weighted by traffic.")
+    return blocks + footer(selection, *notes)
+
+
+def policy_page(selection: Selection, fitted: FittedMethods) -> list[Block]:
+    """What a policy knows without the data that it was tuned on."""
+    return [
+        *say(f"This policy decides by {fitted.recommended.in_words}.", strong=True),
+        *say(figures.R_MEANS),
+        *_steps(fitted, selection.scenarios, {}),
+        *footer(selection),
+    ]

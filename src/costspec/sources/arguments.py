@@ -12,7 +12,7 @@ from costspec.data.rows import Rows, numbered
 from costspec.errors import InputError
 from costspec.sources.arrays import rows_of
 from costspec.sources.class_scores import read_class_scores
-from costspec.sources.probabilities import as_probabilities, with_probabilities
+from costspec.sources.probabilities import as_probabilities, require_kind, with_probabilities
 
 _ORIGIN = "the data"
 
@@ -37,6 +37,7 @@ def read_arguments(
 
     Columns of scores that have no names are in the order of `classes`, or else of `usual_classes`.
     """
+    require_kind(scores)
     columns = {role: cells for role, cells in by_role.items() if cells is not None}
     if probabilities is None:
         is_complete = "prediction" in columns and "confidence" in columns

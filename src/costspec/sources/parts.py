@@ -10,7 +10,7 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import listing, quote
 from costspec.sources.class_scores import stacked
-from costspec.sources.probabilities import as_probabilities, class_of_column, with_probabilities
+from costspec.sources.probabilities import as_probabilities, class_of_column, require_kind, with_probabilities
 from costspec.sources.roles import Roles, header_key
 from costspec.sources.tables.base import Chosen, Hints, Table
 from costspec.sources.tables.formats import open_tables
@@ -27,6 +27,9 @@ class Reading:
     # A table that holds the truths, where the predictions have none; and the argument that gives one.
     truths: Any = None
     truths_keyword: str = "truths"
+
+    def __post_init__(self) -> None:
+        require_kind(self.scores)
 
 
 class Request(NamedTuple):

@@ -30,10 +30,15 @@ def class_of_column(column: str, naming: Naming, numbering: Sequence[str] | None
     return naming.spelt(column) or naming.spelt(bare)
 
 
-def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: Locate) -> Probabilities:
-    """Scores of this kind as probabilities, once each row is seen to sum to 1."""
+def require_kind(kind: str) -> None:
+    """Stop at a kind of scores that does not exist."""
     if kind not in KINDS:
         raise InputError(f"scores must be one of {', '.join(KINDS)}, not {kind}")
+
+
+def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: Locate) -> Probabilities:
+    """Scores of this kind as probabilities, once each row is seen to sum to 1."""
+    require_kind(kind)
     if scores.ndim != 2 or scores.shape[1] != len(classes):
         raise InputError(f"the probabilities have the shape {scores.shape}; {len(classes)} classes need a column each")
     with np.errstate(invalid="ignore", over="ignore"):

@@ -1,0 +1,65 @@
+"""Arguments that mean the same in every function."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+from math import isfinite
+
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Real, exact
+from costspec.errors import InputError
+from costspec.language.words import quote
+from costspec.sources.numbers import read_number
+
+Classes = Iterable[object] | str | os.PathLike[str] | None
+"""A classifier's classes in its own order: a list, a mapping with their numbers, or a file."""
+
+
+def require_costs(costs: object) -> None:
+    """A path in its place is a common slip."""
+    if not isinstance(costs, Costs):
+        raise InputError("the first argument is the table that costspec.load returns")
+
+
+def class_names(costs: Costs, classes: Classes) -> tuple[str, ...] | None:
+    """The classes as the spec spells them."""
+    require_costs(costs)
+    if classes is None:
+        return None
+    if isinstance(classes, str | os.PathLike):
+        from costspec.sources.labels.formats import read_classes
+
+        return costs.naming.classes(read_classes(os.fspath(classes)))
+    return costs.naming.classes(classes)
+
+
+def named_columns(**by_role: str | None) -> dict[str, str]:
+    """The roles for which a column was named."""
+    return {role: str(column) for role, column in by_role.items() if column not in (None, "")}
+
+
+def read_threshold(written: object, what: str = "threshold") -> float:
+    """From a number, or from text such as 0.7 or 70%."""
+    with suppress(ValueError):
+        threshold = read_number(written)
+        if isfinite(threshold):
+            return threshold
+    raise InputError(f"the {what} {quote(str(written))} is not a number; write it as 0.7 or 70%")
+
+
+def in_handoffs(costs: Costs, price: Real) -> Fraction:
+    """A price in money, as a number of hand-offs."""
+    amount = exact(price, "a price")
+    if not amount:
+        return amount
+    if costs.spec.price is None:
+        raise InputError('a price in money needs the price of a hand-off: add "handoff: {price: 4.50}" to the spec')
+    return amount / costs.spec.price
+
+
+def whole_number(value: object, what: str, *, lowest: int) -> int:
+    """A count that the user gave, checked."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < lowest:
+        raise InputError(f"{what} must be a whole number of {lowest} or more, not {value}")
+    return int(value.__index__())

@@ -1,0 +1,152 @@
+"""`compare`, and its gate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+from typing import Any
+
+from costspec.api.pairs import Scored, every_pair
+from costspec.api.result import Result
+from costspec.api.scored import Score, scored_by, shared_costs, with_prices
+from costspec.costs.exact import Real
+from costspec.errors import InputError
+from costspec.evaluation.findings import Extent, finish
+from costspec.evaluation.gate import GateFindings, GateTest, Verdict, gate_overrides, gate_settings, run_gate
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.pair import Pair
+from costspec.evaluation.ranking import Cheapest, cheapest_ranges
+from costspec.evaluation.selection import Ratios, Scenarios, Selection, scenario_names, sorted_ratios
+from costspec.evaluation.system import System
+from costspec.language.spec import GateSettings
+from costspec.render import scores, scores_data
+from costspec.render.blocks import Block
+
+
+class Gate(Result):
+    """Whether a later system is surely costlier than the first. It is false if one is, so it can be asserted."""
+
+    def __init__(self, findings: GateFindings) -> None:
+        self._findings = findings
+
+    def __bool__(self) -> bool:
+        return self.verdict != "fail"
+
+    @property
+    def verdict(self) -> Verdict:
+        """`pass`, `fail` or `cannot-tell`."""
+        return self._findings.verdict
+
+    @property
+    def tests(self) -> Sequence[GateTest]:
+        """One for each later system, gated scenario and end of the range of r."""
+        return self._findings.tests
+
+    @property
+    def where(self) -> Sequence[GateTest]:
+        """The tests that kept it from passing."""
+        return self._findings.where
+
+    def _page(self, *, everything: bool) -> list[Block]:
+        return scores.gate_page(self._findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict, the margin and every test."""
+        return scores_data.gate_data(self._findings)
+
+
+class Comparison(Result):
+    """Systems side by side: which is cheapest where, and how sure that is. It is false if its gate failed."""
+
+    def __init__(
+        self,
+        selection: Selection,
+        systems: Sequence[System],
+        pairs: Sequence[Pair] = (),
+        gate: GateSettings | None = None,
+    ) -> None:
+        self._systems = systems
+        self._pairs = pairs
+        self._gate = None
+        if gate is not None:
+            selection = selection.overridden_by(*gate_overrides(selection.costs, gate))
+            self._gate = run_gate(self._with_the_first, gate)
+        self._selection = with_prices(selection, systems)
+
+    def __bool__(self) -> bool:
+        return self.gate is None or bool(self.gate)
+
+    @property
+    def _with_the_first(self) -> Sequence[Pair]:
+        return self._pairs[: len(self._systems) - 1]
+
+    @property
+    def gate(self) -> Gate | None:
+        """None unless one was asked for."""
+        return None if self._gate is None else Gate(self._gate)
+
+    def difference(self, scenario: str | None = None, r: Real | None = None) -> Estimate:
+        """The second system's cost minus the first's, with its 95% interval.
+
+        A scenario or an r may be left out where the comparison has just one.
+        """
+        return self._pairs[0].difference(self._selection.point(scenario, r))
+
+    def cheapest(self, scenario: str | None = None) -> list[Cheapest]:
+        """The cheapest choice over each range of r; or, where a system adapts to r, at each r that is listed."""
+        name = self._selection.point(scenario, self._selection.r[0]).scenario
+        return cheapest_ranges(self._systems, name, self._selection.r)
+
+    def _page(self, *, everything: bool) -> list[Block]:
+        focus = [self._selection.focus]
+        pairs = self._pairs if everything else self._with_the_first
+        extent = Extent(segments=focus)
+        if everything or not pairs:
+            extent = extent._replace(breakdowns=focus)
+        if everything or len(pairs) == 1:
+            extent = extent._replace(groups=focus)
+        return scores.page(finish(self._selection, self._systems, pairs, self._gate, extent), everything=everything)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every system and every pair, in every scenario and at every r."""
+        points = self._selection.points
+        extent = Extent(breakdowns=points, segments=points, groups=points)
+        return scores_data.to_data(finish(self._selection, self._systems, self._pairs, self._gate, extent))
+
+
+def compare(
+    *systems: Score,
+    scenarios: Scenarios = None,
+    r: Ratios = None,
+    unpaired: bool = False,
+    gate: bool = False,
+    margin: Real | None = None,
+) -> Comparison:
+    """Compare two or more scores. Their rows are paired by id or by order, unless they are `unpaired`.
+
+    `scenarios` and `r` replace the spec's. With `gate`, each later system is held to the first, and may cost
+    `margin` more per message.
+    """
+    if len(systems) < 2:
+        raise InputError("compare needs two or more systems")
+    if margin is not None and not gate:
+        raise InputError("margin= goes with gate=True")
+    scored = with_distinct_names(list(map(scored_by, systems)))
+    costs = shared_costs([each.system for each in scored])
+    # Each is read twice, which an iterator does not allow.
+    scenarios = scenario_names(costs, scenarios)
+    r = sorted_ratios(r)
+    settings = gate_settings(costs, scenarios, r, margin) if gate else None
+    selection = Selection.of(costs, scenarios, r)
+    return Comparison(selection, [each.system for each in scored], every_pair(scored, unpaired=unpaired), settings)
+
+
+def with_distinct_names(scored: list[Scored]) -> list[Scored]:
+    """As they are, or as A, B and so on if two share a name."""
+    if len({each.system.description.name for each in scored}) == len(scored):
+        return scored
+    renamed = []
+    for position, each in enumerate(scored):
+        name = ascii_uppercase[position] if position < len(ascii_uppercase) else str(position + 1)
+        system = replace(each.system, description=replace(each.system.description, name=name))
+        renamed.append(each._replace(system=system))
+    return renamed

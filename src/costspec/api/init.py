@@ -1,0 +1,90 @@
+"""`init`: from label sets to a first spec."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from costspec.api.outputs import write
+from costspec.api.validate import validate_text
+from costspec.errors import InputError
+from costspec.language.labels import LabelSet
+from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope
+from costspec.language.schema import SCHEMA_FILE, schema_text
+from costspec.language.starter import starter_text
+from costspec.language.words import how_many, quote, quoted
+from costspec.sources.labels.formats import read_labels
+
+UNASSIGNED = "unassigned"
+
+
+class Starter(NamedTuple):
+    """A first spec, its size in words, and what to tell the user about it."""
+
+    text: str
+    size: str
+    notes: list[str]
+
+
+def starter(sources: Sequence[LabelSet]) -> Starter:
+    """The spec for all of these label sets together."""
+    names = dict.fromkeys(name for source in sources for name in source.names)
+    marked = {name for source in sources for name in source.out_of_scope}
+    out_of_scope = dict.fromkeys(name for name in names if name in marked or is_out_of_scope(name))
+    flagged = [*(name for source in sources for name in source.fallbacks), *filter(is_fallback, names)]
+    fallbacks = dict.fromkeys(name for name in flagged if name not in out_of_scope)
+    declared = {*out_of_scope, *fallbacks, DEFAULT_HANDOFF}
+    intents = [name for name in names if name not in declared]
+    if not intents:
+        raise InputError("these sources hold no intent, only fallback and out-of-scope names; give the label set")
+    teams, team_notes = _teams(sources, intents)
+    notes = [*(note for source in sources for note in source.notes), *team_notes]
+    if fallbacks:
+        notes.append(f"Declared as hand-off names: {quoted(fallbacks)}.")
+    if out_of_scope:
+        notes.append(f"Declared as out of scope: {quoted(out_of_scope)}.")
+    if fallbacks or out_of_scope:
+        notes.append(
+            "Predicting such a name now costs a hand-off. As an intent, it could count as a right answer, for free."
+        )
+    text = starter_text(
+        intents=intents,
+        teams=teams,
+        fallbacks=list(fallbacks),
+        out_of_scope=list(out_of_scope),
+        schema_file=SCHEMA_FILE,
+    )
+    size = how_many(len(intents), "intent")
+    if teams:
+        size += f" in {how_many(len(teams), 'team')}"
+    return Starter(text, size, notes)
+
+
+def _teams(sources: Sequence[LabelSet], intents: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """Each intent in the first team that names it, and notes on those in two or in none."""
+    teams: dict[str, list[str]] = {}
+    notes = []
+    unplaced = dict.fromkeys(intents)
+    for source in sources:
+        for team, members in source.teams.items():
+            for name in members:
+                if name in unplaced:
+                    del unplaced[name]
+                    teams.setdefault(team, []).append(name)
+                elif name in intents and name not in teams.get(team, ()):
+                    notes.append(f"{quote(name)} is in two teams; it stays in the first, not in {quote(team)}.")
+    if teams and unplaced:
+        teams.setdefault(UNASSIGNED, []).extend(unplaced)
+        notes.append(f"{quoted(unplaced)} had no team; move each from {UNASSIGNED} to its own.")
+    return teams, notes
+
+
+def init(sources: Sequence[str], output: str) -> Starter:
+    """Writes the spec and its schema, unless `output` is "-"."""
+    first = starter([read_labels(source, with_predictions=True) for source in sources])
+    validate_text(first.text, output).require()
+    if output != "-":
+        write(output, first.text.encode(), None)
+        schema = Path(output).with_name(SCHEMA_FILE)
+        if not schema.exists():
+            write(schema, schema_text().encode(), None)
+    return first

@@ -1,0 +1,60 @@
+"""`least_cost`."""
+
+from typing import Any, Literal, overload
+
+from numpy.typing import NDArray
+
+from costspec.api.arguments import Classes, class_names
+from costspec.api.serving import ManyRows, Names, OneRow, Positions, as_names, as_positions, points_of, shaped
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point, Real, is_several
+from costspec.data.rows import numbered
+from costspec.evaluation.selection import Ratios
+from costspec.policies.expected import Expectations
+from costspec.sources.class_scores import read_class_scores
+from costspec.sources.probabilities import as_probabilities
+
+
+# fmt: off
+@overload
+def least_cost(costs: Costs, scenario: str | None = ..., r: Real | None = ..., *, probabilities: OneRow,
+               classes: Classes = ..., scores: str = ..., indices: Literal[False] = ...) -> str: ...
+@overload
+def least_cost(costs: Costs, scenario: str | None = ..., r: Ratios = ..., *, probabilities: ManyRows,
+               classes: Classes = ..., scores: str = ..., indices: Literal[False] = ...) -> Names: ...
+@overload
+def least_cost(costs: Costs, scenario: str | None = ..., r: Ratios = ..., *, probabilities: object,
+               classes: Classes = ..., scores: str = ..., indices: Literal[False] = ...) -> str | Names: ...
+@overload
+def least_cost(costs: Costs, scenario: str | None = ..., r: Ratios = ..., *, probabilities: object,
+               classes: Classes = ..., scores: str = ..., indices: Literal[True]) -> int | Positions: ...
+@overload
+def least_cost(costs: Costs, scenario: str | None = ..., r: Ratios = ..., *, probabilities: object,
+               classes: Classes = ..., scores: str = ..., indices: bool) -> str | int | Names | Positions: ...
+# fmt: on
+def least_cost(
+    costs: Costs,
+    scenario: str | None = None,
+    r: Ratios = None,
+    *,
+    probabilities: object,
+    classes: Classes = None,
+    scores: str = "probabilities",
+    indices: bool = False,
+) -> str | int | Names | Positions:
+    """The decisions of least expected cost, for probabilities that are calibrated already.
+
+    Its arguments and what it returns are those of `Policy.decide`.
+    """
+    numbering = class_names(costs, classes)
+    points = points_of(costs, scenario, r)
+    class_scores = read_class_scores(probabilities)
+    columns = class_scores.classes(costs.naming, numbering)
+    table = as_probabilities(class_scores.table, columns, scores, numbered("the data")).table
+    best = Expectations(costs, points[0].scenario, columns, None).best_answers(table)
+
+    def decide(point: Point) -> NDArray[Any]:
+        decisions = best.at(point.r)
+        return as_positions(decisions, None, numbering) if indices else as_names(decisions, None)
+
+    return shaped(points, decide, several_r=is_several(r), single=class_scores.single)

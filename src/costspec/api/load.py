@@ -1,0 +1,27 @@
+"""From a path to a cost table, held to its lock."""
+
+from costspec.api.lock import Lock
+from costspec.api.validate import Labels, PathLike, validate
+from costspec.costs.compiled import Costs
+
+
+def load(path: PathLike, *, labels: Labels = None) -> Costs:
+    """The table of the spec at this path. `labels` replaces its label set, as a path or a list.
+
+    Raises `SpecError` with every diagnostic, or `LockError` where a lock beside the spec no longer holds.
+    """
+    spec = validate(path, labels=labels).require()
+    lock = Lock.beside(path)
+    if lock and (changes := lock.changes(spec)):
+        raise lock.refusal(path, changes)
+    return Costs(spec, locked=lock is not None)
+
+
+def load_despite_lock(path: PathLike, *, labels: Labels = None) -> tuple[Costs, list[str]]:
+    """The table, and how it differs from its lock."""
+    spec = validate(path, labels=labels).require()
+    lock = Lock.beside(path)
+    if lock is None:
+        return Costs(spec), []
+    changes = lock.changes(spec)
+    return Costs(spec, locked=not changes), changes

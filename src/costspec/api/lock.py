@@ -1,0 +1,103 @@
+"""The lock beside a spec: what the table, and perhaps the data, was before the results came in."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from costspec.api.outputs import write
+from costspec.api.stored import LOCK
+from costspec.costs.canonical import content_of
+from costspec.costs.diff import differences
+from costspec.errors import InputError, LockError
+from costspec.language.spec import Spec
+from costspec.sources.files import File, opened, reading
+
+_CHANGES_SHOWN = 20
+
+
+def lock_path(spec_path: str | os.PathLike[str]) -> Path:
+    """Where a spec's lock stands, if it has one."""
+    return Path(spec_path).with_suffix(".lock")
+
+
+def _digest(path: Path) -> str:
+    """A folder's covers the names and bytes of its files, so that a new file is a change too."""
+    if path.is_dir():
+        names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+        kept = (name for name in names if not name.endswith(".lock") and "/." not in f"/{name}")
+        return hashlib.sha256(b"".join(os.fsencode(f"{_digest(path / name)}  {name}\n") for name in kept)).hexdigest()
+    with reading(str(path)), File(str(path)).path.open("rb") as stream:  # as a File, it counts as an input
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A lock file, as it was read or written."""
+
+    path: Path
+    spec: Spec
+    # SHA-256 by path, relative to the lock.
+    data: Mapping[str, str]
+
+    @staticmethod
+    def read(path: Path) -> "Lock":
+        """Refuses one that is damaged or was edited."""
+        with LOCK.reading(str(path)) as (spec, fields):
+            return Lock(path, spec, {str(name): str(digest) for name, digest in fields["data"].items()})
+
+    @staticmethod
+    def beside(spec_path: str | os.PathLike[str]) -> "Lock | None":
+        """The lock of the spec at this path."""
+        path = lock_path(spec_path)
+        return Lock.read(path) if path.exists() and path != Path(spec_path) else None
+
+    def changes(self, spec: Spec) -> list[str]:
+        """A sentence for each way in which this spec, or the data, departs from it."""
+        changes = []
+        if content_of(spec) != content_of(self.spec):
+            changes = differences(self.spec, spec)
+        for name, digest in self.data.items():
+            file = self.path.parent / name
+            if not file.exists():
+                changes.append(f"the data in {name} is missing")
+            elif _digest(file) != digest:
+                changes.append(f"the data in {name} has changed")
+        return changes
+
+    def refusal(self, spec_path: str | os.PathLike[str], changes: list[str]) -> LockError:
+        """The error for these changes. Its remedy is a command, since Python has no way to lock."""
+        lines = [f"- {change}" for change in changes[:_CHANGES_SHOWN]]
+        if len(changes) > _CHANGES_SHOWN:
+            lines.append(f"- and {len(changes) - _CHANGES_SHOWN:,} more; costspec diff lists them all")
+        remedy = f"Undo the change, or lock again on purpose: costspec lock {spec_path} --force"
+        return LockError(f"{spec_path} no longer matches {self.path}:", *lines, remedy)
+
+
+def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) -> tuple[Lock, list[str]]:
+    """The new lock, and how it differs from the old one. Data that was locked stays locked."""
+    if spec_path == "-":
+        raise InputError("a lock stands beside its spec; save the spec to a file")
+    path = lock_path(spec_path)
+    try:
+        old = Lock.beside(spec_path)
+    except InputError:
+        if not force or LOCK.signature not in path.read_bytes():
+            raise
+        old = None
+    changes = []
+    files = []
+    if old is not None:
+        changes = old.changes(spec)
+        if changes and not force:
+            raise old.refusal(spec_path, changes)
+        files = [path.parent / name for name in old.data if (path.parent / name).exists()]
+    digests = {}
+    for file in (*files, *map(Path, data)):
+        from_the_lock = os.path.relpath(file.parent.resolve() / file.name, path.parent.resolve())
+        digests[Path(from_the_lock).as_posix()] = _digest(file)
+    if inputs := opened.get():
+        inputs.discard(path)  # the one input that is meant to be replaced
+    write(path, LOCK.to_bytes(spec, {"data": dict(sorted(digests.items()))}), LOCK.signature)
+    return Lock(path, spec, digests), changes

@@ -1,0 +1,106 @@
+"""`mistakes`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from costspec.api.arguments import named_columns, whole_number
+from costspec.api.entries import Entry
+from costspec.api.result import Result
+from costspec.api.scored import Score, scored_by, with_prices
+from costspec.data.counts import Counts
+from costspec.data.pairing import align
+from costspec.data.resolving import resolve
+from costspec.data.rows import Rows
+from costspec.errors import InputError
+from costspec.evaluation.selection import Ratios, Scenarios, Selection
+from costspec.inspection.audit import Split
+from costspec.inspection.mistakes import Mistake, MistakesFindings, Training, find_mistakes
+from costspec.keywords import keyword
+from costspec.render import mistakes as render
+from costspec.render.blocks import Block
+from costspec.sources.parts import Reading, Request, read_messages
+
+
+class Mistakes(Result):
+    """A system's wrong answers, costliest first."""
+
+    def __init__(self, findings: MistakesFindings) -> None:
+        self._findings = findings
+
+    @property
+    def wrong(self) -> int:
+        """How many wrong answers the system gave in all."""
+        return self._findings.outcomes.wrong
+
+    @property
+    def listed(self) -> Sequence[Mistake]:
+        """Those that are shown. For one intent, its wrong selections and then its misses."""
+        return [mistake for listing in self._findings.listings for mistake in listing.shown]
+
+    def _page(self, *, everything: bool) -> list[Block]:
+        return render.page(self._findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The mistakes that are listed, and the totals."""
+        return render.to_data(self._findings)
+
+
+def mistakes(
+    system: Score,
+    scenario: Scenarios = None,
+    r: Ratios = None,
+    *,
+    intent: object = None,
+    texts: Any = None,
+    train: Any = None,
+    top: int = 20,
+    examples: int = 2,
+    pairs: int | None = None,
+    truth: str | None = None,
+    id: str | None = None,
+    text: str | None = None,
+) -> Mistakes:
+    """The `top` costliest wrong answers of a score; with `top=0`, every one. The result names its scenario and r.
+
+    `intent` narrows them to one intent's wrong selections and misses. `texts` holds the messages' text by id.
+    `train` adds to each mistake so many `examples` of the intent that was chosen, and counts the errors within so
+    many `pairs` of similar intents. Both are files, frames or dicts; `truth`, `id` and `text` name their columns.
+    """
+    scored = scored_by(system)
+    entry = scored.require_entry()
+    if entry.adapter is not None:
+        raise InputError(f"mistakes needs one threshold; find it with tune, then give it as {keyword('threshold')}")
+    costs = system.costs
+    selection = with_prices(Selection.of(costs, scenario, r), [scored.system])
+    own = entry.predictions.reading
+    # These tables may name their columns otherwise, so a name that was given need not be in both.
+    columns = {**own.hints.columns, **named_columns(truth=truth, id=id, text=text)}
+    reading = replace(own, hints=replace(own.hints, columns=columns, matrix_rows=None, lenient=True))
+    messages = resolve(costs, _rows(entry, texts, reading))
+    decisions = messages.predicted.at(entry.threshold)
+    scored.require_unchanged(Counts.of(messages.truths, [decisions], messages.rows.count), 0, selection.focus)
+    training = None
+    if train is not None:
+        training = Training(
+            Split.of(costs, read_messages(train, reading, ["truth", "text"])),
+            whole_number(examples, "examples", lowest=0),
+            None if pairs is None else whole_number(pairs, "pairs", lowest=1),
+        )
+    top = whole_number(top, "top", lowest=0)
+    description = scored.system.description
+    return Mistakes(find_mistakes(selection, messages, description, intent=intent, top=top, training=training))
+
+
+def _rows(entry: Entry, texts: Any, reading: Reading) -> Rows:
+    """Every row, with whatever can be shown of it."""
+    shown = ("id", "text") if texts is None else ("id",)
+    request = Request(confidence=entry.threshold is not None, optional=shown)
+    try:
+        rows = entry.predictions.rows(request._replace(optional=(*shown, "confidence")))
+    except InputError:  # without a threshold, confidences are only shown, so unusable ones are left out
+        rows = entry.predictions.rows(request)
+    if texts is None:
+        return rows
+    written = read_messages(texts, reading, ["text"], ["id"])
+    return rows.with_names(text=written.names["text"].take(align(rows, written, b_may_have_more=True).b_rows))

@@ -1,0 +1,100 @@
+"""Pairing two scored systems, message by message."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+from costspec.api.entries import Entry
+from costspec.costs.exact import Point
+from costspec.data.counts import Counts
+from costspec.data.messages import Messages
+from costspec.data.pairing import PairingError
+from costspec.data.resolving import resolve
+from costspec.data.rows import Rows
+from costspec.errors import InputError
+from costspec.evaluation.pair import JointCounts, Pair, require_same_truths
+from costspec.evaluation.system import AdaptiveSystem, Decided, Decider, System
+from costspec.keywords import keyword
+
+
+class Scored(NamedTuple):
+    """A system, and the entry through which its rows can be read again. Not every system has one."""
+
+    system: System
+    entry: Entry | None
+
+    def require_entry(self) -> Entry:
+        """The entry, or an error that says why there is none."""
+        if self.entry is None:
+            raise InputError(
+                f"{self.system.description.name} has only its counts and no rows, since it was pickled or is a part "
+                "of another score; score the data here"
+            )
+        return self.entry
+
+    def require_unchanged(self, counts: Counts, position: int, point: Point) -> None:
+        """The rows that were read again must be those that were scored. `position` is the system's in the counts."""
+        if not counts.agrees(position, self.system.at(point).tally.counts):
+            raise InputError(f"the data of {self.system.description.name} changed after it was scored; score it again")
+
+
+def every_pair(scored: Sequence[Scored], *, unpaired: bool) -> list[Pair]:
+    """Each system with each later one, so that the pairs with the first come first."""
+    if unpaired:
+        return [Pair(a.system, b.system, None, "as asked") for a, b in combinations(scored, 2)]
+    return [_pair(a, b) for a, b in combinations(scored, 2)]
+
+
+def _pair(a: Scored, b: Scored) -> Pair:
+    try:
+        first = a.require_entry()
+        second = b.require_entry()
+    except InputError as error:
+        raise InputError(f"{error}, or compare with {keyword('unpaired', True)}") from None
+    adapts = first.adapter is not None or second.adapter is not None
+    same_groups = first.predictions is second.predictions and not adapts
+    if not same_groups and (first.predictions.has("count") or second.predictions.has("count")):
+        return Pair(a.system, b.system, None, "the data holds counts, not single messages")
+    try:
+        return Pair(a.system, b.system, _joint_counts(a, b, adapts=adapts))
+    except PairingError as error:
+        raise PairingError(f"{error}, or compare with {keyword('unpaired', True)}") from None
+
+
+def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
+    first = a.require_entry()
+    second = b.require_entry()
+    if adapts:
+        aligned = first.predictions.paired_rows(first.every_row, second.predictions, second.every_row)
+    else:
+        aligned = first.predictions.paired_groups(first.thresholds, second.predictions, second.thresholds)
+    a_messages, decide_a = _decided(a, aligned.a)
+    b_messages, decide_b = _decided(b, aligned.b)
+    require_same_truths(a_messages, b_messages, aligned.b_rows)
+
+    @cache
+    def joint(point: Point) -> Counts:
+        decisions = [decide_a(point).decisions, decide_b(point).decisions[aligned.b_rows]]
+        return Counts.of(a_messages.truths, decisions, a_messages.rows.count)
+
+    costs = a.system.costs
+    any_point = Point(costs.scenarios[0], costs.spec.r[0])
+    counts = joint(any_point)
+    a.require_unchanged(counts, 0, any_point)
+    b.require_unchanged(counts, 1, any_point)
+    return joint if adapts else lambda _: counts
+
+
+def _decided(scored: Scored, rows: Rows) -> tuple[Messages, Decider]:
+    """These rows of a system's, decided as it decides."""
+    system = scored.system
+    entry = scored.require_entry()
+    if isinstance(system, AdaptiveSystem) and system.rows is not None and system.rows[0].rows is rows:
+        return system.rows
+    messages = resolve(system.costs, rows)
+    if entry.adapter is not None:
+        applied = entry.adapter.apply(messages)
+        return applied.messages, applied.decide
+    decided = Decided(messages.predicted.at(entry.threshold))
+    return messages, lambda _: decided

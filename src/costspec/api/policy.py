@@ -1,0 +1,184 @@
+"""`Policy` and `load_policy`. Loading and serving one needs NumPy alone."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, overload
+
+from numpy.typing import NDArray
+
+from costspec.api.arguments import Classes, class_names
+from costspec.api.outputs import write
+from costspec.api.result import Result
+from costspec.api.serving import ManyRows, Names, OneName, OneRow, Positions, as_names, as_positions, points_of, shaped
+from costspec.api.stored import POLICY
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point, Real, is_several
+from costspec.data.resolving import resolve_predictions
+from costspec.errors import InputError
+from costspec.evaluation.selection import Ratios, Selection
+from costspec.evaluation.steps import Step, step_at
+from costspec.policies.appraisal import Appraisal, Choice
+from costspec.policies.fitted import FittedMethods
+from costspec.render import tuning, tuning_data
+from costspec.render.blocks import Block
+from costspec.sources.arguments import read_arguments
+
+
+class Policy(Result):
+    """What `tune` chose, for every scenario and r, ready to decide new messages.
+
+    A fresh one also knows what to expect of itself. That stays behind when it is saved or pickled.
+    """
+
+    def __init__(self, fitted: FittedMethods, appraisal: Appraisal | None = None) -> None:
+        self._fitted = fitted
+        self._appraisal = appraisal
+
+    def __reduce__(self) -> tuple[type["Policy"], tuple[FittedMethods]]:
+        return Policy, (self._fitted,)
+
+    def __repr__(self) -> str:
+        return f"<Policy by {self.method}, scenarios {list(self.costs.scenarios)}>"
+
+    @property
+    def costs(self) -> Costs:
+        """The table that it was tuned with."""
+        return self._fitted.costs
+
+    @property
+    def fingerprint(self) -> str:
+        """That table's."""
+        return self.costs.fingerprint
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        """The intents, then the hand-off."""
+        return self.costs.decisions
+
+    @property
+    def method(self) -> str:
+        """The recommended way to decide: `threshold` or `expected-cost`."""
+        return self._fitted.recommended.name
+
+    @property
+    def scores(self) -> str:
+        """The kind of class scores that it was tuned on, and so expects."""
+        return self._fitted.scores
+
+    @property
+    def steps(self) -> dict[str, Sequence[Step]]:
+        """By scenario, the cheapest threshold at every r."""
+        return {scenario: self._fitted.baseline.steps(scenario) for scenario in self.costs.scenarios}
+
+    def step(self, scenario: str | None = None, r: Real | None = None) -> Step:
+        """The cheapest threshold in one scenario and at one r: see its `answers` and `threshold`."""
+        point = self.costs.point(scenario, r)
+        return step_at(self._fitted.baseline.steps(point.scenario), point.r)
+
+    @property
+    def results(self) -> Sequence[Choice]:
+        """Each method's choice for each scenario and r, with its cross-validated cost. Empty unless it is fresh."""
+        return [] if self._appraisal is None else self._appraisal.findings.choices
+
+    # fmt: off
+    @overload
+    def decide(self, scenario: str | None = ..., r: Real | None = ..., *, prediction: OneName,  # type: ignore[overload-overlap]
+               confidence: object = ..., probabilities: object = ..., classes: Classes = ..., scores: str | None = ...,
+               method: str | None = ..., indices: Literal[False] = ...) -> str: ...
+    @overload
+    def decide(self, scenario: str | None = ..., r: Ratios = ..., *, prediction: OneName | Iterable[object],
+               confidence: object = ..., probabilities: object = ..., classes: Classes = ..., scores: str | None = ...,
+               method: str | None = ..., indices: Literal[False] = ...) -> Names: ...
+    @overload
+    def decide(self, scenario: str | None = ..., r: Real | None = ..., *, probabilities: OneRow, classes: Classes = ...,
+               scores: str | None = ..., method: str | None = ..., indices: Literal[False] = ...) -> str: ...
+    @overload
+    def decide(self, scenario: str | None = ..., r: Ratios = ..., *, probabilities: ManyRows, classes: Classes = ...,
+               scores: str | None = ..., method: str | None = ..., indices: Literal[False] = ...) -> Names: ...
+    @overload
+    def decide(self, scenario: str | None = ..., r: Ratios = ..., *, prediction: object = ...,
+               confidence: object = ..., probabilities: object = ..., classes: Classes = ..., scores: str | None = ...,
+               method: str | None = ..., indices: Literal[False] = ...) -> str | Names: ...
+    @overload
+    def decide(self, scenario: str | None = ..., r: Ratios = ..., *, prediction: object = ...,
+               confidence: object = ..., probabilities: object = ..., classes: Classes = ..., scores: str | None = ...,
+               method: str | None = ..., indices: Literal[True]) -> int | Positions: ...
+    @overload
+    def decide(self, scenario: str | None = ..., r: Ratios = ..., *, prediction: object = ...,
+               confidence: object = ..., probabilities: object = ..., classes: Classes = ..., scores: str | None = ...,
+               method: str | None = ..., indices: bool) -> str | int | Names | Positions: ...
+    # fmt: on
+    def decide(
+        self,
+        scenario: str | None = None,
+        r: Ratios = None,
+        *,
+        prediction: object = None,
+        confidence: object = None,
+        probabilities: object = None,
+        classes: Classes = None,
+        scores: str | None = None,
+        method: str | None = None,
+        indices: bool = False,
+    ) -> str | int | Names | Positions:
+        """One name for one message, or an array of names; the hand-off is among them. Scoring decides the same way.
+
+        Give `prediction` with `confidence`, or `probabilities`, or a prediction with both. Probabilities that carry
+        names are taken by those, and others in the order of `classes` or of tuning. With several values of r there
+        is a row for each. `indices` gives positions in `classes`, where `len(classes)` is the hand-off; or without
+        classes, in `decisions`. `scores` and `method` replace the policy's own.
+        """
+        points = points_of(self.costs, scenario, r)
+        numbering = class_names(self.costs, classes)
+        rows, single = read_arguments(
+            self.costs.naming,
+            {"prediction": prediction, "confidence": confidence},
+            probabilities=probabilities,
+            scores=scores or self.scores,
+            classes=numbering,
+            usual_classes=self._fitted.classes,
+        )
+        decide = self._fitted.decide(resolve_predictions(self.costs, rows), self._fitted.method_for(rows, method))
+
+        def served(point: Point) -> NDArray[Any]:
+            decisions = decide(point).decisions
+            if indices:
+                return as_positions(decisions, rows.names["prediction"], numbering)
+            return as_names(decisions, rows.names["prediction"])
+
+        return shaped(points, served, several_r=is_several(r), single=single)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write it as JSON. It replaces an earlier policy; any other file only with `force`."""
+        write(path, POLICY.to_bytes(self.costs.spec, self._fitted.store()), POLICY.signature, force=force)
+
+    def _page(self, *, everything: bool) -> list[Block]:
+        if self._appraisal is None:
+            return tuning.policy_page(Selection.of(self.costs), self._fitted)
+        return tuning.page(self._appraisal.findings, everything=everything)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The thresholds and the recommended method; and if it is fresh, what to expect of each."""
+        if self._appraisal is None:
+            return tuning_data.policy_data(Selection.of(self.costs), self._fitted)
+        return tuning_data.to_data(self._appraisal.findings)
+
+
+def load_policy(path: str | os.PathLike[str]) -> Policy:
+    """A policy that `tune` wrote. The file holds its own table, so no spec is needed."""
+    return Policy(read_policy(os.fspath(path)))
+
+
+def read_policy(path: str) -> FittedMethods:
+    """What a policy file holds."""
+    with POLICY.reading(path) as (spec, fields):
+        return FittedMethods.restore(spec, fields)
+
+
+def fitted_methods_of(policy: object) -> FittedMethods:
+    """What a `Policy`, or the file at a path, holds."""
+    if isinstance(policy, Policy):
+        return policy._fitted
+    if isinstance(policy, str | os.PathLike):
+        return read_policy(os.fspath(policy))
+    raise InputError("policy= takes what costspec.tune or costspec.load_policy returns, or the path of a saved one")

@@ -1,0 +1,108 @@
+"""`score` and `score_table`."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from costspec.api.arguments import Classes, class_names, in_handoffs, named_columns
+from costspec.api.entries import ByPolicy, Entry
+from costspec.api.evaluate import evaluate
+from costspec.api.names import default_names
+from costspec.api.policy import Policy, fitted_methods_of
+from costspec.api.scored import Score
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Real
+from costspec.errors import InputError
+from costspec.sources.parts import Reading
+from costspec.sources.predictions import Predictions
+from costspec.sources.tables.base import Hints, known_table
+
+
+def score(
+    costs: Costs,
+    truth: Any,
+    prediction: Any,
+    *,
+    confidence: Any = None,
+    threshold: float | str | None = None,
+    classes: Classes = None,
+    count: Any = None,
+    id: Any = None,
+    by: Any = None,
+    price: Real = 0,
+    name: str = "system",
+) -> Score:
+    """Score lists, arrays or series, which are matched by position.
+
+    A confidence below `threshold` hands off; "best" is the cheapest for each scenario and r, cross-validated.
+    Integers are names, unless `classes` gives their order; `len(classes)` is then the hand-off.
+    `count` says how many messages each row stands for, `id` pairs rows in `compare`, and `by` makes segments.
+    `price` is the system's own, in money per message.
+    """
+    columns = {"truth": truth, "prediction": prediction}
+    optional = {"confidence": confidence, "count": count, "id": id, "segment": by}
+    columns |= {role: cells for role, cells in optional.items() if cells is not None}
+    # `compare` reads the rows again, and an iterator gives them only once.
+    columns |= {role: list(cells) for role, cells in columns.items() if isinstance(cells, Iterator)}
+    table = known_table("the data", columns)
+    table.lacks = {"confidence": "a threshold needs confidences; pass confidence="}
+    reading = Reading(classes=class_names(costs, classes))
+    return _scored(costs, Entry.of(name, Predictions(table, costs.naming, reading), threshold), price)
+
+
+def score_table(
+    costs: Costs,
+    table: Any,
+    *,
+    threshold: float | str | None = None,
+    policy: Policy | str | os.PathLike[str] | None = None,
+    truth: str | None = None,
+    prediction: str | None = None,
+    confidence: str | None = None,
+    id: str | None = None,
+    text: str | None = None,
+    count: str | None = None,
+    by: str | None = None,
+    truths: Any = None,
+    classes: Classes = None,
+    scores: str | None = None,
+    rows: str | None = None,
+    sheet: str | None = None,
+    price: Real = 0,
+    name: str | None = None,
+) -> Score:
+    """Score a file, a list of files, a dict of columns, or a pandas, Polars, Arrow, DuckDB or Spark frame.
+
+    `truth` to `by` name columns; without them, columns are found by their usual names. `truths` is a table of the
+    truths, where this one has none. `scores` says what a column per class holds: by default what the policy was
+    tuned on, or probabilities. `rows` says what a confusion matrix's rows are. The rest is as in `score`.
+    """
+    if policy is not None and threshold is not None:
+        raise InputError("give a policy or a threshold, not both")
+    columns = named_columns(
+        truth=truth, prediction=prediction, confidence=confidence, id=id, text=text, count=count, segment=by
+    )
+    hints = Hints(columns=columns, sheet=sheet, matrix_rows=rows)
+    reading = Reading(hints=hints, classes=class_names(costs, classes), truths=truths)
+    adapter = None
+    if policy is not None:
+        fitted = fitted_methods_of(policy)
+        adapter = ByPolicy(costs, fitted)
+        scores = scores or fitted.scores
+    predictions = Predictions(table, costs.naming, replace(reading, scores=scores or reading.scores))
+    entry = Entry.of(name or _default_name(table, threshold), predictions, threshold)
+    return _scored(costs, replace(entry, adapter=adapter or entry.adapter), price)
+
+
+def _default_name(table: object, threshold: object) -> str:
+    if not isinstance(table, str | os.PathLike):
+        return "system"
+    (name,) = default_names([os.fspath(table)]).values()
+    return name if threshold is None else f"{name}@{threshold}"
+
+
+def _scored(costs: Costs, entry: Entry, price: Real) -> Score:
+    entry = replace(entry, price=in_handoffs(costs, price))
+    (system,) = evaluate(costs, [entry])
+    return Score(system, entry)

@@ -1,0 +1,194 @@
+"""`Score`, the result of `score` and `score_table`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from costspec.api.entries import Entry
+from costspec.api.pairs import Scored
+from costspec.api.result import Result
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Line, Real
+from costspec.errors import InputError
+from costspec.evaluation.breakdown import Confusion, Intent, TeamCost, by_intent, by_team, costliest_confusions
+from costspec.evaluation.findings import Extent, Findings, finish
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.system import AdaptiveSystem, FixedSystem, System
+from costspec.evaluation.tally import Tally
+from costspec.language.words import quote
+from costspec.render import scores, scores_data
+from costspec.render.blocks import Block
+
+
+def with_prices(selection: Selection, systems: Sequence[System]) -> Selection:
+    """A system's own price departs from the spec too."""
+    if any(system.description.price for system in systems):
+        return selection.overridden_by("price")
+    return selection
+
+
+class Score(Result):
+    """One system's counts, costs and intervals. Costs are per message, in hand-offs, and weighted by `traffic`.
+
+    A scenario or an r may be left out where the spec has just one. Under a policy or `threshold="best"` the
+    decisions depend on both, so the counts are those of `at(scenario, r)`.
+    """
+
+    def __init__(self, system: System, entry: Entry | None = None) -> None:
+        self._system = system
+        self._entry = entry
+
+    def __reduce__(self) -> tuple[type["Score"], tuple[System]]:
+        """The counts cross to another process; the rows stay behind."""
+        if isinstance(self._system, AdaptiveSystem):
+            return Score, (self._system.without_rows(Selection.of(self.costs).points),)
+        return Score, (self._system,)
+
+    def __repr__(self) -> str:
+        if self.adapts:
+            return f"<Score {quote(self.name)}: adapts to the scenario and r>"
+        return f"<Score {quote(self.name)}: {self.right} right, {self.wrong} wrong, {self.handed} handed>"
+
+    @property
+    def name(self) -> str:
+        """As pages show it."""
+        return self._system.description.name
+
+    @property
+    def costs(self) -> Costs:
+        """The table that it was scored with."""
+        return self._system.costs
+
+    @property
+    def threshold(self) -> float | None:
+        """The confidence below which it hands off, if it has one such."""
+        return self._system.description.threshold
+
+    @property
+    def adapts(self) -> bool:
+        """Whether its decisions depend on the scenario and r."""
+        return isinstance(self._system, AdaptiveSystem)
+
+    def at(self, scenario: str | None = None, r: Real | None = None) -> "Score":
+        """The system as it decides in this scenario and at this r."""
+        there = self._system.at(self.costs.point(scenario, r))
+        return self if there is self._system else Score(there)
+
+    def cost(self, scenario: str | None = None, r: Real | None = None) -> float:
+        """The exact cost per message, rounded once."""
+        point = self.costs.point(scenario, r)
+        return self._system.at(point).tally.cost(point)
+
+    def interval(self, scenario: str | None = None, r: Real | None = None) -> tuple[float, float]:
+        """The 95% interval of the cost."""
+        point = self.costs.point(scenario, r)
+        estimate = self._system.at(point).tally.estimate(point)
+        return estimate.low, estimate.high
+
+    def confusions(self, scenario: str | None = None, r: Real | None = None) -> list[Confusion]:
+        """The ten costliest wrong answers."""
+        point = self.costs.point(scenario, r)
+        return costliest_confusions(self._system.at(point).tally, point)
+
+    def teams(self, scenario: str | None = None, r: Real | None = None) -> list[TeamCost]:
+        """The cost by the truth's team, costliest first."""
+        point = self.costs.point(scenario, r)
+        return by_team(self._system.at(point).tally, point)
+
+    @property
+    def _tally(self) -> Tally:
+        if isinstance(self._system, AdaptiveSystem):
+            raise InputError(f"{self.name} decides anew for each scenario and r; ask its at(scenario, r) for this")
+        return self._system.tally
+
+    @property
+    def _any_tally(self) -> Tally:
+        """For what no decision changes."""
+        return self._system.at(Selection.of(self.costs).focus).tally
+
+    def line(self, scenario: str | None = None) -> Line:
+        """The cost at every r, in exact fractions."""
+        return self._tally.line(self.costs.scenario(scenario))
+
+    @property
+    def messages(self) -> int:
+        """How many were scored."""
+        return self._any_tally.outcomes.messages
+
+    @property
+    def unknown(self) -> int:
+        """How many predictions had a name that the spec lacks."""
+        return self._any_tally.unknown
+
+    @property
+    def empty(self) -> int:
+        """How many predictions were empty."""
+        return self._any_tally.empty
+
+    @property
+    def right(self) -> int:
+        """How many messages were answered with their truth."""
+        return self._tally.outcomes.right
+
+    @property
+    def wrong(self) -> int:
+        """How many were answered with anything else."""
+        return self._tally.outcomes.wrong
+
+    @property
+    def handed(self) -> int:
+        """How many were handed off."""
+        return self._tally.outcomes.handed
+
+    @property
+    def accuracy(self) -> float:
+        """Right answers ÷ all messages."""
+        return self.right / self.messages
+
+    @property
+    def answered_accuracy(self) -> float | None:
+        """Right answers ÷ all answers; None without any."""
+        return self._tally.proportions["answered_accuracy"].value
+
+    @property
+    def out_of_scope_recall(self) -> float | None:
+        """The share of out-of-scope messages that were handed off; None without any."""
+        return self._tally.proportions["out_of_scope_recall"].value
+
+    @property
+    def intents(self) -> list[Intent]:
+        """Precision, recall and F1, in the spec's order."""
+        return by_intent(self._tally)
+
+    @property
+    def segments(self) -> dict[str, "Score"]:
+        """A score for each value of `by`."""
+        description = self._system.description
+        return {name: Score(FixedSystem(description, tally)) for name, tally in self._tally.segments.items()}
+
+    def _findings(self, *, complete: bool) -> Findings:
+        selection = with_prices(Selection.of(self.costs), [self._system])
+        points = selection.points if complete else [selection.focus]
+        return finish(selection, [self._system], [], None, Extent(breakdowns=points, segments=points))
+
+    def _page(self, *, everything: bool) -> list[Block]:
+        return scores.page(self._findings(complete=False), everything=everything)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure, in every scenario and at every r of the spec."""
+        return scores_data.to_data(self._findings(complete=True))
+
+
+def scored_by(score: object) -> Scored:
+    """What the other functions need of a `Score` that they were given."""
+    if not isinstance(score, Score):
+        raise InputError("expected what costspec.score or costspec.score_table returns")
+    return Scored(score._system, score._entry)
+
+
+def shared_costs(systems: Sequence[System]) -> Costs:
+    """The table that all of these were scored with."""
+    costs = systems[0].costs
+    for other in (system.costs for system in systems):
+        if other is not costs and (other.fingerprint, other.truths) != (costs.fingerprint, costs.truths):
+            raise InputError("these systems were scored with different cost tables; score them with one")
+    return costs

@@ -1,0 +1,64 @@
+"""Decisions as `Policy.decide` and `least_cost` return them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costspec.costs.axes import Decisions
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point, each_exact
+from costspec.data.coded import Coded
+from costspec.errors import InputError
+from costspec.evaluation.selection import Ratios
+from costspec.language.words import quote
+
+OneName = str | int | Enum
+OneRow = Sequence[float] | Mapping[str, float]
+ManyRows = Sequence[Sequence[float]] | Sequence[Mapping[str, float]]
+Names = NDArray[np.object_]
+Positions = NDArray[np.integer[Any]]
+
+
+def points_of(costs: Costs, scenario: str | None, r: Ratios) -> list[Point]:
+    """One for each r, in the order given."""
+    if r is None:
+        return [costs.point(scenario, None)]
+    points = [costs.point(scenario, value) for value in each_exact(r)]
+    if not points:
+        raise InputError("give at least one value of r")
+    return points
+
+
+def as_names(decisions: Decisions, prediction: Coded | None) -> Names:
+    """The spec counts an answer that names no intent as wrong, so it is passed on as it came."""
+    names = decisions.names()
+    invented = decisions.is_invented
+    if prediction is not None and invented.any():
+        names[invented] = prediction.take(invented).tolist()
+    return names
+
+
+def as_positions(decisions: Decisions, prediction: Coded | None, classes: Sequence[str] | None) -> Positions:
+    """In `classes`, and after them the hand-off; or without classes, in the table's decisions."""
+    positions, has_one = decisions.positions(classes)
+    if not has_one.all():
+        name = as_names(decisions, prediction)[has_one.argmin()] or ""
+        among = "the spec's intents" if classes is None else "classes="
+        raise InputError(f"the answer {quote(name)} is not among {among}, so it has no index; leave out indices=True")
+    return positions
+
+
+def shaped(
+    points: Sequence[Point], decide: Callable[[Point], NDArray[Any]], *, several_r: bool, single: bool
+) -> str | int | Names | Positions:
+    """A row for each r if several were given, and a column for each message unless one was given by itself."""
+    decided = np.stack([decide(point) for point in points]) if several_r else decide(points[0])
+    if not single:
+        return decided
+    if several_r:
+        return decided[:, 0]
+    one: str | int = decided.item()
+    return one

@@ -1,0 +1,72 @@
+"""`tune`."""
+
+from typing import Any
+
+from costspec.api.arguments import Classes, class_names
+from costspec.api.policy import Policy
+from costspec.costs.compiled import Costs
+from costspec.data.overlap import find_overlap
+from costspec.data.resolving import resolve
+from costspec.errors import InputError
+from costspec.evaluation.selection import Selection
+from costspec.policies.appraisal import Appraisal
+from costspec.policies.reverse import Asked
+from costspec.policies.tuning import Tuning
+from costspec.sources.arguments import read_arguments
+from costspec.sources.parts import Request
+from costspec.sources.predictions import Predictions
+
+
+def tune(
+    costs: Costs,
+    truth: Any,
+    prediction: Any = None,
+    *,
+    confidence: Any = None,
+    probabilities: Any = None,
+    classes: Classes = None,
+    scores: str = "probabilities",
+    count: Any = None,
+) -> Policy:
+    """Choose a policy on validation data: `prediction` with `confidence`, or `probabilities`, or all three.
+
+    Probabilities need `classes` unless their columns have names. `scores` declares `logits` or `log-probabilities`.
+    """
+    numbering = class_names(costs, classes)
+    if truth is None:
+        raise InputError("tune needs each message's truth")
+    columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count}
+    rows, _ = read_arguments(costs.naming, columns, probabilities=probabilities, scores=scores, classes=numbering)
+    tuning = Tuning(resolve(costs, rows), scores)
+    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
+
+
+def tune_tables(
+    selection: Selection, validation: Predictions, test: Predictions | None, asked: Asked | None = None
+) -> Policy:
+    """Choose on one table, and say what to expect from another."""
+    costs = selection.costs
+    request = Request(confidence=True, probabilities=validation.has_probabilities)
+    tested = overlap = None
+    if test is None:
+        messages = resolve(costs, validation.rows(request))
+    else:
+        both = validation.has_probabilities and test.has_probabilities
+        request = Request(confidence=True, probabilities=both, optional=("id", "text"))
+        messages = resolve(costs, validation.rows(request))
+        if messages.rows.probabilities is not None and not both:
+            raise InputError(f"{test.name} has no column per class, as {validation.name} has; give both the same form")
+        tested = resolve(costs, test.rows(request))
+        overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
+    tuning = Tuning(messages, validation.reading.scores)
+    appraisal = Appraisal(
+        tuning=tuning,
+        selection=selection,
+        test=tested,
+        overlap=overlap,
+        asked=asked,
+        notes=validation.notes,
+        columns=validation.columns_used(confidence=True),
+        for_rasa=validation.unthresholded_note is not None,
+    )
+    return Policy(tuning.fitted, appraisal)

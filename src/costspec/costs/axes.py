@@ -1,0 +1,247 @@
+"""Truths and decisions as types. Only this module knows how they are numbered.
+
+With the intents a and b, and z out of scope:
+
+    code       0  1  2        3
+    truth      a  b  z        unnamed: out of scope, and in no rule
+    decision   a  b  hand-off invented: an answer that names no intent
+
+An intent has one code on both axes, so an answer is right where the two are equal and it is an intent.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costspec.costs.arrays import Flags, Ints
+from costspec.language.spec import Spec
+
+INVENTED = "(no such intent)"
+NO_TEAM = "(out of scope)"
+
+
+class Axes:
+    """The rows and columns of one spec's matrix."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.truth_names = spec.truths
+        self.decision_names = (*spec.intents, spec.handoff_names[0])
+        self._handoff = len(spec.intents)
+        self._invented = self._handoff + 1
+        # Every code is below its bound.
+        self.truth_bound = len(spec.truths) + 1
+        self.decision_bound = self._invented + 1
+        self.truth_codes = {name: code for code, name in enumerate(spec.truths)}
+        self.decision_codes = self.truth_codes | dict.fromkeys(spec.handoff_names + spec.out_of_scope, self._handoff)
+        self._masks: dict[frozenset[str], Flags] = {}
+
+    def truths(self, names: Iterable[str]) -> "Truths":
+        """The truths with these names. A hand-off name, as a classifier's class may be, is the unnamed truth."""
+        unnamed = len(self.truth_names)
+        return Truths(self, np.array([self.truth_codes.get(name, unnamed) for name in names], np.intp))
+
+    def decisions(self, names: Iterable[str]) -> "Decisions":
+        """What predicting each of these names decides."""
+        return Decisions(self, np.array([self.decision_codes[name] for name in names], np.intp))
+
+    @property
+    def every_truth(self) -> "Truths":
+        """In the order of the matrix's rows."""
+        return Truths(self, np.arange(len(self.truth_names)))
+
+    @property
+    def every_decision(self) -> "Decisions":
+        """In the order of the matrix's columns."""
+        return Decisions(self, np.arange(len(self.decision_names)))
+
+    @property
+    def handoff(self) -> "Decisions":
+        """The hand-off, as a single decision that broadcasts."""
+        return Decisions(self, np.array(self._handoff))
+
+    @property
+    def invented(self) -> "Decisions":
+        """An answer that names no intent, as a single decision that broadcasts."""
+        return Decisions(self, np.array(self._invented))
+
+    @cached_property
+    def team_names(self) -> list[str]:
+        """The teams, then the place of whatever is no intent. Empty where the spec has no teams."""
+        return [*self.spec.teams, NO_TEAM] if self.spec.teams else []
+
+    @cached_property
+    def _teams(self) -> Ints:
+        teams = np.full(max(self.truth_bound, self.decision_bound), len(self.spec.teams))
+        for position, members in enumerate(self.spec.teams.values()):
+            teams[self.truths(members).codes] = position
+        return teams
+
+    def _mask(self, names: frozenset[str]) -> Flags:
+        if names not in self._masks:
+            self._masks[names] = np.zeros(max(self.truth_bound, self.decision_bound), np.bool_)
+            self._masks[names][self.truths(names).codes] = True
+        return self._masks[names]
+
+    @cached_property
+    def _alphabetical_ranks(self) -> tuple[Ints, Ints]:
+        of_truths = np.argsort(np.argsort(np.array(self.truth_names, object)))
+        after_all = len(of_truths)
+        return of_truths, np.append(of_truths[: self._handoff], [after_all, after_all + 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Truths:
+    """An array of what messages were really about."""
+
+    axes: Axes
+    codes: Ints
+
+    def __getitem__(self, rows: Any) -> "Truths":
+        return Truths(self.axes, self.codes[rows])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def name(self, row: int) -> str:
+        """The name of one of them."""
+        return self.axes.truth_names[int(self.codes[row])]
+
+    @property
+    def bounded(self) -> tuple[Ints, int]:
+        """The codes with their bound, to count by."""
+        return self.codes, self.axes.truth_bound
+
+    @property
+    def is_intent(self) -> Flags:
+        """False for those that are out of scope."""
+        return self.codes < self.axes._handoff
+
+    @property
+    def teams(self) -> Ints:
+        """Positions in `axes.team_names`."""
+        return self.axes._teams[self.codes]
+
+    def among(self, names: frozenset[str]) -> Flags:
+        """Which of them have one of these names."""
+        return self.axes._mask(names)[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """An array of what was done with messages: an intent, the hand-off, or an answer that names no intent."""
+
+    axes: Axes
+    codes: Ints
+
+    def __getitem__(self, rows: Any) -> "Decisions":
+        return Decisions(self.axes, self.codes[rows])
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def name(self, row: int) -> str:
+        """The name of one of them."""
+        code = int(self.codes[row])
+        return INVENTED if code == self.axes._invented else self.axes.decision_names[code]
+
+    def names(self) -> NDArray[np.object_]:
+        """The name of each."""
+        return np.array([*self.axes.decision_names, INVENTED], object)[self.codes]
+
+    @property
+    def bounded(self) -> tuple[Ints, int]:
+        """The codes with their bound, to count by."""
+        return self.codes, self.axes.decision_bound
+
+    @property
+    def handed(self) -> Flags:
+        """Which are hand-offs."""
+        return np.equal(self.codes, self.axes._handoff)
+
+    @property
+    def answered(self) -> Flags:
+        """Which are no hand-offs."""
+        return np.not_equal(self.codes, self.axes._handoff)
+
+    @property
+    def is_intent(self) -> Flags:
+        """Which answer with one of the spec's intents."""
+        return self.codes < self.axes._handoff
+
+    @property
+    def is_invented(self) -> Flags:
+        """Which answer with a name that the spec lacks."""
+        return np.equal(self.codes, self.axes._invented)
+
+    @property
+    def teams(self) -> Ints:
+        """Positions in `axes.team_names`."""
+        return self.axes._teams[self.codes]
+
+    def among(self, intents: frozenset[str]) -> Flags:
+        """Which of them answer with one of these intents."""
+        return self.axes._mask(intents)[self.codes]
+
+    def handed_off_unless(self, answered: Flags) -> "Decisions":
+        """Each decision where `answered` holds, and elsewhere the hand-off."""
+        # Three times as fast as np.where, which branches on every row.
+        handoff = self.axes._handoff
+        return Decisions(self.axes, handoff - (handoff - self.codes) * answered)
+
+    def on(self, axes: Axes) -> "Decisions":
+        """The same decisions in a table that has the same names, perhaps in another order."""
+        if axes.decision_names == self.axes.decision_names:
+            return Decisions(axes, self.codes)
+        recoded = np.append(axes.decisions(self.axes.decision_names).codes, axes._invented)
+        return Decisions(axes, recoded[self.codes])
+
+    def positions(self, classes: Sequence[str] | None) -> tuple[Ints, Flags]:
+        """Each one's position in `classes`, where the hand-off comes after the last; and which of them have one.
+
+        Without classes, positions in `axes.decision_names`.
+        """
+        if classes is None:
+            return self.codes, ~self.is_invented
+        position_of = np.full(self.axes.decision_bound, -1, np.int16)
+        position_of[self.axes.decisions(classes).codes] = np.arange(len(classes))
+        position_of[self.axes._handoff] = len(classes)
+        positions = position_of.take(self.codes)
+        return positions, positions >= 0
+
+
+class Cells(NamedTuple):
+    """Truths met with decisions. The two arrays broadcast."""
+
+    truths: Truths
+    decisions: Decisions
+
+    def take(self, rows: Any) -> "Cells":
+        """These rows alone."""
+        return Cells(self.truths[rows], self.decisions[rows])
+
+    @property
+    def right(self) -> Flags:
+        """Where the answer is the truth."""
+        right: Flags = (self.decisions.codes == self.truths.codes) & self.decisions.is_intent
+        return right
+
+    @property
+    def wrong(self) -> Flags:
+        """Where there is an answer, and it is not the truth."""
+        return self.decisions.answered & ~self.right
+
+    @property
+    def keys(self) -> Ints:
+        """One number for each cell of the matrix."""
+        return self.truths.codes.astype(np.int64) * self.truths.axes.decision_bound + self.decisions.codes
+
+    @property
+    def alphabetical_keys(self) -> Ints:
+        """Numbers that sort the cells by their names, whatever order the spec lists those in."""
+        of_truths, of_decisions = self.truths.axes._alphabetical_ranks
+        return of_truths[self.truths.codes] * (len(of_truths) + 2) + of_decisions[self.decisions.codes]

@@ -1,0 +1,68 @@
+"""The cost of each cell, in SQL."""
+
+from costspec.costs.compiled import Costs
+from costspec.costs.sql.syntax import double, text, values
+from costspec.language.spec import ByPairs, BySides, Rule, WithinTeam
+
+
+def outcome_tests(costs: Costs) -> tuple[str, str]:
+    """Whether a row with the codes `t` and `d` is a hand-off, and whether it is a right answer."""
+    handoff = costs.axes.handoff.codes.item()
+    return f"c.d = {handoff}", f"(c.d = c.t AND c.d < {handoff})"
+
+
+def _among(column: str, costs: Costs, names: frozenset[str]) -> str:
+    return f"{column} IN ({', '.join(map(str, sorted(costs.axes.truths(names).codes.tolist())))})"
+
+
+def _factor(costs: Costs, rule: Rule, pairs_alias: str) -> str:
+    tests = []
+    match rule:
+        case ByPairs():
+            return f"coalesce({pairs_alias}.times, 1e0)"
+        case WithinTeam():
+            tests.append(f"c.truth_team = c.answer_team AND c.truth_team < {len(costs.spec.teams)}")
+        case BySides():
+            if rule.truths is not None:
+                tests.append(_among("c.t", costs, rule.truths))
+            if rule.answers is not None:
+                tests.append(_among("c.d", costs, rule.answers))
+    return f"CASE WHEN {' AND '.join(tests) or 'TRUE'} THEN {double(rule.times)} ELSE 1e0 END"
+
+
+def _join_pairs(costs: Costs, rule: ByPairs, alias: str) -> str:
+    rows = [
+        (costs.axes.truth_codes[truth], costs.axes.decision_codes[answer], double(times))
+        for (truth, answer), times in rule.by_cell().items()
+    ]
+    return f"\nLEFT JOIN {values(f'{alias}(t, d, times)', rows)} ON {alias}.t = c.t AND {alias}.d = c.d"
+
+
+def priced(costs: Costs, cells: str) -> str:
+    """Adds scenario, fixed and severity to rows that have t, d, the two teams and handoff_cost."""
+    aliases = {name: f"p{position}" for position, name in enumerate(costs.spec.rules)}
+    joins = [
+        _join_pairs(costs, rule, aliases[name]) for name, rule in costs.spec.rules.items() if isinstance(rule, ByPairs)
+    ]
+    products = []
+    for position, rules in enumerate(costs.spec.scenarios.values()):
+        factors = [_factor(costs, rule, aliases[name]) for name, rule in rules.items()]
+        products.append(f"\n    WHEN s.position = {position} THEN " + ("\n      * ".join(factors) or "1e0"))
+    is_handed, is_right = outcome_tests(costs)
+    scenarios = values("s(position, scenario)", enumerate(map(text, costs.scenarios)))
+    return f"""SELECT c.*, s.position, s.scenario,
+  CASE WHEN {is_handed} THEN c.handoff_cost ELSE 0e0 END AS fixed,
+  CASE WHEN {is_handed} OR {is_right} THEN 0e0{"".join(products)}
+  END AS severity
+FROM {cells} c
+CROSS JOIN {scenarios}{"".join(joins)}"""
+
+
+def costs_view(costs: Costs) -> str:
+    """Every scenario, truth and decision by name, with its `fixed` and `severity`."""
+    cells = """(
+  SELECT a.name AS truth, b.name AS decision, a.t, b.d, a.team AS truth_team, b.team AS answer_team,
+    a.handoff_cost
+  FROM costspec_names a CROSS JOIN costspec_names b WHERE a.t >= 0 AND a.kind <> 'hidden' AND b.kind <> 'hidden'
+)"""
+    return f"SELECT scenario, truth, decision, fixed, severity FROM (\n{priced(costs, cells)}\n) priced"

@@ -1,0 +1,94 @@
+"""Matching names in SQL as `Naming` does, or admitting that SQL cannot tell."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from costspec.costs.compiled import Costs
+from costspec.costs.naming import CLASS_NUMBER, WHOLE_FLOAT, class_number
+from costspec.costs.sql.syntax import double, text, values
+from costspec.language.names import fold
+
+# SQL has no Unicode normalisation. For text in these letters `lower` does all that `fold` does:
+# ASCII, most accented Latin, Cyrillic, dashes and quotes, kana, Han, Hangul and emoji.
+SIMPLE_LETTERS = (
+    " -~\u00c0-\u00de\u00e0-\u012f\u0134-\u013e\u0141-\u0148\u014a-\u017e\u0400-\u045f\u2012-\u2015\u2018-\u201f"
+    "\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3\U0001f300-\U0001faff"
+)
+_SPACE = " \t\n\r"
+# The joins that look a cell up, in the order in which they are tried.
+_TRIES = ("exact", "trimmed", "folded", "whole")
+
+
+def names_view(costs: Costs, classes: Sequence[str] | None) -> str:
+    """Every name and class number with its row `t`, which is -1 where it has none, and its column `d`."""
+    names = list(costs.axes.decision_codes)
+    spellings = Counter(map(fold, names))
+    rows = []
+    for name in names:
+        # Under classes, data can no longer mean a name that looks like a number.
+        kind = "hidden" if classes and class_number(name) is not None else "name"
+        folded = fold(name) if spellings[fold(name)] == 1 else ""
+        rows.append((text(name), text(kind), text(folded), *_meaning(costs, name)))
+    if classes:
+        for number, name in enumerate((*classes, costs.decisions[-1])):
+            rows.append((text(str(number)), text("number"), text(""), *_meaning(costs, name)))
+    return "SELECT * FROM " + values("n(name, kind, folded, t, d, team, handoff_cost, share)", rows)
+
+
+def _meaning(costs: Costs, name: str) -> tuple[object, ...]:
+    return (
+        costs.axes.truth_codes.get(name, -1),
+        costs.axes.decision_codes[name],
+        costs.axes.truths([name]).teams.item(),
+        double(costs.spec.handoff_costs.get(name, 1)),
+        double(costs.spec.traffic.get(name, 0)),
+    )
+
+
+def as_cell(column: str) -> str:
+    """A column as text, in which a float's NaN is a null."""
+    is_nan = f"lower(typeof({column})) IN ('float', 'double') AND lower(CAST({column} AS STRING)) LIKE '%nan'"
+    return f"CASE WHEN {is_nan} THEN NULL ELSE CAST({column} AS STRING) END"
+
+
+def _part(cell: str, pattern: str, group: int = 1) -> str:
+    """Empty unless the pattern matches the whole cell."""
+    return f"regexp_extract({cell}, {text(f'(?s)^{pattern}$')}, {group})"
+
+
+def trimmed(cell: str) -> str:
+    """The cell without the space around it."""
+    # Lazy, and then greedy: Java's $ also matches before a last line break.
+    return _part(cell, f"[{_SPACE}]*(.*?)[{_SPACE}]*")
+
+
+def spellings(role: str, *, numbered: bool) -> str:
+    """Columns derived from `ROLE_trimmed`: the class number that it is, and its folded form if SQL can know that."""
+    cell = f"{role}_trimmed"
+    number = f"CAST(TRY_CAST({_part(cell, CLASS_NUMBER)} AS INT) AS STRING)" if numbered else "CAST(NULL AS STRING)"
+    is_simple = f"{_part(cell, f'[{SIMPLE_LETTERS}{_SPACE}]*', 0)} = {cell}"
+    return f"{number} AS {role}_number,\n    CASE WHEN {is_simple} THEN lower({cell}) END AS {role}_folded"
+
+
+def joins(role: str) -> str:
+    """The joins that `looked_up` reads, for a table `k` that has the role's `spellings`."""
+    is_number = f"k.{role}_number IS NOT NULL"
+    conditions = {
+        "exact": f"name = coalesce(k.{role}_number, k.{role}) AND ({role}_by_exact.kind = 'number') = ({is_number})",
+        "trimmed": f"name = k.{role}_trimmed AND {role}_by_trimmed.kind = 'name'",
+        "folded": f"folded = nullif(k.{role}_folded, '') AND NOT {is_number}",
+        "whole": f"folded = nullif({_part(f'k.{role}_folded', WHOLE_FLOAT)}, '') AND NOT {is_number}",
+    }
+    return "\n  ".join(
+        f"LEFT JOIN costspec_names {_alias(role, attempt)} ON {_alias(role, attempt)}.{conditions[attempt]}"
+        for attempt in _TRIES
+    )
+
+
+def _alias(role: str, attempt: str) -> str:
+    return f"{role}_by_{attempt}"
+
+
+def looked_up(role: str, column: str) -> str:
+    """A column of `costspec_names` for the name that the role's cell means; null where it means none."""
+    return f"coalesce({', '.join(f'{_alias(role, attempt)}.{column}' for attempt in _TRIES)})"

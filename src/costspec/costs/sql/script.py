@@ -1,0 +1,161 @@
+"""The whole script: two views, and the query that scores a table.
+
+Its figure is the library's. A row that the library would refuse, or that SQL cannot read as the library does,
+is counted as unknown, and then there is no cost.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from costspec.costs.compiled import Costs
+from costspec.costs.sql import cells, names
+from costspec.costs.sql.syntax import double, values, view
+from costspec.errors import InputError
+from costspec.language.words import quote
+
+FORMAT_VERSION = 1
+
+# Columns that count messages; that may; and that show each row to be one message.
+COUNTS = ("count", "counts", "count_star")
+MAY_BE_COUNTS = ("n", "freq", "frequency", "cnt", "messages", "size", "len", "total")
+ONE_PER_MESSAGE = ("id", "message_id", "uuid", "text", "utterance", "message", "query")
+_ABSENT = "'(no such column)'"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    """Where the scoring query finds its rows."""
+
+    table: str = "predictions"
+    truth: str = "truth"
+    prediction: str = "prediction"
+    confidence: str = "confidence"
+    count: str | None = None
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in filter(None, (self.table, self.truth, self.prediction, self.confidence, self.count)):
+            if not re.fullmatch(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name, re.ASCII):
+                raise InputError(f"{quote(name)} needs quoting, which differs by dialect; alias it in a view")
+
+
+def _below(query: Query) -> str:
+    """Null where the confidence is missing or no number."""
+    if query.threshold is None:
+        return "FALSE"
+    confidence = f"TRY_CAST(CAST({query.confidence} AS STRING) AS DOUBLE)"  # through text, so that a FLOAT 0.7 is 0.7
+    return f"CASE WHEN NOT isnan({confidence}) THEN {confidence} < {double(query.threshold)} END"
+
+
+def _groups(query: Query) -> str:
+    """The table's rows, counted by what they hold. `each` is how many messages one of them stands for, as text."""
+
+    def select(each: str) -> str:
+        return f"""SELECT {names.as_cell(query.truth)} AS truth_cell,
+    {names.as_cell(query.prediction)} AS prediction_cell,
+    {_below(query)} AS below,
+    {each} AS each_cell
+  FROM {query.table}"""
+
+    if query.count:
+        rows = f"({select(f'CAST({query.count} AS STRING)')}) p"
+    else:
+        # A column that the table lacks resolves to its stand-in. Neither dialect has another way to ask.
+        taken = {query.truth.lower(), query.prediction.lower(), query.confidence.lower()}
+        counts, doubts, proofs = (
+            [name for name in kind if name not in taken] for kind in (COUNTS, MAY_BE_COUNTS, ONE_PER_MESSAGE)
+        )
+        stand_ins = ", ".join(f"{_ABSENT} AS {name}" for name in (*counts, *doubts, *proofs))
+        cases = [f"WHEN {_has([name])} THEN CAST({name} AS STRING)" for name in counts]
+        cases.append(f"WHEN {_has(proofs)} OR NOT ({_has(doubts)}) THEN '1'")
+        each = "CASE " + "\n      ".join(cases) + " END"
+        rows = f"(SELECT {stand_ins}) absent,\n  LATERAL ({select(each)}) p"
+    return f"""SELECT p.truth_cell AS truth, p.prediction_cell AS prediction, p.below, p.each_cell, count(*) AS alike
+  FROM {rows}
+  GROUP BY 1, 2, 3, 4"""
+
+
+def _has(columns: Sequence[str]) -> str:
+    return " OR ".join(f"CAST({name} AS STRING) IS DISTINCT FROM {_ABSENT}" for name in columns)
+
+
+def _predicted(costs: Costs) -> str:
+    """The decision before any threshold, or null."""
+    treated = {"error": "NULL", "wrong": costs.axes.invented.codes.item(), "handoff": costs.axes.handoff.codes.item()}
+    return f"""coalesce({names.looked_up("prediction", "d")},
+      CASE WHEN coalesce(k.prediction_trimmed, '') = '' THEN {treated[costs.spec.empty_prediction]}
+        WHEN k.prediction_folded IS NOT NULL THEN {treated[costs.spec.unknown_prediction]} END)"""
+
+
+def _scoring(costs: Costs, query: Query, *, numbered: bool) -> str:
+    spec = costs.spec
+    handoff = costs.axes.handoff.codes.item()
+    is_handed, is_right = cells.outcome_tests(costs)
+    other_share = 1 - sum(spec.traffic.values())
+    strata = len(spec.traffic)
+    if other_share:
+        strata += 1
+    return f"""WITH grouped AS (
+  {_groups(query)}
+), trimmed AS (
+  SELECT *, {names.trimmed("truth")} AS truth_trimmed,
+    {names.trimmed("prediction")} AS prediction_trimmed,
+    TRY_CAST(each_cell AS DOUBLE) AS each_number
+  FROM grouped
+), spelt AS (
+  SELECT *, {names.spellings("truth", numbered=numbered)},
+    {names.spellings("prediction", numbered=numbered)},
+    CASE WHEN each_number BETWEEN 0 AND 1e15 AND each_number % 1 = 0 AND trim(each_cell) NOT LIKE '%.000'
+      THEN CAST(each_number AS BIGINT) END AS each_count
+  FROM trimmed
+), named AS (
+  SELECT k.alike * coalesce(k.each_count, 1) AS n, k.each_count, k.below,
+    nullif({names.looked_up("truth", "t")}, -1) AS t,
+    {_predicted(costs)} AS predicted,
+    {names.looked_up("truth", "team")} AS truth_team,
+    {names.looked_up("prediction", "team")} AS answer_team,
+    {names.looked_up("truth", "handoff_cost")} AS handoff_cost,
+    {names.looked_up("truth", "share")} AS share
+  FROM spelt k
+  {names.joins("truth")}
+  {names.joins("prediction")}
+  WHERE coalesce(k.each_count, 1) > 0
+), decided AS (
+  SELECT *, CASE WHEN share > 0 THEN t ELSE -1 END AS stratum,
+    CASE WHEN t IS NULL OR predicted IS NULL OR each_count IS NULL THEN NULL
+      WHEN predicted = {handoff} OR below THEN {handoff} WHEN NOT below THEN predicted END AS d
+  FROM named
+), weighted AS (
+  SELECT *, CASE WHEN share > 0 THEN share ELSE {double(other_share)} END
+    * n / sum(n) OVER (PARTITION BY stratum) AS weight
+  FROM decided
+), priced AS (
+{cells.priced(costs, "weighted")}
+), totals AS (
+  SELECT position, scenario, sum(n) AS messages,
+    sum(CASE WHEN {is_right} THEN n ELSE 0 END) AS right_answers,
+    sum(CASE WHEN NOT ({is_handed} OR {is_right}) THEN n ELSE 0 END) AS wrong_answers,
+    sum(CASE WHEN {is_handed} THEN n ELSE 0 END) AS handed,
+    sum(CASE WHEN d IS NULL THEN n ELSE 0 END) AS unknown_rows,
+    count(DISTINCT stratum) AS strata, sum(weight * fixed) AS fixed, sum(weight * severity) AS slope
+  FROM priced c GROUP BY position, scenario
+)
+SELECT scenario, r, messages, right_answers, wrong_answers, handed, unknown_rows,
+  CASE WHEN unknown_rows = 0 AND strata = {strata} THEN fixed + r * slope END AS cost
+FROM totals CROSS JOIN {values("ratios(r)", ([double(r)] for r in spec.r))}
+ORDER BY position, r"""
+
+
+def to_sql(costs: Costs, classes: Sequence[str] | None, query: Query) -> bytes:
+    """Three statements. Only they end in a semicolon, so a client may split there."""
+    lock = "locked" if costs.locked else "not locked"
+    parts = [
+        f"-- costspec-sql, format_version {FORMAT_VERSION}, {lock}\n-- fingerprint {costs.fingerprint}\n",
+        view("costspec_names", names.names_view(costs, classes)),
+        "-- The cost of a cell is fixed + r * severity.",
+        view("costspec_costs", cells.costs_view(costs)),
+        "-- The cost is null if a row is unknown, or a truth named in traffic has no rows.",
+        _scoring(costs, query, numbered=bool(classes)) + ";\n",
+    ]
+    return "\n".join(parts).encode()

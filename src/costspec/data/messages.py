@@ -1,0 +1,90 @@
+"""Rows whose names have been found in the spec."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from costspec.costs.arrays import Floats
+from costspec.costs.axes import Cells, Decisions, Truths
+from costspec.costs.compiled import Costs
+from costspec.data.coded import Picked
+from costspec.data.precision import reaches
+from costspec.data.rows import Rows
+from costspec.errors import InputError
+from costspec.language.words import how_many
+
+
+class RowError(InputError):
+    """A fault in certain rows. Its message has their place only if the rows were not grouped."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predicted:
+    """What a system said of each message. It is all that deciding needs, in scoring as in production."""
+
+    costs: Costs
+    rows: Rows
+    # Before any threshold.
+    decisions: Decisions
+    # How many predictions had a name that the spec lacks, and how many were empty.
+    unknown: int = 0
+    empty: int = 0
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """The confidences, once every answer is seen to have one."""
+        rows = self.rows
+        if rows.confidence is None:
+            raise InputError(f"{rows.origin}: a threshold needs confidences; give one for each prediction")
+        missing = np.isnan(rows.confidence)
+        if missing.any():
+            missing &= self.decisions.answered
+            if messages := rows.messages_in(missing):
+                raise RowError(
+                    f"{rows.place(int(missing.argmax()))}: an answer has no confidence "
+                    f"({how_many(messages, 'message')} in all), so the threshold cannot decide it; fill it in, "
+                    "or mark the row as a hand-off"
+                )
+        return rows.confidence
+
+    def at(self, threshold: float | None) -> Decisions:
+        """The decisions under a threshold: a confidence below it hands off, and an equal one answers."""
+        if threshold is None:
+            return self.decisions
+        return self.decisions.handed_off_unless(reaches(self.confidence, threshold))
+
+    def take(self, rows: Picked) -> "Predicted":
+        """These rows alone."""
+        return replace(self, rows=self.rows.take(rows), decisions=self.decisions[rows])
+
+
+@dataclass(frozen=True)
+class Messages:
+    """Labelled messages: each one's truth, and what a system said."""
+
+    truths: Truths
+    predicted: Predicted
+
+    @property
+    def costs(self) -> Costs:
+        """The table that gives the names their meaning."""
+        return self.predicted.costs
+
+    @property
+    def rows(self) -> Rows:
+        """The rows as they were read."""
+        return self.predicted.rows
+
+    @property
+    def cells(self) -> Cells:
+        """Each truth with the system's own decision, before any threshold."""
+        return Cells(self.truths, self.predicted.decisions)
+
+    def take(self, rows: Picked) -> "Messages":
+        """These rows alone."""
+        return Messages(self.truths[rows], self.predicted.take(rows))
+
+    def with_rows(self, rows: Rows) -> "Messages":
+        """The same truths and decisions, beside other counts or texts."""
+        return Messages(self.truths, replace(self.predicted, rows=rows))

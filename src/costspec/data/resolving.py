@@ -1,0 +1,117 @@
+"""Rows of names to truths and decisions. No row is ever dropped."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from costspec.costs.arrays import Flags, Ints
+from costspec.costs.axes import Decisions, Truths
+from costspec.costs.compiled import Costs
+from costspec.costs.naming import class_number
+from costspec.data.grouping import sum_by
+from costspec.data.messages import Messages, Predicted, RowError
+from costspec.data.rows import MAX_COUNT, Rows
+from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.words import how_many, quote, quoted
+
+_UNKNOWN = -1
+_EMPTY = -2
+_SHOWN = 20
+
+
+def resolve(costs: Costs, rows: Rows) -> Messages:
+    """Labelled predictions."""
+    return Messages(resolve_truths(costs, rows), resolve_predictions(costs, rows))
+
+
+def resolve_truths(costs: Costs, rows: Rows) -> Truths:
+    """Each row's truth. One that is empty or unknown is an error."""
+    if rows.count is not None and rows.count.sum(dtype=np.float64) > MAX_COUNT:
+        raise InputError(f"{rows.origin}: more than {MAX_COUNT:.0e} messages; check the count column")
+    if not rows.messages:
+        raise InputError(f"{rows.origin}: it holds no rows; is this the right data?")
+    by_name = _codes_by_name(costs, rows, "truth", costs.axes.truth_codes)
+    codes = by_name[rows.names["truth"].codes]
+    if by_name.min() >= 0:
+        return Truths(costs.axes, codes)
+    empty = codes == _EMPTY
+    if messages := rows.messages_in(empty):
+        raise RowError(
+            f"{rows.place(int(empty.argmax()))}: the truth is empty ({how_many(messages, 'message')} in all); "
+            "label them (merged cells leave such gaps), or remove rows that are no messages"
+        )
+    unknown = codes == _UNKNOWN
+    if rows.messages_in(unknown):
+        remedy = "Mend the data, or add such names to the spec's labels or its out_of_scope."
+        raise RowError(*_unknown_names(costs, rows, "truth", unknown), remedy)
+    return Truths(costs.axes, np.maximum(codes, 0))  # what is left has a count of 0
+
+
+def resolve_predictions(costs: Costs, rows: Rows) -> Predicted:
+    """Each row's decision. Unknown and empty predictions are treated as the spec says."""
+    axes = costs.axes
+    by_name = _codes_by_name(costs, rows, "prediction", axes.decision_codes)
+    codes = by_name[rows.names["prediction"].codes]
+    if by_name.min(initial=0) >= 0:
+        return Predicted(costs=costs, rows=rows, decisions=Decisions(axes, codes))
+    unknown = codes == _UNKNOWN
+    if costs.spec.unknown_prediction == "error" and rows.messages_in(unknown):
+        raise RowError(*_unknown_names(costs, rows, "prediction", unknown), _remedy("unknown_prediction"))
+    empty = codes == _EMPTY
+    if costs.spec.empty_prediction == "error" and (messages := rows.messages_in(empty)):
+        problem = f"{rows.place(int(empty.argmax()))}: empty prediction ({how_many(messages, 'message')} in all)"
+        raise RowError(problem, _remedy("empty_prediction"))
+    for odd, treatment in ((unknown, costs.spec.unknown_prediction), (empty, costs.spec.empty_prediction)):
+        codes[odd] = axes.invented.codes if treatment == "wrong" else axes.handoff.codes
+    return Predicted(
+        costs=costs,
+        rows=rows,
+        decisions=Decisions(axes, codes),
+        unknown=rows.messages_in(unknown),
+        empty=rows.messages_in(empty),
+    )
+
+
+def _remedy(setting: str) -> str:
+    return f'Mend the data, or set "{setting}" to wrong or handoff in the spec.'
+
+
+def _codes_by_name(costs: Costs, rows: Rows, role: str, code_of: Mapping[str, int]) -> Ints:
+    """For each distinct name in a column, its code, `_UNKNOWN` or `_EMPTY`."""
+
+    def find(cell: str | None) -> int:
+        if cell is not None and not rows.numbering and cell in code_of:
+            return code_of[cell]
+        meaning = costs.naming.meaning(cell, rows.numbering)
+        if meaning is not None:
+            return code_of.get(meaning, _UNKNOWN)
+        return _UNKNOWN if cell and cell.strip() else _EMPTY
+
+    return np.array([find(cell) for cell in rows.names[role].names], np.int32)
+
+
+def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[str]:
+    """The lines of an error about unknown names: the first of them, then the commonest."""
+    column = rows.names[role]
+    first = int(unknown.argmax())
+    totals = sum_by(column.codes[unknown], rows.each_count()[unknown], len(column.names))
+    messages: Counter[str] = Counter()
+    for code in np.flatnonzero(totals).tolist():
+        messages[column.names[code] or ""] += int(totals[code])
+    names = sorted(messages, key=lambda name: (name != column.name(first), -messages[name]))
+    lead = f"{rows.place(first)}: unknown {role}: "
+    if all(class_number(name) is not None for name in names):
+        if rows.numbering:
+            last = len(rows.numbering) - 1
+            return [lead + quoted(names), f"The classes run from 0 to {last}, and {last + 1} is the hand-off."]
+        advice = f"If these are class numbers, give all their names in order with {keyword('classes')}"
+        return [lead + quoted(names), advice]
+    described = [
+        f"{quote(name)} ({how_many(messages[name], 'message')}; {costs.naming.hint(name)})" for name in names[:_SHOWN]
+    ]
+    lines = [lead + described[0], *(f"  also {line}" for line in described[1:])]
+    if len(names) > _SHOWN:
+        lines.append(f"  and {len(names) - _SHOWN:,} more")
+    return lines

@@ -1,0 +1,123 @@
+"""Where a system's cost comes from: by intent, by confusion and by team."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from costspec.costs.arrays import Flags, Floats
+from costspec.costs.exact import Point, to_float
+from costspec.data.grouping import sum_by
+from costspec.evaluation.proportions import Proportion
+from costspec.evaluation.tally import Tally
+
+_CONFUSIONS = 10
+_TEAMS_IN_MATRIX = 20
+
+
+class Intent(NamedTuple):
+    """How well one intent was recognised."""
+
+    name: str
+    at_risk: bool
+    precision: Proportion
+    recall: Proportion
+
+    @property
+    def support(self) -> int:
+        """How many messages have this truth."""
+        return self.recall.total
+
+    @property
+    def f1(self) -> float | None:
+        """The harmonic mean of precision and recall."""
+        return Proportion(2 * self.recall.hits, self.recall.total + self.precision.total).value
+
+
+class Confusion(NamedTuple):
+    """One wrong answer to one truth. `cost` is its part of the cost per message."""
+
+    truth: str
+    answer: str
+    messages: int
+    severity: float
+    cost: float
+
+
+class TeamCost(NamedTuple):
+    """The messages whose truth is in one team. `cost` is their part of the cost per message."""
+
+    team: str
+    messages: int
+    wrong: int
+    handed: int
+    cost: float
+
+
+def by_intent(tally: Tally) -> list[Intent]:
+    """In the spec's order."""
+    spec = tally.costs.spec
+    truths, decisions = tally.cells
+    messages = tally.counts.messages
+    hits = sum_by(truths.codes[tally.cells.right], messages[tally.cells.right], truths.axes.truth_bound).tolist()
+    answers = sum_by(decisions.codes, messages, truths.axes.decision_bound).tolist()
+    support = sum_by(truths.codes, messages, truths.axes.truth_bound).tolist()
+    at_risk = set(spec.at_risk)
+    return [
+        Intent(name, name in at_risk, Proportion(hits[code], answers[code]), Proportion(hits[code], support[code]))
+        for code, name in enumerate(spec.intents)
+    ]
+
+
+def _parts(tally: Tally, point: Point) -> Floats:
+    """Each counted cell's part of the cost per message."""
+    severity = tally.costs.severities.of(point.scenario, tally.cells).floats()
+    cost = tally.costs.fixed(tally.cells).floats() + to_float(point.r) * severity
+    return cost * (tally.weights.of(tally.cells.truths).floats() * tally.counts.messages)
+
+
+def costliest_confusions(tally: Tally, point: Point) -> list[Confusion]:
+    """The first ten."""
+    parts = _parts(tally, point)
+    wrong = np.flatnonzero(tally.cells.wrong)
+    rows = wrong[np.argsort(-parts[wrong], kind="stable")[:_CONFUSIONS]]
+    severities = tally.costs.severities.of(point.scenario, tally.cells.take(rows)).floats().tolist()
+    truths, decisions = tally.cells
+    return [
+        Confusion(truths.name(row), decisions.name(row), int(tally.counts.messages[row]), severity, float(parts[row]))
+        for row, severity in zip(rows, severities, strict=True)
+    ]
+
+
+def by_team(tally: Tally, point: Point) -> list[TeamCost]:
+    """By the truth's team, costliest first. The costs add up to the whole, less the system's price."""
+    names = tally.costs.axes.team_names
+    if not names:
+        return []
+    teams = tally.cells.truths.teams
+
+    def messages_where(cells: Flags | slice) -> list[int]:
+        return list(sum_by(teams[cells], tally.counts.messages[cells], len(names)).tolist())
+
+    columns = (
+        names,
+        messages_where(slice(None)),
+        messages_where(tally.cells.wrong),
+        messages_where(tally.cells.decisions.handed),
+        np.bincount(teams, _parts(tally, point), len(names)).tolist(),
+    )
+    team_costs = [TeamCost(*figures) for figures in zip(*columns, strict=True)]
+    return sorted((team for team in team_costs if team.messages), key=lambda team: -team.cost)
+
+
+def team_matrix(tally: Tally, point: Point) -> tuple[list[str], list[list[float]]]:
+    """The costliest teams, and the cost of wrong answers by the truth's team and the answer's."""
+    position = {name: n for n, name in enumerate(tally.costs.axes.team_names)}
+    names = sorted((team.team for team in by_team(tally, point)[:_TEAMS_IN_MATRIX]), key=position.__getitem__)
+    # The other teams share one more row and column, which are then cut off.
+    slot = np.full(len(position), len(names))
+    slot[[position[name] for name in names]] = np.arange(len(names))
+    rows = tally.cells.wrong & tally.cells.decisions.is_intent
+    truths, answers = tally.cells.take(rows)
+    matrix = np.zeros((len(names) + 1, len(names) + 1))
+    np.add.at(matrix, (slot[truths.teams], slot[answers.teams]), _parts(tally, point)[rows])
+    return names, matrix[:-1, :-1].tolist()

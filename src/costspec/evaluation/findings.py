@@ -1,0 +1,174 @@
+"""Scores and comparisons, finished: every figure that a page shows, so that showing it computes nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from costspec.costs.exact import Line, Point
+from costspec.evaluation.breakdown import Confusion, Intent, TeamCost, by_intent, by_team, costliest_confusions
+from costspec.evaluation.gate import GateFindings
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.lines import Crossing
+from costspec.evaluation.pair import GroupDifference, Moved, Pair, SurelyCheaper
+from costspec.evaluation.proportions import Proportion
+from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_at, cheapest_ranges
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.system import Description, FixedSystem, System
+from costspec.evaluation.tally import Outcomes, Tally, Unseen
+
+
+class Extent(NamedTuple):
+    """Where the costlier details are worked out. A page of text needs fewer than JSON does."""
+
+    # Of each system: its confusions and teams; and its segments.
+    breakdowns: Sequence[Point] = ()
+    segments: Sequence[Point] = ()
+    # Of each pair: the difference by team. With any, also the intents that moved.
+    groups: Sequence[Point] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostAt:
+    """A system, or one of its segments, in one scenario and at one r."""
+
+    estimate: Estimate
+    money: float | None
+    unseen: Unseen | None
+    outcomes: Outcomes
+    accuracy: float | None
+    threshold: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostFindings:
+    """The costs of some messages."""
+
+    # By scenario; empty where the system is no single line.
+    lines: Mapping[str, Line]
+    at: Mapping[Point, CostAt]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SystemFindings:
+    """One system. What is not given by point is as it decides at the selection's focus."""
+
+    description: Description
+    costs: CostFindings
+    unknown: int
+    empty: int
+    proportions: Mapping[str, Proportion]
+    intents: Sequence[Intent]
+    confusions: Mapping[Point, Sequence[Confusion]]
+    teams: Mapping[Point, Sequence[TeamCost]]
+    segments: Mapping[str, CostFindings]
+
+    @property
+    def name(self) -> str:
+        """As it is shown."""
+        return self.description.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairFindings:
+    """Two systems, by name. A difference is b minus a."""
+
+    a: str
+    b: str
+    why_unpaired: str | None
+    # By scenario; empty where a system is no single line.
+    crossings: Mapping[str, Crossing]
+    surely_cheaper: Mapping[str, SurelyCheaper]
+    differences: Mapping[Point, Estimate]
+    groups: Mapping[Point, Sequence[GroupDifference]]
+    moved: Sequence[Moved]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """Any number of systems under one selection."""
+
+    selection: Selection
+    systems: Sequence[SystemFindings]
+    pairs: Sequence[PairFindings]
+    gate: GateFindings | None
+    are_lines: bool
+    # By scenario, and by point.
+    cheapest: Mapping[str, Sequence[Cheapest]]
+    winners: Mapping[Point, str]
+
+
+def finish(
+    selection: Selection,
+    systems: Sequence[System],
+    pairs: Sequence[Pair],
+    gate: GateFindings | None,
+    extent: Extent,
+) -> Findings:
+    """Works every figure out, draws included."""
+    return Findings(
+        selection=selection,
+        systems=[_system(selection, system, extent) for system in systems],
+        pairs=[_pair(selection, pair, extent) for pair in pairs],
+        gate=gate,
+        are_lines=are_lines(systems),
+        cheapest={scenario: cheapest_ranges(systems, scenario, selection.r) for scenario in selection.scenarios},
+        winners={point: cheapest_at(systems, point) for point in selection.points},
+    )
+
+
+def _costs(selection: Selection, system: System, points: Sequence[Point], segment: str | None = None) -> CostFindings:
+    def tally_of(fixed: FixedSystem) -> Tally:
+        return fixed.tally if segment is None else fixed.tally.segments[segment]
+
+    lines = {}
+    if isinstance(system, FixedSystem):
+        lines = {point.scenario: tally_of(system).line(point.scenario) for point in points}
+    at = {}
+    for point in points:
+        there = system.at(point)
+        tally = tally_of(there)
+        estimate = tally.estimate(point)
+        at[point] = CostAt(
+            estimate=estimate,
+            money=selection.money(estimate.value),
+            unseen=tally.unseen(point, estimate),
+            outcomes=tally.outcomes,
+            accuracy=tally.proportions["accuracy"].value,
+            threshold=there.description.threshold,
+        )
+    return CostFindings(lines=lines, at=at)
+
+
+def _system(selection: Selection, system: System, extent: Extent) -> SystemFindings:
+    tally = system.at(selection.focus).tally
+    return SystemFindings(
+        description=system.description,
+        costs=_costs(selection, system, selection.points),
+        unknown=tally.unknown,
+        empty=tally.empty,
+        proportions=tally.proportions,
+        intents=by_intent(tally),
+        confusions={point: costliest_confusions(system.at(point).tally, point) for point in extent.breakdowns},
+        teams={point: by_team(system.at(point).tally, point) for point in extent.breakdowns},
+        segments={name: _costs(selection, system, extent.segments, name) for name in tally.segments},
+    )
+
+
+def _pair(selection: Selection, pair: Pair, extent: Extent) -> PairFindings:
+    crossings = {}
+    surely_cheaper = {}
+    for scenario in selection.scenarios:
+        if crossing := pair.crossing(scenario):
+            crossings[scenario] = crossing
+        if ranges := pair.surely_cheaper(scenario):
+            surely_cheaper[scenario] = ranges
+    return PairFindings(
+        a=pair.a.description.name,
+        b=pair.b.description.name,
+        why_unpaired=pair.why_unpaired,
+        crossings=crossings,
+        surely_cheaper=surely_cheaper,
+        differences={point: pair.difference(point) for point in selection.points},
+        groups={point: pair.by_group(point) for point in extent.groups},
+        moved=pair.moved(selection.focus) if extent.groups else [],
+    )

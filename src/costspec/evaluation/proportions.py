@@ -1,0 +1,38 @@
+"""Shares of messages, with Wilson intervals."""
+
+from math import sqrt
+from typing import NamedTuple
+
+_Z = 1.959963984540054  # of 95%
+
+
+class Proportion(NamedTuple):
+    """So many hits in so many tries. Of no tries it has no value."""
+
+    hits: int
+    total: int
+
+    @property
+    def value(self) -> float | None:
+        """From 0 to 1."""
+        return self.hits / self.total if self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """At 95%."""
+        return wilson(self.hits / self.total, self.total) if self.total else None
+
+
+def wilson(share: float, total: int) -> tuple[float, float]:
+    """The 95% interval of a share that was measured on `total` messages."""
+    pull = _Z * _Z / total
+    centre = share + pull / 2
+    half = sqrt(pull * (share * (1 - share) + pull / 4))
+    low = (centre - half) / (1 + pull)
+    high = (centre + half) / (1 + pull)
+    # Rounding would leave these a hair off.
+    if share == 0:
+        low = 0.0
+    if share == 1:
+        high = 1.0
+    return low, high

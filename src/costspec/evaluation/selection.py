@@ -1,0 +1,103 @@
+"""Which scenarios and values of r a result covers, and whether that is what was locked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point, Real, each_exact, to_float
+from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.words import decimal, listing
+
+Scenarios = str | Iterable[str] | None
+Ratios = Real | Iterable[Real] | None
+
+_LARGEST_COST = 1e301
+
+
+def sorted_ratios(r: Ratios) -> tuple[Fraction, ...]:
+    """One value of r or several, exact and in rising order. Empty where none is given."""
+    if r is None:
+        return ()
+    ratios = tuple(sorted(set(each_exact(r))))
+    if 0 in ratios:
+        raise InputError("r must be above 0")
+    return ratios
+
+
+def scenario_names(costs: Costs, scenarios: Scenarios) -> tuple[str, ...]:
+    """One scenario or several, checked. Empty where none is given."""
+    if scenarios is None:
+        return ()
+    names = scenarios if isinstance(scenarios, Iterable) and not isinstance(scenarios, str) else [scenarios]
+    return tuple(dict.fromkeys(map(costs.scenario, names)))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A table, with the scenarios and values of r to report."""
+
+    costs: Costs
+    scenarios: tuple[str, ...]
+    r: tuple[Fraction, ...]
+    # The keywords of the arguments that replaced something in the spec.
+    overrides: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(costs: Costs, scenarios: Scenarios = None, r: Ratios = None) -> "Selection":
+        """What is given, and otherwise the spec's own."""
+        names = scenario_names(costs, scenarios) or costs.scenarios
+        ratios = sorted_ratios(r) or costs.spec.r
+        overrides = []
+        if set(names) != set(costs.scenarios):
+            overrides.append("scenarios")
+        if ratios != costs.spec.r:
+            overrides.append("r")
+            worst = max(float(costs.severities.worst(name).severity.max()) for name in names)
+            if to_float(ratios[-1]) * worst > _LARGEST_COST:
+                raise InputError("r is so large that a cost overflows; use a smaller one")
+        return Selection(costs, names, ratios, tuple(overrides))
+
+    def overridden_by(self, *keywords: str) -> "Selection":
+        """The same, with more arguments that depart from the spec."""
+        return replace(self, overrides=tuple(dict.fromkeys([*self.overrides, *keywords])))
+
+    def point(self, scenario: str | None, r: Real | None) -> Point:
+        """Any of the table's. Each may be left out where the selection has just one."""
+        if scenario is None and len(self.scenarios) == 1:
+            scenario = self.scenarios[0]
+        if r is None and len(self.r) == 1:
+            r = self.r[0]
+        elif r is None:
+            raise InputError(f"give {keyword('r')}; this covers {listing(map(decimal, self.r), 12)}")
+        return self.costs.point(scenario, r)
+
+    def points_in(self, scenario: str) -> list[Point]:
+        """One scenario at each r."""
+        return [Point(scenario, r) for r in self.r]
+
+    @property
+    def points(self) -> list[Point]:
+        """Each scenario at each r."""
+        return [point for scenario in self.scenarios for point in self.points_in(scenario)]
+
+    @property
+    def focus(self) -> Point:
+        """Where details are shown: the scenario with the most rules, at the middle value of r."""
+        scenario = max(self.scenarios, key=lambda name: len(self.costs.spec.scenarios[name]))
+        return Point(scenario, self.r[(len(self.r) - 1) // 2])
+
+    @property
+    def lock(self) -> str:
+        """`unlocked`, `locked` or `overridden`."""
+        if not self.costs.locked:
+            return "unlocked"
+        return "overridden" if self.overrides else "locked"
+
+    def money(self, cost: float) -> float | None:
+        """A cost per message as money per 1,000 messages; None where a hand-off has no price."""
+        price = self.costs.spec.price
+        if price is None:
+            return None
+        return to_float(Fraction(cost) * price * 1000)

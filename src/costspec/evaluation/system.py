@@ -1,0 +1,90 @@
+"""A system that has been scored: one that decides alike everywhere, or one that adapts to the scenario and r."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from costspec.costs.axes import Decisions
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point
+from costspec.data.messages import Messages
+from costspec.errors import InputError
+from costspec.evaluation.tally import Tally
+
+
+class Decided(NamedTuple):
+    """A decision for each message, and the threshold that made them if one did."""
+
+    decisions: Decisions
+    threshold: float | None = None
+
+
+Decider = Callable[[Point], Decided]
+"""Decides one batch of messages, at any scenario and r."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    """What a system is, apart from its counts."""
+
+    name: str
+    threshold: float | None = None
+    # The system's own price per message, in hand-offs.
+    price: Fraction = Fraction(0)
+    # The column that was read for each role.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class FixedSystem:
+    """It makes the same decisions in every scenario and at every r, so its cost is a line."""
+
+    description: Description
+    tally: Tally
+
+    @property
+    def costs(self) -> Costs:
+        """The table that it was scored with."""
+        return self.tally.costs
+
+    def at(self, point: Point) -> "FixedSystem":
+        """Itself."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class AdaptiveSystem:
+    """It decides anew for each scenario and r, and so is no single line."""
+
+    description: Description
+    costs: Costs
+    # None once it has left its rows behind.
+    rows: tuple[Messages, Decider] | None
+    known: dict[Point, tuple[Tally, float | None]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(description: Description, messages: Messages, decide: Decider) -> "AdaptiveSystem":
+        """The system that decides these messages in this way."""
+        return AdaptiveSystem(description, messages.costs, (messages, decide))
+
+    def at(self, point: Point) -> FixedSystem:
+        """The system as it decides here."""
+        if point not in self.known:
+            if self.rows is None:
+                raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
+            messages, decide = self.rows
+            decisions, threshold = decide(point)
+            self.known[point] = Tally(messages, decisions, self.description.price), threshold
+        tally, threshold = self.known[point]
+        return FixedSystem(replace(self.description, threshold=threshold), tally)
+
+    def without_rows(self, points: Iterable[Point]) -> "AdaptiveSystem":
+        """Only its counts, at these points and at those that were asked for before."""
+        for point in points:
+            self.at(point)
+        return replace(self, rows=None)
+
+
+System = FixedSystem | AdaptiveSystem

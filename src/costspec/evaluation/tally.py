@@ -1,0 +1,148 @@
+"""One set of decisions, counted; and its cost, with an interval."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from costspec.costs.arrays import Flags, Ints
+from costspec.costs.axes import Decisions
+from costspec.costs.exact import Line, Point, to_float
+from costspec.data.coded import Coded
+from costspec.data.counts import Counts
+from costspec.data.messages import Messages
+from costspec.evaluation.intervals import EXTRA_ROW, Draws, Estimate, affordable_draws, draw
+from costspec.evaluation.proportions import Proportion
+from costspec.evaluation.sample import Sample
+from costspec.evaluation.traffic import TrafficWeights
+
+
+class Outcomes(NamedTuple):
+    """How many messages were answered rightly, answered wrongly, and handed off."""
+
+    right: int
+    wrong: int
+    handed: int
+
+    @property
+    def messages(self) -> int:
+        """All of them."""
+        return self.right + self.wrong + self.handed
+
+
+class Unseen(NamedTuple):
+    """A mistake worse than any that occurred, which the upper bound allows for."""
+
+    truth: str
+    answer: str
+    severity: float
+
+
+class Tally:
+    """Costs are per message and weighted by `traffic`. Counts and proportions are never weighted.
+
+    `price` is the system's own, per message and in hand-offs. A segment is given the `weights` of the whole.
+    """
+
+    def __init__(
+        self,
+        messages: Messages,
+        decisions: Decisions,
+        price: Fraction = Fraction(0),
+        weights: TrafficWeights | None = None,
+    ) -> None:
+        self.costs = messages.costs
+        self.price = price
+        self.unknown = messages.predicted.unknown
+        self.empty = messages.predicted.empty
+        self.counts = Counts.of(messages.truths, [decisions], messages.rows.count)
+        self.cells = self.counts.cells()
+        self.weights = weights or TrafficWeights(self.counts.truths, self.counts.messages, messages.rows.origin)
+        self.segments: dict[str, Tally] = {}
+        if "segment" in messages.rows.names:
+            unsegmented = messages.with_rows(replace(messages.rows, names={}, probabilities=None))
+            for name, rows in _rows_by_segment(messages.rows.names["segment"]):
+                segment = unsegmented.take(rows)
+                if segment.rows.count is None or segment.rows.count.any():
+                    self.segments[name] = Tally(segment, decisions[rows], price, self.weights)
+        self._samples: dict[str, Sample] = {}
+        self._draws: dict[str, Draws] = {}
+
+    def _total(self, cells: Flags) -> int:
+        return int(self.counts.messages[cells].sum())
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        """The messages, by what became of them."""
+        cells = self.cells
+        return Outcomes(self._total(cells.right), self._total(cells.wrong), self._total(cells.decisions.handed))
+
+    @cached_property
+    def proportions(self) -> dict[str, Proportion]:
+        """By their keys in JSON."""
+        right, wrong, handed = self.outcomes
+        messages = self.outcomes.messages
+        out_of_scope = ~self.cells.truths.is_intent
+        caught = out_of_scope & self.cells.decisions.handed
+        return {
+            "accuracy": Proportion(right, messages),
+            "answered_accuracy": Proportion(right, right + wrong),
+            "out_of_scope_recall": Proportion(self._total(caught), self._total(out_of_scope)),
+            "wrong_rate": Proportion(wrong, messages),
+            "handoff_rate": Proportion(handed, messages),
+        }
+
+    def _sample(self, scenario: str) -> Sample:
+        if scenario not in self._samples:
+            self._samples[scenario] = Sample(self.costs, scenario, self.counts, self.weights, price=self.price)
+        return self._samples[scenario]
+
+    def line(self, scenario: str) -> Line:
+        """The exact cost at every r."""
+        return self._sample(scenario).line
+
+    def cost(self, point: Point) -> float:
+        """The exact cost, rounded once."""
+        return to_float(self.line(point.scenario).at(point.r))
+
+    def estimate(self, point: Point) -> Estimate:
+        """The cost with its 95% interval."""
+        if point.scenario not in self._draws:
+            sample = self._sample(point.scenario)
+            self._draws[point.scenario] = draw(sample, affordable_draws(sample))
+        return self._draws[point.scenario].estimate(point.r)
+
+    def unseen(self, point: Point, estimate: Estimate) -> Unseen | None:
+        """The mistake that never occurred, where it makes up a tenth or more of the estimate's upper margin."""
+        worst = self.costs.severities.worst(point.scenario)
+        truth = int(worst.severity.argmax())
+        severity = float(worst.severity[truth])
+        seen = max(each.severity for groups in self._sample(point.scenario).strata.values() for each in groups)
+        pull = EXTRA_ROW * to_float(point.r) * severity / self.outcomes.messages
+        if severity <= to_float(seen) or pull < (estimate.high - estimate.value) / 10:
+            return None
+        return Unseen(self.costs.truths[truth], worst.answers.name(truth), severity)
+
+    @cached_property
+    def handing_everything_off(self) -> Line:
+        """What the same messages cost with no system at all."""
+        handed = self.cells.decisions.handed_off_unless(np.zeros((), np.bool_))
+        counts = self.counts._replace(decisions=[handed])
+        return Sample(self.costs, self.costs.scenarios[0], counts, self.weights).line
+
+
+def _rows_by_segment(column: Coded) -> Iterator[tuple[str, Ints]]:
+    """In order of their names, or of their values where all are whole numbers."""
+    labels = [(name or "").strip() for name in column.names]
+    names = sorted(set(labels))
+    if all(name.isdecimal() for name in names if name):
+        names.sort(key=len)
+    position = {name: n for n, name in enumerate(names)}
+    codes = np.array([position[label] for label in labels])[column.codes]
+    ends = np.cumsum(np.bincount(codes, minlength=len(names)))
+    for name, rows in zip(names, np.split(np.argsort(codes, kind="stable"), ends[:-1]), strict=True):
+        if len(rows):
+            yield name, rows

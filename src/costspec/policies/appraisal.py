@@ -1,0 +1,201 @@
+"""What to expect of a tuned policy on other data, finished for showing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from costspec.costs.arrays import Floats
+from costspec.costs.exact import Point, to_float
+from costspec.data.messages import Messages
+from costspec.data.overlap import Overlap
+from costspec.data.precision import as_printed
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.steps import Answers, Step, step_at
+from costspec.evaluation.sweep import Curve, Sweep, distinct_finite
+from costspec.evaluation.system import AdaptiveSystem, Description
+from costspec.evaluation.tally import Outcomes, Tally
+from costspec.policies.fitted import FittedMethods
+from costspec.policies.method import Method
+from costspec.policies.reverse import Asked, AskedThreshold, ask
+from costspec.policies.tuning import Tuning
+
+NEARLY_AS_GOOD = 0.05
+_THRESHOLDS_FOR_BANDS = 20_000
+_FEWEST_PLACES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """What one method does in one scenario and at one r, and what that costs."""
+
+    scenario: str
+    r: Fraction
+    method: str
+    answers: Answers
+    threshold: float | None
+    # The lowest and highest threshold around it that cost at most 5% more on validation.
+    band: tuple[float, float] | None
+    # On the rows that it was chosen on, so too low.
+    validation_cost: float
+    # On the test rows, or cross-validated: the cost to expect, as money too, and the counts behind it.
+    expected: Estimate
+    money: float | None
+    outcome: Outcomes
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuningFindings:
+    """Every figure of `tune`."""
+
+    selection: Selection
+    fitted: FittedMethods
+    relative_costs: Mapping[str, float]
+    choices: Sequence[Choice]
+    # Whether the costs to expect are from a test set; and why one that was given could not serve.
+    from_test: bool
+    overlap: Overlap | None
+    asked: AskedThreshold | None
+    # For each threshold here, the shortest decimal that decides every row as it does.
+    printable: Mapping[float, str]
+    notes: Sequence[str]
+    columns: Mapping[str, str]
+    for_rasa: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Appraisal:
+    """A tuning, and what is asked of it. Nothing is worked out until `findings` is read."""
+
+    tuning: Tuning
+    selection: Selection
+    test: Messages | None = None
+    overlap: Overlap | None = None
+    asked: Asked | None = None
+    # How the validation data was read.
+    notes: Sequence[str] = ()
+    columns: Mapping[str, str] | None = None
+    for_rasa: bool = False
+
+    @property
+    def _held_out(self) -> Messages | None:
+        """Messages that the choice was made on are no test of it."""
+        return self.test if self.overlap is None else None
+
+    @cached_property
+    def _sweep(self) -> Sweep:
+        return Sweep(self.tuning.validation, self.tuning.weights)
+
+    @cached_property
+    def findings(self) -> TuningFindings:
+        """With the cross-validation, where there is no test set."""
+        fitted = self.tuning.fitted
+        by_method = [self._choices(method) for method in fitted.methods.values()]
+        choices = [choice for at_one_point in zip(*by_method, strict=True) for choice in at_one_point]
+        thresholds = [step.threshold for name in self.selection.scenarios for step in fitted.baseline.steps(name)]
+        for choice in choices:
+            thresholds += [choice.threshold, *(choice.band or ())]
+        asked = None
+        if self.asked is not None:
+            asked = ask(self.asked, self._sweep, self.selection, self._held_out)
+            thresholds.append(asked.threshold)
+        return TuningFindings(
+            selection=self.selection,
+            fitted=fitted,
+            relative_costs=self.tuning.relative_costs,
+            choices=choices,
+            from_test=self._held_out is not None,
+            overlap=self.overlap,
+            asked=asked,
+            printable=self._printable(thresholds),
+            notes=self.notes,
+            columns=self.columns or {},
+            for_rasa=self.for_rasa,
+        )
+
+    def _applied(self, method: Method, messages: Messages) -> AdaptiveSystem:
+        decide = self.tuning.fitted.decide(messages.predicted, method)
+        return AdaptiveSystem.of(Description(name=method.name), messages, decide)
+
+    def _choices(self, method: Method) -> list[Choice]:
+        seen = self._applied(method, self.tuning.validation)
+        if self._held_out is None:
+            unseen = self.tuning.cross_validated(method)
+        else:
+            unseen = self._applied(method, self._held_out)
+        choices = []
+        for scenario in self.selection.scenarios:
+            steps = method.steps(scenario)
+            curve = None
+            if steps:
+                chosen = [step_at(steps, r) for r in self.selection.r]
+                also = [step.threshold for step in chosen if step.threshold is not None]
+                curve = self._sweep.curve(scenario, _THRESHOLDS_FOR_BANDS, also)
+            for point in self.selection.points_in(scenario):
+                choices.append(self._choice(method, point, seen.at(point).tally, unseen.at(point).tally, curve))
+        return choices
+
+    def _choice(self, method: Method, point: Point, seen: Tally, unseen: Tally, curve: Curve | None) -> Choice:
+        answers = _answers(seen.outcomes)
+        threshold = band = None
+        if curve is not None:
+            step = step_at(method.steps(point.scenario), point.r)
+            answers = step.answers
+            threshold = step.threshold
+            band = _band(curve, step, point.r)
+        expected = unseen.estimate(point)
+        return Choice(
+            scenario=point.scenario,
+            r=point.r,
+            method=method.name,
+            answers=answers,
+            threshold=threshold,
+            band=band,
+            validation_cost=seen.cost(point),
+            expected=expected,
+            money=self.selection.money(expected.value),
+            outcome=unseen.outcomes,
+        )
+
+    def _printable(self, thresholds: Iterable[float | None]) -> dict[float, str]:
+        columns = [each.predicted.confidence for each in (self.tuning.validation, self.test) if each is not None]
+        distinct = [distinct_finite([column]) for column in columns]
+        return {threshold: _shortest(threshold, distinct) for threshold in thresholds if threshold is not None}
+
+
+def _answers(outcomes: Outcomes) -> Answers:
+    if not outcomes.handed:
+        return "all"
+    return "none" if outcomes.handed == outcomes.messages else "some"
+
+
+def _band(curve: Curve, step: Step, r: Fraction) -> tuple[float, float] | None:
+    """The unbroken run of thresholds around the best that are nearly as good."""
+    thresholds = curve.thresholds
+    if step.cut is None or not len(thresholds):
+        return None
+    cost = curve.fixed + to_float(r) * curve.slope
+    best = int(np.searchsorted(thresholds, thresholds.dtype.type(step.cut)))
+    worse = np.flatnonzero(cost > cost[best] * (1 + NEARLY_AS_GOOD) + 1e-12)
+    first = worse[worse < best].max(initial=-1) + 1
+    last = worse[worse > best].min(initial=len(thresholds)) - 1
+    return as_printed(thresholds[first]), as_printed(thresholds[last])
+
+
+def _shortest(threshold: float, sorted_columns: Sequence[Floats]) -> str:
+    """The shortest decimal, of three places or more, that decides every one of these confidences alike."""
+
+    def rows_below(value: float) -> list[int]:
+        with np.errstate(over="ignore"):
+            return [int(np.searchsorted(column, column.dtype.type(value))) for column in sorted_columns]
+
+    written = Decimal(repr(threshold))
+    for places in range(_FEWEST_PLACES, -int(written.as_tuple().exponent)):
+        shorter = written.quantize(Decimal(10) ** -places, ROUND_FLOOR, Context(prec=400))
+        if rows_below(float(shorter)) == rows_below(threshold):
+            return f"{shorter:f}"
+    return f"{written:f}"

@@ -1,0 +1,99 @@
+"""What a policy holds: each method that could be fitted, and which of them is recommended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from costspec.costs.compiled import Costs
+from costspec.data.messages import Predicted
+from costspec.data.rows import Rows
+from costspec.errors import InputError
+from costspec.evaluation.system import Decider
+from costspec.language.spec import Spec
+from costspec.language.words import listing
+from costspec.policies.expected import LeastExpectedCost
+from costspec.policies.method import Method
+from costspec.policies.scale import Scale
+from costspec.policies.threshold import CheapestThreshold
+
+METHODS: Sequence[type[Method]] = (CheapestThreshold, LeastExpectedCost)
+"""Every way to decide. The first needs the least: every policy has it, and the others are measured against it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FittedMethods:
+    """A policy without its public face."""
+
+    costs: Costs
+    # By name, in the order of `METHODS`.
+    methods: Mapping[str, Method]
+    recommended: Method
+    # The kind of class scores that it was tuned on.
+    scores: str
+    scale: Scale | None
+
+    @property
+    def baseline(self) -> Method:
+        """The method that any predictions with confidences can use."""
+        return self.methods[METHODS[0].name]
+
+    @property
+    def classes(self) -> Sequence[str] | None:
+        """The order of the probabilities that it was tuned on."""
+        return next((method.classes for method in self.methods.values() if method.classes), None)
+
+    def method_for(self, rows: Rows, name: str | None = None) -> Method:
+        """The one that is named; else the recommended one, or the baseline for rows that lack what that reads."""
+        if name is None:
+            return self.recommended if self.recommended.can_use(rows) else self.baseline
+        if name not in self.methods:
+            needs = {method.name: method.reads for method in METHODS}
+            if name in needs:
+                raise InputError(f"this policy was tuned without {needs[name]}, so it has no {name} method")
+            raise InputError(f"method must be {listing(needs, last='or')}")
+        method = self.methods[name]
+        if not method.can_use(rows):
+            raise InputError(f"the {name} method needs {method.reads}, with one for every class")
+        return method
+
+    def decide(self, predicted: Predicted, method: Method) -> Decider:
+        """The one way from predictions to a policy's decisions, in scoring as in production."""
+        if self.scale is not None and method.reads == "confidence":
+            self.scale.require(predicted)
+        return method.decide(predicted)
+
+    def store(self) -> dict[str, Any]:
+        """The fields of a policy file, but for its table."""
+        stored: dict[str, Any] = {
+            "method": self.recommended.name,
+            "scores": self.scores,
+            "decisions": list(self.costs.decisions),
+            "scale": None if self.scale is None else self.scale.store(),
+        }
+        stored |= dict.fromkeys(method.key for method in METHODS)
+        return stored | {method.key: method.store() for method in self.methods.values()}
+
+    @staticmethod
+    def restore(spec: Spec, stored: Mapping[str, Any]) -> "FittedMethods":
+        """From a policy file's table and fields. Damage may raise a `ValueError`, `LookupError` or `TypeError`."""
+        costs = Costs(_in_order(spec, stored["decisions"]))
+        methods = {each.name: each.restore(costs, stored[each.key]) for each in METHODS if stored.get(each.key)}
+        baseline = methods[METHODS[0].name]
+        if "scale" not in stored:
+            thresholds = [step.bar for scenario in costs.scenarios for step in baseline.steps(scenario)]
+            scale = Scale.of_thresholds(np.array(thresholds))
+        else:
+            scale = None if stored["scale"] is None else Scale.restore(stored["scale"])
+        return FittedMethods(
+            costs=costs, methods=methods, recommended=methods[stored["method"]], scores=stored["scores"], scale=scale
+        )
+
+
+def _in_order(spec: Spec, decisions: Sequence[str]) -> Spec:
+    """A stored table has its names sorted; a policy's decisions are in the order that it was tuned with."""
+    *intents, handoff = decisions
+    if sorted(intents) != list(spec.intents) or handoff not in spec.handoff_names:
+        raise ValueError(decisions)
+    return replace(spec, intents=tuple(intents), handoff_names=tuple(dict.fromkeys([handoff, *spec.handoff_names])))

@@ -1,0 +1,70 @@
+"""Cross-validation: each message is decided by a method that was fitted without it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from costspec.costs.arrays import Ints
+from costspec.costs.axes import Decisions
+from costspec.costs.exact import Point
+from costspec.data.messages import Messages
+from costspec.errors import InputError
+from costspec.evaluation.system import Decided, Decider
+from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.method import Method
+
+FOLDS = 5
+_SEED = 20_260_102
+
+
+class Folds:
+    """The folds depend on what the rows hold, not on their order.
+
+    A row that counts several messages is split among them, so `messages` may have more rows than were given.
+    """
+
+    def __init__(self, messages: Messages) -> None:
+        rows = messages.rows
+        self._weights = TrafficWeights(messages.truths, rows.count, rows.origin)
+        if rows.messages < FOLDS:
+            raise InputError(f"{rows.origin}: cross-validation needs at least {FOLDS} messages")
+        generator = np.random.default_rng(_SEED)
+        order = _order_by_content(messages)
+        if rows.count is None:
+            self.messages = messages
+            fold = np.empty(len(order), np.uint8)
+            fold[order] = generator.permutation(np.resize(np.arange(FOLDS, dtype=np.uint8), len(order)))
+        else:
+            shares = generator.multinomial(rows.count[order], [1 / FOLDS] * FOLDS)
+            positions, folds = np.nonzero(shares)
+            split = messages.take(order[positions])
+            self.messages = split.with_rows(replace(split.rows, count=shares[positions, folds]))
+            fold = folds.astype(np.uint8)
+        self._fold = fold
+
+    def decide(self, method: type[Method]) -> Decider:
+        """The decisions on `messages`, each made by the method as fitted on the other folds."""
+        # Folds copy their rows, and no method reads an id or a text.
+        messages = self.messages.with_rows(replace(self.messages.rows, names={}))
+        parts: list[tuple[Ints, Decider]] = []
+        for fold in range(FOLDS):
+            held_out = self._fold == fold
+            fitted_on = messages if held_out.all() else messages.take(~held_out)
+            decide = method.fit(fitted_on, self._weights).decide(messages.predicted.take(held_out))
+            parts.append((np.flatnonzero(held_out), decide))
+
+        def at(point: Point) -> Decided:
+            codes = np.empty_like(messages.predicted.decisions.codes)
+            for rows, decide in parts:
+                codes[rows] = decide(point).decisions.codes
+            return Decided(Decisions(messages.costs.axes, codes))
+
+        return at
+
+
+def _order_by_content(messages: Messages) -> Ints:
+    """By the truth's name, the prediction's name, and then the confidence."""
+    cells = messages.cells.alphabetical_keys
+    by_confidence = np.argsort(messages.predicted.confidence)
+    narrow = cells[by_confidence].astype(np.min_scalar_type(cells.max()))  # NumPy sorts 16 bits in linear time
+    return by_confidence[np.argsort(narrow, kind="stable")]

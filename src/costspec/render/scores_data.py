@@ -1,0 +1,208 @@
+"""The data of `score` and `compare`."""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+
+from costspec.costs.exact import Point
+from costspec.evaluation.breakdown import Confusion, Intent, TeamCost
+from costspec.evaluation.findings import CostAt, CostFindings, Findings, PairFindings, SystemFindings
+from costspec.evaluation.gate import GateFindings, GateTest
+from costspec.evaluation.intervals import Estimate, RangeOfR
+from costspec.evaluation.lines import Crossing
+from costspec.evaluation.pair import AT_RISK, Moved
+from costspec.evaluation.proportions import Proportion
+from costspec.evaluation.selection import Selection
+from costspec.render.figures import number
+from costspec.render.footer import Data, stamp
+
+# Python refuses to print a longer integer.
+_LONGEST_FRACTION_BITS = 4000
+
+
+def _point(point: Point) -> Data:
+    return {"scenario": point.scenario, "r": number(point.r)}
+
+
+def _estimate(key: str, estimate: Estimate) -> Data:
+    return {key: estimate.value, "low": estimate.low, "high": estimate.high}
+
+
+def _proportion(key: str, proportion: Proportion) -> Data:
+    interval = proportion.interval
+    return {key: proportion.value, f"{key}_interval": None if interval is None else list(interval)}
+
+
+def intent_data(intent: Intent) -> Data:
+    """One intent's precision, recall and F1."""
+    return {
+        "intent": intent.name,
+        "at_risk": intent.at_risk,
+        "support": intent.support,
+        "answers": intent.precision.total,
+        **_proportion("precision", intent.precision),
+        **_proportion("recall", intent.recall),
+        "f1": intent.f1,
+    }
+
+
+def _lines(costs: CostFindings) -> list[Data]:
+    return [
+        {"scenario": scenario, "fixed": number(line.fixed), "slope": number(line.slope)}
+        for scenario, line in costs.lines.items()
+    ]
+
+
+def _cost(point: Point, cost: CostAt) -> Data:
+    return {
+        **_point(point),
+        **_estimate("cost", cost.estimate),
+        "money_per_1000": cost.money,
+        "unseen_mistake": None if cost.unseen is None else cost.unseen._asdict(),
+    }
+
+
+def _segment(name: str, costs: CostFindings, focus: Point) -> Data:
+    outcomes = costs.at[focus].outcomes
+    segment: Data = {"segment": name, "messages": outcomes.messages}
+    if costs.lines:
+        segment |= outcomes._asdict()
+        each_cost = [_cost(point, cost) for point, cost in costs.at.items()]
+    else:
+        each_cost = [_cost(point, cost) | cost.outcomes._asdict() for point, cost in costs.at.items()]
+    return segment | {"lines": _lines(costs), "costs": each_cost}
+
+
+def _by_point(rows: Mapping[Point, Sequence[Confusion | TeamCost]]) -> list[Data]:
+    return [_point(point) | row._asdict() for point in rows for row in rows[point]]
+
+
+def _system(system: SystemFindings, focus: Point) -> Data:
+    outcomes = system.costs.at[focus].outcomes
+    counts: Data = outcomes._asdict()
+    for key, proportion in system.proportions.items():
+        counts |= _proportion(key, proportion)
+    if system.costs.lines:
+        costs = [_cost(point, cost) for point, cost in system.costs.at.items()]
+        intents = list(map(intent_data, system.intents))
+    else:  # it adapts, so its counts belong to each cost
+        counts = dict.fromkeys(counts)
+        costs = [
+            _cost(point, cost) | cost.outcomes._asdict() | {"threshold": cost.threshold}
+            for point, cost in system.costs.at.items()
+        ]
+        intents = []
+    return {
+        "name": system.name,
+        "threshold": system.description.threshold,
+        "price": number(system.description.price),
+        "columns": dict(system.description.columns),
+        "notes": list(system.description.notes),
+        "messages": outcomes.messages,
+        **counts,
+        "unknown_predictions": system.unknown,
+        "empty_predictions": system.empty,
+        "lines": _lines(system.costs),
+        "costs": costs,
+        "intents": intents,
+        "confusions": _by_point(system.confusions),
+        "teams": _by_point(system.teams),
+        "segments": [_segment(name, each, focus) for name, each in system.segments.items()],
+    }
+
+
+def crossing_data(crossing: Crossing | None) -> Data:
+    """All null for systems that are no lines."""
+    if crossing is None:
+        return dict.fromkeys(("break_even", "break_even_exact", "relation", "cheaper_below"))
+    exact = None
+    if crossing.r is not None and crossing.r.denominator.bit_length() < _LONGEST_FRACTION_BITS:
+        exact = str(crossing.r)
+    return {
+        "break_even": number(crossing.r),
+        "break_even_exact": exact,
+        "relation": crossing.relation,
+        "cheaper_below": crossing.cheaper,
+    }
+
+
+def _range(span: RangeOfR | None) -> Data | None:
+    if span is None:
+        return None
+    return {"from_r": span.start, "to_r": None if span.end == inf else span.end}
+
+
+def _pair(selection: Selection, pair: PairFindings, scenario: str) -> Data:
+    differences = []
+    at_risk = []
+    teams = []
+    for point in selection.points_in(scenario):
+        r = {"r": number(point.r)}
+        differences.append(r | _estimate("difference", pair.differences[point]))
+        for group in pair.groups[point]:
+            figures = {**r, "messages": group.messages, **_estimate("difference", group.difference), "part": group.part}
+            if group.group == AT_RISK:
+                at_risk.append(figures)
+            else:
+                teams.append({"team": group.group, **figures})
+    a_cheaper, b_cheaper = pair.surely_cheaper.get(scenario, (None, None))
+    return {
+        "a": pair.a,
+        "b": pair.b,
+        "scenario": scenario,
+        "paired": pair.why_unpaired is None,
+        **crossing_data(pair.crossings.get(scenario)),
+        "a_surely_cheaper": _range(a_cheaper),
+        "b_surely_cheaper": _range(b_cheaper),
+        "differences": differences,
+        "at_risk": at_risk,
+        "teams": teams,
+    }
+
+
+def _moved(pair: PairFindings, moved: Moved) -> Data:
+    return {
+        "a": pair.a,
+        "b": pair.b,
+        "intent": moved.a.name,
+        "at_risk": moved.a.at_risk,
+        "support": moved.a.support,
+        "too_few": moved.too_few,
+        "precision": [moved.a.precision.value, moved.b.precision.value],
+        "recall": [moved.a.recall.value, moved.b.recall.value],
+    }
+
+
+def _gate_test(test: GateTest) -> Data:
+    return {
+        "system": test.system,
+        **_point(Point(test.scenario, test.r)),
+        **_estimate("difference", test.difference),
+        "verdict": test.verdict,
+    }
+
+
+def gate_data(gate: GateFindings) -> Data:
+    """The verdict, and every test."""
+    return {
+        "verdict": gate.verdict,
+        "margin": number(gate.margin),
+        "where": list(map(_gate_test, gate.where)),
+        "tests": list(map(_gate_test, gate.tests)),
+    }
+
+
+def to_data(findings: Findings) -> Data:
+    """The findings must have every detail at every point."""
+    selection = findings.selection
+    spans = [span for scenario in selection.scenarios for span in findings.cheapest[scenario]]
+    data = stamp(selection) | {
+        "weighted_by_traffic": bool(selection.costs.spec.traffic),
+        "currency": selection.costs.spec.currency,
+        "systems": [_system(system, selection.focus) for system in findings.systems],
+        "cheapest": [span._asdict() | {"from_r": number(span.from_r), "to_r": number(span.to_r)} for span in spans],
+    }
+    if findings.pairs:
+        data["pairs"] = [_pair(selection, pair, name) for pair in findings.pairs for name in selection.scenarios]
+        data["moved"] = [_moved(pair, moved) for pair in findings.pairs if pair.crossings for moved in pair.moved]
+        data["gate"] = None if findings.gate is None else gate_data(findings.gate)
+    return data

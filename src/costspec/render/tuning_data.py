@@ -1,0 +1,67 @@
+"""The data of `tune`, and of a policy that was loaded."""
+
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.steps import with_ends
+from costspec.policies.appraisal import Choice, TuningFindings
+from costspec.policies.fitted import FittedMethods
+from costspec.policies.reverse import AskedInScenario
+from costspec.render.figures import number
+from costspec.render.footer import Data, stamp
+
+
+def policy_data(selection: Selection, fitted: FittedMethods) -> Data:
+    """What a policy knows without the data that it was tuned on."""
+    steps = [
+        {
+            "scenario": scenario,
+            "from_r": number(step.start),
+            "to_r": number(end),
+            "answers": step.answers,
+            "threshold": step.threshold,
+        }
+        for scenario in selection.scenarios
+        for step, end in with_ends(fitted.baseline.steps(scenario))
+    ]
+    return stamp(selection) | {"recommended": fitted.recommended.name, "steps": steps}
+
+
+def _choice(choice: Choice, recommended: str) -> Data:
+    return {
+        "scenario": choice.scenario,
+        "r": number(choice.r),
+        "method": choice.method,
+        "answers": choice.answers,
+        "threshold": choice.threshold,
+        "band": None if choice.band is None else list(choice.band),
+        "validation_cost": choice.validation_cost,
+        "test_cost": choice.expected.value,
+        "low": choice.expected.low,
+        "high": choice.expected.high,
+        "money_per_1000": choice.money,
+        **choice.outcome._asdict(),
+        "recommended": choice.method == recommended,
+    }
+
+
+def _asked(asked: AskedInScenario, threshold: float | None) -> Data:
+    cheapest = None
+    if asked.cheapest is not None:
+        cheapest = {"from_r": number(asked.cheapest[0]), "to_r": number(asked.cheapest[1])}
+    costs = [
+        {"r": number(r), "validation_cost": cost.validation, "above_best": cost.above_best, "test_cost": cost.test}
+        for r, cost in asked.costs.items()
+    ]
+    return {"scenario": asked.scenario, "threshold": threshold, "cheapest": cheapest, "costs": costs}
+
+
+def to_data(findings: TuningFindings) -> Data:
+    """The policy, and what to expect of it."""
+    asked = []
+    if findings.asked is not None:
+        asked = [_asked(scenario, findings.asked.threshold) for scenario in findings.asked.scenarios]
+    return policy_data(findings.selection, findings.fitted) | {
+        "test_cost_from": "test" if findings.from_test else "cross-validation",
+        "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
+        "results": [_choice(choice, findings.fitted.recommended.name) for choice in findings.choices],
+        "given": asked,
+    }
