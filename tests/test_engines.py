@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,8 @@ import reference
 from support import CONFIDENCE, HEADER, IDS, PREDICTION, ROWS, SPEC, TRUTH, costs_of, run, run_json, write, write_csv
 
 import costspec
+from costspec.costs.sql.names import SIMPLE_LETTERS
+from costspec.language.names import fold
 from costspec.sources.tables import base
 
 COLUMNS = dict(zip(HEADER, (IDS, TRUTH, PREDICTION, CONFIDENCE), strict=True))
@@ -226,3 +229,73 @@ def test_a_pandas_frame_with_a_repeated_index_and_dates():
     table["day"] = np.array(["2026-01-05"] * 3 + ["2026-01-12"] * 5, "datetime64[ns]")
     score = costspec.score_table(costs_of(), table, threshold=0.5, by="day")
     assert {name: part.cost("all", 2) for name, part in score.segments.items()} == {"2026-01-05": 4, "2026-01-12": 0.8}
+
+
+ABC = {"version": 1, "labels": ["a", "b", "3", "café"], "r": [5], "severity": {"x": {"truth": ["a"], "times": 7}}}
+LENIENT_ABC = ABC | {"unknown_prediction": "wrong", "empty_prediction": "handoff", "scenarios": {"x": ["x"]}}
+TWO_ROWS = {"truth": ["a", "b"], "prediction": ["b", "b"]}
+
+
+def sql_and_library(sql, columns, *options, **keywords):
+    """The SQL's messages, unknown rows and cost; and the library's messages and cost, or None where it refuses."""
+    script = run("compile", write("s.yaml", LENIENT_ABC), "--to", "sql", *options).stdout
+    _, _, messages, *_, unknown, cost = sql(script, columns)[0]
+    try:
+        score = costspec.score_table(costs_of(LENIENT_ABC), pl.DataFrame(columns), **keywords)
+    except costspec.InputError:
+        return (messages, unknown, cost), None
+    return (messages, unknown, cost), (score.messages, 0, pytest.approx(score.cost()))
+
+
+@pytest.mark.parametrize(
+    "more", [{"count": [10, 990]}, {"Counts": ["10", " 990.0"]}, {"count": [1e7, 0.0]}, {"id": [1, 2], "n": [10, 990]}]
+)
+def test_sql_finds_a_count_column_as_the_library_does(sql, more):
+    in_sql, in_library = sql_and_library(sql, TWO_ROWS | more)
+    assert in_sql == in_library
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"count": [None, 9]}, {"count": [-1, 9]}, {"count": [1.5, 9.0]}, {"count": ["1.000", "9"]}, {"count": ["x", "9"]}],
+)
+def test_sql_counts_a_row_with_a_bad_count_as_unknown(sql, more):
+    assert sql_and_library(sql, TWO_ROWS | more) == ((10, 1, None), None)
+
+
+def test_sql_does_not_guess_at_a_column_that_may_count(sql):
+    columns = TWO_ROWS | {"n": [10, 990]}
+    assert sql_and_library(sql, columns) == ((2, 2, None), None)
+    assert sql_and_library(sql, columns, "--count", "n", count="n") == ((1000, 0, pytest.approx(0.35)),) * 2
+    assert sql_and_library(sql, TWO_ROWS | {"n": [-1, 9]}, "--count", "n", count="n") == ((10, 1, None), None)
+
+
+def test_sql_reads_names_as_the_library_does(sql):
+    spellings = ["a\n", "\tA \r\n", " b", "3.0", " 3.00", "CAFÉ", "handoff", "\n", None, "a b", "a\nb", "カード", "0"]
+    columns = {"truth": ["a", " A\n", "b", "3.0", "3", "café", *["b"] * 7], "prediction": spellings}
+    assert sql_and_library(sql, columns) == ((13, 0, pytest.approx((3 + 4 * 5) / 13)),) * 2
+
+
+@pytest.mark.parametrize("spelling", ["ａ", "a\xa0", "cafe\u0301"])
+def test_sql_admits_that_it_cannot_normalise(sql, spelling):
+    in_sql, in_library = sql_and_library(sql, {"truth": ["a"], "prediction": [spelling]})
+    assert (in_sql, in_library[0]) == ((1, 1, None), 1)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "cost"),
+    [(["LABEL_1", "0.0", " 002\n", "3", "b"], 35 + 1 + 35 + 35), ([1.0, 0.0, 2.0, float("nan"), 7.0], 35 + 1 + 1 + 35)],
+)
+def test_sql_reads_class_numbers_as_the_library_does(sql, prediction, cost):
+    columns = {"truth": ["1", "LABEL_1", "1.0", "a", "1"], "prediction": prediction}
+    classes = write("classes.json", ["b", "a"])
+    assert (
+        sql_and_library(sql, columns, "--classes", classes, classes=classes) == ((5, 0, pytest.approx(cost / 5)),) * 2
+    )
+
+
+def test_for_simple_letters_lower_case_is_all_that_folding_does():
+    letters = re.findall(f"[{SIMPLE_LETTERS}]", "".join(map(chr, range(0x20000))))[1:]
+    assert len(letters) > 30_000
+    lowered = duckdb.connect().execute("SELECT lower(?)", ["".join(letters)]).fetchone()[0]
+    assert list(map(fold, letters)) == list(lowered) == list(fold("".join(letters)))

@@ -341,3 +341,23 @@ def test_a_threshold_on_probabilities_keeps_the_files_own_predictions():
     # The confidence is that of the class that was predicted: 0 for atm, although fee has 0.8.
     assert reading("q.csv@0.3")[0] == (1, 0, 2)
     assert reading("q.csv@0.35")[0] == (0, 0, 3)
+
+
+def test_a_negative_count_far_down_a_matrix_is_refused():
+    names = [f"n{n}" for n in range(60)]
+    rows = [(name, *["-"] * 59, -5 if name == "n59" else 1) for name in names]
+    write_csv("m.csv", rows, ("truth\\prediction", *names))
+    assert '"-5"' in refusal("score", write("s.yaml", {"version": 1, "labels": names}), "m.csv")
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_probabilities_stream_with_their_own_rows(monkeypatch, separator):
+    rows = ["atm,fee,truth,lost", "0.1,0.2,lost,0.7", "0.6,0.3,lost,0.1", "0.1,0.5,fee,0.4", "0.9,0.1,atm,0"]
+    text = "\n".join(rows) + "\n"
+    write("q.csv", text if separator == "," else text.replace(",", ";").replace(".", ","))
+    monkeypatch.setattr(base, "LARGE", 0)
+    with monkeypatch.context() as only_streamed:
+        only_streamed.setattr(streamed.Streamed, "careful", None)
+        assert reading("q.csv@0.6")[0] == (2, 1, 1)
+    write("q.csv", text.replace("0.6,", ","))
+    assert "line 3: a class has no score" in refusal("score", "cost.yaml", "q.csv")

@@ -140,3 +140,15 @@ def test_validate_imports_no_engine():
     }
     assert "pydantic" in imported
     assert not {"numpy", "duckdb", "narwhals", "scipy"} & imported
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ('severity: {x: {times: 2}}\nscenarios: {s: {"<multipliers>": 1, x: oops}}', ["unknown-rule", "bad-number"]),
+        ('severity: {x: {"<sides>": {times: 1}, times: oops}}', ["unknown-key", "bad-number"]),
+    ],
+)
+def test_a_key_that_equals_an_inner_tag_is_only_a_key(text, codes):
+    found = costspec.validate(write("s.yaml", f"version: 1\nlabels: [a, b]\n{text}")).diagnostics
+    assert [each.code for each in found if each.severity == "error"] == codes

@@ -3,8 +3,8 @@
 Equal ids prove nothing by themselves, since each file may number its rows from 0. Nor do equal contents:
 many people write "hi", and an LLM gives many rows the confidence 0.9. So the evidence is one of three things:
 
-- The ids that both sets have stand for the same content in both: nearly all of them, or some with rare content.
 - Much of the content occurs exactly once in each set. Chance repeats what is common, not what is rare.
+- The ids that both sets have stand for the same content in both: nearly all of them, or some with rare content.
 - Nothing at all tells the two sets apart.
 
 The content is the text, or failing that the truth, the prediction and the confidence together.
@@ -49,6 +49,10 @@ def find_overlap(validation: Messages, test: Messages, *, use_ids: bool = True) 
     in_validation = sum_by(validation_content, validation.rows.each_count(), size)
     in_test = sum_by(test_content, test.rows.each_count(), size)
     is_rare = (in_validation == 1) & (in_test == 1)
+    share = _RARE_TEXTS if has_texts else _RARE_ROWS
+    smaller = min(validation.rows.messages, test.rows.messages)
+    if np.count_nonzero(is_rare) >= max(_FEWEST_RARE, share * smaller):
+        return Overlap(int(np.minimum(in_validation, in_test).sum()), content)
     ids_differ = False
     if use_ids and _both_have(validation, test, "id"):
         validation_ids, test_ids = _shared_codes(validation, test, "id")
@@ -59,10 +63,6 @@ def find_overlap(validation: Messages, test: Messages, *, use_ids: bool = True) 
         if most_agree or rare_agree:
             return Overlap(test.rows.messages_in(agreeing), f"ids and the same {content}")
         ids_differ = not ids_in_both
-    share = _RARE_TEXTS if has_texts else _RARE_ROWS
-    smaller = min(validation.rows.messages, test.rows.messages)
-    if np.count_nonzero(is_rare) >= max(_FEWEST_RARE, share * smaller):
-        return Overlap(int(np.minimum(in_validation, in_test).sum()), content)
     if np.array_equal(in_validation, in_test) and (has_texts or not ids_differ):
         return Overlap(test.rows.messages, content)
     return None

@@ -38,11 +38,14 @@ class Problem:
         self.path: Path = ()
         self.parent: Any = None
         self.node: Node = root
-        for step in detail["loc"]:
+        steps = iter(detail["loc"])
+        for step in steps:
             if _leads_into(self.node, step):
                 self.parent = self.node
                 self.node = self.parent[step]
                 self.path = (*self.path, step)
+                if _is_union(self.path):
+                    next(steps, None)  # the branch's tag, which a user's key could equal
 
     def is_entry_of(self, section: str) -> bool:
         """Whether the node stands directly under this top-level key."""
@@ -71,8 +74,15 @@ class Problem:
         return self.node.place
 
 
+def _is_union(path: Path) -> bool:
+    """Whether the model lets the node here take one of two shapes: a rule, a scenario, or an item of a side."""
+    if len(path) == 2:
+        return path[0] in ("severity", "scenarios")
+    return path[0] == "severity" and isinstance(path[-1], int)
+
+
 def _leads_into(node: Node, step: str | int) -> bool:
-    """Whether a step of pydantic's `loc` is a key or a position. The others name a union's branch."""
+    """Whether a step of pydantic's `loc` is a key or a position that the node has."""
     if isinstance(node, Entries):
         return step in node
     return isinstance(step, int)

@@ -1,6 +1,7 @@
 """A file, a folder or a zip, behind one face."""
 
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -89,7 +90,7 @@ class Export:
         if self.file is None or self.is_bundle:
             return None
         if self.file.suffix in (".json", ".yml", ".yaml", ".md"):
-            return _parse(self.text, self.name.removesuffix(".gz"))
+            return _parse(self.text, re.sub(r"(?i)\.gz$", "", self.name))
         if self.file.suffix in ("", ".txt") and _starts_like_json(self.file.head):
             return _parse(self.text, self.name)
         return None

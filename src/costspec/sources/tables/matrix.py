@@ -100,7 +100,8 @@ def _matrix_in(grid: Grid, body: list[NumberedRow], corner: int) -> _Matrix | No
     written = []
     for _, cells in body:
         # A dash or an empty cell is 0.
-        written += [cells[position].strip().strip("-") or "0" for position in positions]
+        row = (cells[position].strip() for position in positions)
+        written += [cell if cell.strip("-") else "0" for cell in row]
     width = len(column_names)
     cell_counts = counts(written, lambda cell: f"{_place(grid, body[cell // width])} of a confusion matrix")
     return _Matrix(cell_counts.reshape(len(row_names), width), row_names, column_names)

@@ -1,0 +1,79 @@
+"""tune reports a test cost only for messages that it did not choose on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import BANKING, flat, run, run_json, write
+
+ABC = "version: 1\nlabels: [a, b, c]\nr: [5]"
+ALL = ["id", "text", "truth", "prediction", "confidence"]
+ONLY_FIGURES = ALL[2:]
+
+
+def messages(seed, digits, size=1500):
+    random = np.random.default_rng(seed)
+    confidence = random.uniform(0.5, 1, size)
+    truth = random.choice(list("abc"), size)
+    prediction = np.where(random.random(size) < confidence, truth, np.roll(truth, 1))
+    text = [f"message {seed} {n}" if n % 5 else "Hi!" for n in range(size)]
+    columns = [range(size), text, truth, prediction, confidence.round(digits)]
+    return pd.DataFrame(dict(zip(ALL, columns, strict=True)))
+
+
+def tune(validation, test, columns):
+    validation[columns].to_csv("v.csv", index=False)
+    test[columns].to_csv("t.csv", index=False)
+    return run_json("tune", write("s.yaml", ABC), "--validation", "v.csv", "--test", "t.csv", "--threshold", 0.7)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_the_same_columns_in_other_rows_are_other_messages(copies):
+    validation = pd.DataFrame([("a", "a", 0.9), ("b", "b", 0.9)] * copies, columns=ONLY_FIGURES)
+    test = pd.DataFrame([("a", "b", 0.9), ("b", "a", 0.9)] * copies, columns=ONLY_FIGURES)
+    found = tune(validation, test, ONLY_FIGURES)
+    assert (found["test_cost_from"], found["results"][0]["test_cost"]) == ("test", 5)
+
+
+@pytest.mark.parametrize("digits", [1, 2, 3, 6])
+@pytest.mark.parametrize("columns", [ALL, ALL[1:], ["id", *ONLY_FIGURES], ONLY_FIGURES], ids=len)
+def test_row_numbers_greetings_and_round_confidences_are_no_overlap(columns, digits):
+    found = tune(messages(1, digits), messages(2, digits), columns)
+    assert (found["test_cost_from"], found["test_messages_in_validation"]) == ("test", 0)
+
+
+def test_equal_figures_under_other_ids_are_other_messages():
+    validation = messages(1, 1)
+    assert (
+        tune(validation, validation.assign(id=validation.id + 5000), ["id", *ONLY_FIGURES])["test_cost_from"] == "test"
+    )
+
+
+@pytest.mark.parametrize(
+    ("columns", "digits", "shared", "renumbered"),
+    [
+        (ALL, 1, 1499, False),
+        (ALL, 1, 2, False),
+        (ALL, 1, 1499, True),
+        (ALL[1:], 1, 300, True),
+        (["id", *ONLY_FIGURES], 1, 1499, False),
+        (["id", *ONLY_FIGURES], 6, 300, False),
+        (ONLY_FIGURES, 6, 1499, True),
+        (ONLY_FIGURES, 1, 1500, True),
+    ],
+)
+def test_shared_messages_are_never_reported_as_held_out(columns, digits, shared, renumbered):
+    validation = messages(1, digits)
+    test = pd.concat([validation[:shared], messages(2, digits)[shared:]]).sample(frac=1, random_state=0)
+    found = tune(validation, test.assign(id=range(1500)) if renumbered else test, columns)
+    alone = run_json("tune", "s.yaml", "--validation", "v.csv", "--threshold", 0.7)
+    assert found == alone | {"test_messages_in_validation": found["test_messages_in_validation"]}
+    assert found["test_messages_in_validation"] >= shared
+    text = flat(run("tune", "s.yaml", "--validation", "v.csv", "--test", "t.csv").stdout)
+    assert text.index("The test set is not held out") < 200
+    assert "test cost" not in text
+
+
+@pytest.mark.parametrize("model", ["minilm", "tfidf", "naive-bayes"])
+def test_real_splits_are_held_out(model):
+    files = [f"--{split}={BANKING}/predictions/{model}.{split}.csv" for split in ("validation", "test")]
+    assert run_json("tune", BANKING / "cost.yaml", *files, "--r", 5)["test_cost_from"] == "test"

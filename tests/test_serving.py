@@ -1,0 +1,242 @@
+"""A policy decides in production exactly as it did when it was scored."""
+
+import json
+from collections import namedtuple
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import ratios, specs
+from support import CONFIDENCE, PREDICTION, ROOT, SPEC, TRUTH, costs_of, write
+
+import costspec
+from costspec.policies.fitted import METHODS
+
+ABC = "version: 1\nlabels: [a, b, c]\n"
+CAB = {"c": 0.98, "a": 0.01, "b": 0.01}
+
+
+def recommending(policy, method):
+    """The policy, saved with this method as the recommended one, and loaded again."""
+    policy.save("policy.json")
+    return costspec.load_policy(write("policy.json", json.loads(Path("policy.json").read_text()) | {"method": method}))
+
+
+@pytest.fixture
+def policy():
+    table = np.random.default_rng(0).dirichlet([0.3] * 3, 600)
+    truth = [np.random.default_rng(n).choice(list("abc"), p=row) for n, row in enumerate(table)]
+    return costspec.tune(costs_of(ABC), truth, probabilities=table, classes=list("abc"))
+
+
+@st.composite
+def messages(draw, spec, classes, size):
+    """Truths, and all that a system could say of them."""
+    names = spec["labels"] + spec["out_of_scope"]
+    weights = st.lists(st.integers(0, 6), min_size=len(classes), max_size=len(classes)).filter(sum)
+    table = np.array([draw(weights) for _ in range(size)], float)
+    return {
+        "truth": [draw(st.sampled_from(names)) for _ in range(size)],
+        "prediction": [draw(st.sampled_from([*names, "HANDOFF", "made up"])) for _ in range(size)],
+        "confidence": [draw(st.sampled_from([0.1, 0.3, 0.5, 0.7, 1.0])) for _ in range(size)],
+        "probabilities": pd.DataFrame(table / table.sum(axis=1, keepdims=True), columns=classes),
+    }
+
+
+@pytest.mark.parametrize("method", [method.name for method in METHODS])
+@given(spec=specs(), r=ratios, data=st.data())
+def test_a_reloaded_policy_serves_exactly_the_decisions_that_were_scored(method, spec, r, data):
+    classes = data.draw(st.permutations(spec["labels"] + spec["out_of_scope"]))
+    own = data.draw(st.sampled_from([(), ("prediction",), ("prediction", "confidence")]))
+    validation, test = (data.draw(messages(spec, classes, size)) for size in (10, 6))
+    given_too = {role: validation[role] for role in own}
+    fresh = costspec.tune(costs_of(spec), validation["truth"], **given_too, probabilities=validation["probabilities"])
+    reloaded = recommending(fresh, method)
+    test["probabilities"] = test["probabilities"][classes[::-1]]
+    arguments = {role: test[role] for role in (*own, "probabilities")}
+
+    served = reloaded.decide("s", r, **arguments).tolist()
+    assert served == fresh.decide("s", r, **arguments, method=method).tolist()
+
+    # Each row is a segment of its own, whose counts show its decision. The table lists its names in another order.
+    reordered = costs_of(spec | {"labels": spec["labels"][::-1]})
+    table = {role: test[role] for role in ("truth", *own)} | dict(test["probabilities"].items()) | {"row": range(6)}
+    scored = costspec.score_table(reordered, table, policy=reloaded, by="row").at("s", r)
+    for truth, decision, row in zip(test["truth"], served, scored.segments.values(), strict=True):
+        answered = [intent.name for intent in row.intents if intent.precision.total]
+        assert (row.handed, answered) == (decision == "HANDOFF", [decision] if decision in spec["labels"] else [])
+        assert row.line("s").at(r) == reference.cell(spec, "s", truth, decision, r)
+
+
+@pytest.mark.parametrize("method", ["threshold", "expected-cost"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        pd.DataFrame([CAB]).iloc[0],
+        pd.DataFrame([CAB]).astype(np.float32).iloc[0],
+        pd.Series(CAB, dtype=object).add_prefix("p_"),
+        CAB,
+        namedtuple("Row", CAB)(**CAB),
+    ],
+    ids=["row", "float32", "prefixed", "dict", "namedtuple"],
+)
+def test_one_row_of_probabilities_is_taken_by_its_names(policy, method, row):
+    assert policy.decide(r=2, probabilities=row, method=method) == "c"
+    assert policy.decide(r=2, probabilities=[row, row], method=method).tolist() == ["c", "c"]
+    assert costspec.least_cost(policy.costs, r=2, probabilities=row, classes=list("abc")) == "c"
+
+
+@pytest.mark.parametrize(
+    "make", [pd.DataFrame, pl.DataFrame, pa.table, dict, lambda columns: pd.DataFrame(columns).to_dict("records")]
+)
+def test_a_table_of_probabilities_is_taken_by_its_names(policy, make):
+    assert policy.decide(r=2, probabilities=make({"c": [0.98, 0], "a": [0.01, 0], "b": [0.01, 1]})).tolist() == [
+        "c",
+        "b",
+    ]
+    for names in ("cax", "xyz"):
+        misspelt = make({name: [share] for name, share in zip(names, CAB.values(), strict=True)})
+        with pytest.raises(costspec.InputError, match='name "x", which is not in the spec'):
+            policy.decide(r=2, probabilities=misspelt)
+        with pytest.raises(costspec.InputError, match='name "x"'):
+            costspec.least_cost(policy.costs, r=2, probabilities=misspelt, classes=list("abc"))
+
+
+def test_rows_of_a_list_may_each_have_their_own_order(policy):
+    assert policy.decide(r=2, probabilities=[CAB, {"a": 0, "b": 1, "c": 0}]).tolist() == ["c", "b"]
+    with pytest.raises(costspec.InputError, match="row 2"):
+        policy.decide(r=2, probabilities=[CAB, [0, 1, 0]])
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, lambda table: pd.Series(table[0]).to_frame().T])
+def test_columns_that_are_only_numbered_follow_the_classes(policy, make):
+    table = make(np.array([[0.98, 0.01, 0.01]]))
+    assert policy.decide(r=2, probabilities=table, classes=list("cab")).tolist() == ["c"]
+    assert policy.decide(r=2, probabilities=table).tolist() == ["a"]
+    with pytest.raises(costspec.InputError, match="give classes="):
+        costspec.least_cost(policy.costs, r=2, probabilities=table)
+
+
+def test_columns_named_by_numeric_labels_are_names():
+    costs = costs_of("version: 1\nlabels: [0, 1, 2]")
+    table = pd.DataFrame(np.eye(3)[[0, 1, 2] * 4], columns=[2, 0, 1])
+    policy = costspec.tune(costs, [2, 0, 1] * 4, probabilities=table)
+    for classes in (None, [2, 0, 1]):
+        assert policy.decide(r=2, probabilities=table[:3], classes=classes).tolist() == ["2", "0", "1"]
+
+
+def test_a_systems_own_prediction_and_confidence_count_beside_its_probabilities(policy):
+    threshold = policy.step(r=5).threshold
+    assert 0.5 < threshold < 0.95
+    both = {"probabilities": [[0.96, 0.04, 0], [0.4, 0.3, 0.3], [0.96, 0.04, 0]], "method": "threshold"}
+    assert policy.decide(r=5, prediction=list("bca"), confidence=[1, 1, 0], **both).tolist() == ["b", "c", "HANDOFF"]
+    assert policy.decide(r=5, prediction=list("bca"), **both).tolist() == ["HANDOFF", "HANDOFF", "a"]
+    assert policy.decide(r=5, prediction=[1, 2, 0], classes=list("abc"), **both).tolist() == ["HANDOFF", "HANDOFF", "a"]
+    with pytest.raises(costspec.InputError, match="needs prediction="):
+        policy.decide(r=5, confidence=[1, 1, 0], **both)
+
+
+def test_a_method_needs_what_it_reads(policy):
+    with pytest.raises(costspec.InputError, match="needs probabilities"):
+        policy.decide(r=5, prediction="a", confidence=1, method="expected-cost")
+    with pytest.raises(costspec.InputError, match="method must be threshold or expected-cost"):
+        policy.decide(r=5, prediction="a", confidence=1, method="best")
+    with pytest.raises(costspec.InputError, match='other classes: they differ in "c"'):
+        policy.decide(r=5, probabilities={"a": 1, "b": 0}, method="expected-cost")
+    plain = costspec.tune(costs_of(), TRUTH, PREDICTION, confidence=CONFIDENCE)
+    with pytest.raises(costspec.InputError, match="tuned without probabilities"):
+        plain.decide("all", 5, probabilities={"fee": 1, "atm": 0}, method="expected-cost")
+    scored = costspec.score_table(
+        policy.costs,
+        {"truth": ["a"], "prediction": ["b"], "confidence": [1]},
+        policy=recommending(policy, "expected-cost"),
+    )
+    assert (scored.cost(r=2), "since expected-cost needs a probability" in scored.to_markdown()) == (2, True)
+
+
+def test_scores_of_another_kind_can_be_declared(policy):
+    with pytest.raises(costspec.InputError, match='scores="logits"'):
+        policy.decide(r=2, probabilities=[-3, 9, 1])
+    assert policy.decide(r=2, probabilities=[-3, 9, 1], scores="logits") == "b"
+    assert costspec.least_cost(policy.costs, r=2, probabilities={"b": 9, "a": -3}, scores="logits") == "b"
+    table = {"truth": ["b"], "a": [-3], "b": [9], "c": [1]}
+    assert costspec.score_table(policy.costs, table, policy=policy, scores="logits").cost(r=2) == 0
+
+
+def tuned_on(factor):
+    costspec.tune(costs_of(), TRUTH, PREDICTION, confidence=np.array(CONFIDENCE) * factor).save("policy.json")
+    return costspec.load_policy("policy.json")
+
+
+@pytest.mark.parametrize(("factor", "confidence"), [(1, [20]), (1, [0.9, 0.8, 5]), (100, [0.9]), (100, [0.9, 0.2] * 9)])
+def test_another_scale_is_refused_in_serving_as_in_scoring(factor, confidence):
+    policy = tuned_on(factor)
+    names = ["fee"] * len(confidence)
+    with pytest.raises(costspec.InputError, match="different scales"):
+        policy.decide("all", 5, prediction=names, confidence=confidence)
+    with pytest.raises(costspec.InputError, match="different scales"):
+        costspec.score_table(
+            policy.costs, {"truth": names, "prediction": names, "confidence": confidence}, policy=policy
+        )
+
+
+def test_what_may_be_the_same_scale_is_served():
+    def served(policy, *confidence, name="fee"):
+        return policy.decide("uniform", 5, prediction=[name] * len(confidence), confidence=confidence).tolist()
+
+    assert served(tuned_on(1), 1.00001, 0) == served(tuned_on(100), 95, 0.5) == ["fee", "HANDOFF"]
+    assert served(tuned_on(1), 99, name="HANDOFF") == served(tuned_on(100), 0) == ["HANDOFF"]
+    assert served(tuned_on(4), 20) == ["fee"]
+    saw_low_ones = costspec.tune(costs_of(), ["fee"] * 3, ["fee", "fee", "atm"], confidence=[90, 80, 0.5])
+    assert served(saw_low_ones, 0.9) == ["HANDOFF"]
+    with pytest.raises(costspec.InputError, match="different scales"):
+        served(saw_low_ones, *[0.9] * 10)
+
+
+def test_a_policy_that_does_not_state_its_scale_is_judged_by_its_thresholds():
+    policy = costspec.load_policy(ROOT / "tests/stored/v1/policy.json")
+    assert policy.decide("all", 5, prediction="fee", confidence=3) == "fee"
+    with pytest.raises(costspec.InputError, match="different scales"):
+        policy.decide("all", 5, prediction="fee", confidence=20)
+
+
+def test_an_index_means_the_same_in_every_function():
+    costs = costs_of("version: 1\nlabels: [a, b, c]\nout_of_scope: [z]\nseverity: {x: {truth: [a], times: 9}}")
+    classes = ["b", "z", "a"]
+    table = np.array([[0.99, 0, 0.01], [0, 1, 0], [0.05, 0, 0.95], [0.5, 0, 0.5]])
+    indices = costspec.least_cost(costs, "x", 2, probabilities=table, classes=classes, indices=True)
+    assert indices.tolist() == [0, 3, 2, 3]
+    truth = [2, 1, 0, 0]
+    expected = (18 + 1 + 2 + 1) / 4
+    assert costs.matrix("x", 2, classes=classes)[truth, indices].mean() == expected
+    assert costspec.score(costs, truth, indices, classes=classes).cost("x", 2) == expected
+    named = pd.DataFrame(table, columns=classes)
+    assert costspec.least_cost(costs, "x", 2, probabilities=named, indices=True).tolist() == [1, 3, 0, 3]
+    with pytest.raises(costspec.InputError, match='unknown prediction: "4"'):
+        costspec.score(costs, [0], [4], classes=classes)
+
+
+def test_a_policys_indices():
+    policy = costspec.tune(costs_of(SPEC + "unknown_prediction: wrong"), TRUTH, PREDICTION, confidence=CONFIDENCE)
+    arguments = {"scenario": "uniform", "r": [1, Fraction(1, 2)], "confidence": [1, 0.3]}
+    assert policy.decide(**arguments, prediction=["atm", "fee"], indices=True).tolist() == [[2, 3], [2, 1]]
+    numbered = policy.decide(**arguments, prediction=[0, 1], classes=["atm", "fee"], indices=True)
+    assert numbered.tolist() == [[0, 2], [0, 1]]
+    assert policy.decide("uniform", 1, prediction="atm", confidence=1, indices=True) == 2
+    assert policy.decide("uniform", [1, 2], prediction="atm", confidence=0.8).tolist() == ["atm", "HANDOFF"]
+    assert policy.decide(**arguments, prediction=["what", "who"]).tolist() == [["what", "HANDOFF"], ["what", "who"]]
+    for classes, name in ((None, "what"), (["atm"], "fee")):
+        with pytest.raises(costspec.InputError, match=f'"{name}" is not among .* no index'):
+            policy.decide("uniform", 1, prediction=name, confidence=1, classes=classes, indices=True)
+
+
+def test_a_tie_between_answering_and_handing_off_hands_off():
+    table = {"a": 0.75, "b": 0.25}
+    assert costspec.least_cost(costs_of(ABC), r=["3.99", 4], probabilities=table).tolist() == ["a", "HANDOFF"]
