@@ -7,6 +7,9 @@ import pytest
 from benchmarks.peers import plain_similarities
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.pipeline import make_union
 from support import (
     BANKING,
     EXAMPLES,
@@ -184,3 +187,23 @@ def test_a_tools_own_training_data(name, content):
         "audit", "cost.yaml", "--train", write(name, content), "--test", write("t.csv", "text,label\npay 5 now,fee")
     )
     assert (found["splits"]["train"]["messages"], found["overlaps"][0]["messages"]) == (1, 1)
+
+
+def test_a_mistakes_cosines_are_those_of_vectors_fitted_on_the_training_text_alone():
+    train = ["where is a cashpoint", "the machine kept my card", "my card is gone"]
+    asked = "zebra machine ate my card"
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    fitted = make_union(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), characters).fit(train)
+    expected = cosine_similarity(fitted.transform([asked]), fitted.transform(train[:2]))[0]
+    score = costspec.score(costs_of(), ["lost"], ["atm"])
+    found = costspec.mistakes(score, texts={"text": [asked]}, train={"text": train, "label": ["atm", "atm", "lost"]})
+    assert [example.similarity for example in found.listed[0].similar] == pytest.approx(sorted(expected, reverse=True))
+
+
+@pytest.mark.parametrize("texts", [["", " "], ["?", "!"]])
+def test_training_text_without_a_word(texts):
+    found = costspec.audit(costs_of(), train={"text": texts, "label": ["lost", "fee"]}, features="word")
+    assert found.similar_pairs == []
+    assert len(costspec.audit(costs_of(), train={"text": texts, "label": ["lost", "fee"]}).similar_pairs) == len(
+        texts[0]
+    )

@@ -1,6 +1,7 @@
 """The `costspec` command: finds a subcommand on demand, and turns errors into exit statuses."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -80,6 +81,7 @@ def cli() -> None:
 def run() -> None:
     """The program's entry point."""
     streams.guard()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # none bears on a spec, and looking for them is slow
     gc.set_threshold(200_000)  # imports and rows make many objects and few cycles
     try:
         cli(prog_name="costspec")
