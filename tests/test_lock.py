@@ -122,3 +122,10 @@ def test_version_1_files_still_open():
     table = [[0.9999, 0.0001, 0], [0.34, 0.33, 0.33]]
     assert policy.decide("all", 5, probabilities=table, method="expected-cost").tolist() == ["atm", "HANDOFF"]
     assert policy.decide("all", 5, prediction=["fee"] * 2, confidence=[1, 0.34]).tolist() == ["fee", "HANDOFF"]
+
+
+def test_a_version_1_policy_that_states_its_scale_still_opens():
+    policy = costspec.load_policy(ROOT / "tests/stored/v1-with-scale/policy.json")
+    assert policy.decide("uniform", 5, prediction=["fee"] * 2, confidence=[70, 69]).tolist() == ["fee", "HANDOFF"]
+    with pytest.raises(costspec.InputError, match="different scales"):
+        policy.decide("uniform", 5, prediction="fee", confidence=0.7)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.words import listing
 from costspec.sources.documents import dig, json_values
 from costspec.sources.files import File
@@ -15,7 +16,6 @@ ERRORS = "intent_errors.json"
 SUCCESSES = "intent_successes.json"
 _FILES = (REPORT, ERRORS, SUCCESSES)
 
-BEFORE_FALLBACK = "before the fallback: rasa test undoes it, so add @THRESHOLD to apply it again"
 _AVERAGES = {"macro avg", "micro avg", "weighted avg"}
 
 
@@ -79,7 +79,9 @@ def _table(folder: Path, listed_rows: list[_Row], unlisted_successes: dict[str, 
         columns["id"] = _ids(rows)
     table = known_table(str(folder), columns, lambda row: f"{folder}, message {rows[row].text!r}")
     table.lacks = {"confidence": f"a threshold needs {SUCCESSES}; run rasa test with --successes"}
-    table.unthresholded_note = BEFORE_FALLBACK
+    table.unthresholded_note = (
+        f"before the fallback: rasa test undoes it, so give {keyword('threshold')} to apply it again"
+    )
     table.has_built_ids = True
     return table
 
