@@ -172,7 +172,8 @@ def unpickled(score):
         (lambda costs: costspec.compare(scored(costs), unpickled(scored(costs))), "pickled .* unpaired=True"),
         (lambda costs: costspec.mistakes(unpickled(scored(costs))), "no rows, since it was pickled"),
         (lambda costs: costspec.mistakes(scored(costs, by=TRUTH).segments["fee"]), "part of another score"),
-        (lambda costs: costspec.mistakes(scored(costs, "best")), "give it as threshold="),
+        (lambda costs: pickle.dumps(costspec.compare(scored(costs), scored(costs, "best"))), "pickle its to_dict"),
+        (lambda costs: costspec.sklearn.scorer(costs, "all", 1, threshold=1)(object(), [], []), "predict_proba"),
         (lambda costs: costspec.mistakes(scored(costs), top=-1), "top must be a whole number"),
         (lambda costs: costspec.mistakes(costs), "expected what costspec.score"),
         (lambda costs: costspec.break_even((1, 2), (2, 1), "all"), "counts have no scenario"),
@@ -211,3 +212,8 @@ def test_mistakes_notices_changed_data():
     prediction[0] = "atm"
     with pytest.raises(costspec.InputError, match="changed after it was scored"):
         costspec.mistakes(score)
+
+
+def test_a_comparison_of_lines_crosses_to_another_process():
+    comparison = costspec.compare(scored(costs_of()), scored(costs_of(), 0.7), gate=True, r=5)
+    assert unpickled(comparison).to_dict() == comparison.to_dict()

@@ -240,3 +240,98 @@ def test_a_policys_indices():
 def test_a_tie_between_answering_and_handing_off_hands_off():
     table = {"a": 0.75, "b": 0.25}
     assert costspec.least_cost(costs_of(ABC), r=["3.99", 4], probabilities=table).tolist() == ["a", "HANDOFF"]
+
+
+VECTORS = [[0, 1.0, 0], [0, 0, 1.0], [1.0, 0, 0]]
+STRUCTS = [dict(zip("cab", row, strict=True)) for row in ([0, 0, 1.0], [1.0, 0, 0], [0, 1.0, 0])]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *(make(cells) for make in (pd.Series, pa.array) for cells in (VECTORS, STRUCTS)),
+        pl.DataFrame(STRUCTS, schema=dict.fromkeys("cab", float)).to_struct(),
+        pl.Series(VECTORS, dtype=pl.List(float)),
+        pl.Series(np.array(VECTORS)),
+        pa.chunked_array([VECTORS]),
+        pd.DataFrame(STRUCTS).to_records(index=False),
+    ],
+    ids=lambda column: type(column).__name__,
+)
+def test_a_column_whose_cells_are_rows(column):
+    decided = costspec.least_cost(costs_of(ABC), r=2, probabilities=column, classes=list("abc"))
+    assert decided.tolist() == list("bca")
+
+
+def test_classes_that_are_numbers():
+    costs, classes = costs_of("version: 1\nlabels: [0, 1, 2]\nr: [2]"), [2, 0, 1]
+    for row in ({2: 1, 0: 0, 1: 0}, {0: 0, 1: 0, 2: 1}, pd.Series([1.0, 0, 0]), [1, 0, 0]):
+        assert costspec.least_cost(costs, probabilities=row, classes=classes) == "2"
+    # In a table, columns that count from 0 are positions, as its truths then are.
+    assert costspec.score_table(costs, {"truth": [0], 0: [1], 1: [0], 2: [0]}, classes=classes).intents[2].f1 == 1
+    named = {"truth": [2], 2: [1], 0: [0], 1: [0]}
+    with pytest.raises(costspec.InputError, match="a name or a position; leave out classes="):
+        costspec.score_table(costs, named, classes=classes)
+    assert costspec.score_table(costs, named).intents[2].f1 == 1
+
+
+def test_a_tables_columns_may_be_numbered_as_polars_numbers_them():
+    table = pl.DataFrame(np.array([[0.9, 0.1, 0]])).with_columns(truth=pl.lit("c"))
+    assert costspec.score_table(costs_of(ABC), table, classes=list("cab")).right == 1
+
+
+def test_a_steps_threshold_scores_as_the_policy_does():
+    costs = costs_of(ABC)
+    data = {"truth": list("aaaa"), "prediction": list("baab"), "confidence": [0.9, 0.8, 0.7, 0.6]}
+    policy = costspec.tune(costs, **data)
+    steps = [policy.step(r=r) for r in ("0.5", 2, 9)]
+    assert [step.answers for step in steps] == ["all", "some", "none"]
+    scores = [costspec.score(costs, **data, threshold=step.threshold) for step in steps]
+    assert [score.to_dict()["systems"][0]["handed"] for score in scores] == [0, 1, 4]
+    assert [step["threshold"] for step in reloaded_steps(policy)] == [None, 0.7, None]
+
+
+def reloaded_steps(policy):
+    return recommending(policy, "threshold").to_dict()["steps"]
+
+
+def test_class_numbers_never_pass_for_invented_answers():
+    costs = costs_of(SPEC + "unknown_prediction: wrong")
+    policy = costspec.tune(costs, TRUTH, PREDICTION, confidence=CONFIDENCE)
+    for prediction in (0, [0], np.array([0]), pl.Series([0])):
+        with pytest.raises(costspec.InputError, match="with classes="):
+            policy.decide("all", 1, prediction=prediction, confidence=[1])
+    with pytest.raises(costspec.InputError, match="with classes="):
+        costspec.score(costs, ["fee", "atm"], ["1", "0"])
+    assert policy.decide("all", 1, prediction="0", confidence=1) == "0"
+    assert costspec.score(costs, ["fee", "atm"], ["1", "atm"]).wrong == 1
+
+
+def test_one_message_may_have_an_empty_cell_as_a_row_may():
+    policy = costspec.tune(costs_of(SPEC + "empty_prediction: handoff"), TRUTH, PREDICTION, confidence=CONFIDENCE)
+    assert policy.decide("all", 1, prediction="HANDOFF", confidence=None) == "HANDOFF"
+    assert policy.decide("all", 1, prediction=None, confidence=0.9) == "HANDOFF"
+    with pytest.raises(costspec.InputError, match="an answer has no confidence"):
+        policy.decide("all", 1, prediction="fee")
+
+
+def test_logs_and_shares_are_not_taken_for_each_other():
+    shares = np.linspace(0.1, 1, 12)
+    names = ["fee"] * 12
+    for tuned, served in ((np.log(shares), shares), (shares, np.log(shares))):
+        policy = recommending(costspec.tune(costs_of(), ["atm"] * 4 + names[4:], names, confidence=tuned), "threshold")
+        assert policy.decide("uniform", 5, prediction=names, confidence=tuned).tolist() == ["HANDOFF"] * 4 + names[4:]
+        with pytest.raises(costspec.InputError, match="different scales"):
+            policy.decide("uniform", 5, prediction=names, confidence=served)
+
+
+def test_probabilities_are_refused_as_logits(policy):
+    with pytest.raises(costspec.InputError, match='say scores="probabilities"'):
+        policy.decide(r=2, probabilities=CAB, scores="logits")
+    assert policy.decide(r=2, probabilities=[0.5, 0.3, 0.21], scores="logits") == "HANDOFF"
+
+
+def test_the_mistakes_of_a_policy_are_those_of_its_decisions(policy):
+    table = {"truth": list("aab"), "a": [0, 0.4, 0], "b": [1, 0.6, 1], "c": [0, 0, 0]}
+    score = costspec.score_table(policy.costs, table, policy=recommending(policy, "expected-cost"))
+    assert [len(costspec.mistakes(score, r=r).listed) for r in (1, 10)] == [2, 1]

@@ -10,6 +10,7 @@ from costspec.api.arguments import Classes, class_names, read_threshold
 from costspec.api.score import score
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real
+from costspec.errors import InputError
 
 __all__ = ["Scorer", "scorer"]
 
@@ -28,6 +29,8 @@ class Scorer:
         confidence = None
         if self.threshold is None:
             prediction = estimator.predict(messages)
+        elif not hasattr(estimator, "predict_proba"):
+            raise InputError("a threshold needs predict_proba; wrap the estimator in CalibratedClassifierCV")
         else:
             probabilities = estimator.predict_proba(messages)
             prediction = np.asarray(estimator.classes_)[probabilities.argmax(axis=1)]
@@ -43,7 +46,7 @@ def scorer(
     scenario: str | None = None,
     r: Real | None = None,
     *,
-    threshold: float | None = None,
+    threshold: Real | None = None,
     classes: Classes = None,
 ) -> Scorer:
     """Minus the cost per message, since scikit-learn maximises.

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
-from math import isfinite
+from math import inf, isfinite
+from sys import float_info
 
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact
@@ -41,6 +42,8 @@ def named_columns(**by_role: str | None) -> dict[str, str]:
 
 def read_threshold(written: object, what: str = "threshold") -> float:
     """From a number, or from text such as 0.7 or 70%."""
+    if isinstance(written, float) and written == inf:  # a step that hands everything off; JSON has no infinity
+        return float_info.max
     with suppress(ValueError):
         threshold = read_number(written)
         if isfinite(threshold):

@@ -14,7 +14,7 @@ from costspec.evaluation.findings import Extent, finish
 from costspec.evaluation.gate import GateFindings, GateTest, Verdict, gate_overrides, gate_settings, run_gate
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
-from costspec.evaluation.ranking import Cheapest, cheapest_ranges
+from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_ranges
 from costspec.evaluation.selection import Ratios, Scenarios, Selection, scenario_names, sorted_ratios
 from costspec.evaluation.system import System
 from costspec.language.spec import GateSettings
@@ -71,6 +71,11 @@ class Comparison(Result):
             selection = selection.overridden_by(*gate_overrides(selection.costs, gate))
             self._gate = run_gate(self._with_the_first, gate)
         self._selection = with_prices(selection, systems)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if not are_lines(self._systems):
+            raise InputError("a comparison of systems that adapt to r needs their rows; pickle its to_dict() instead")
+        return vars(self)
 
     def __bool__(self) -> bool:
         return self.gate is None or bool(self.gate)

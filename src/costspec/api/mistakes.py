@@ -16,10 +16,9 @@ from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Scenarios, Selection
 from costspec.inspection.audit import Split
 from costspec.inspection.mistakes import Mistake, MistakesFindings, Training, find_mistakes
-from costspec.keywords import keyword
 from costspec.render import mistakes as render
 from costspec.render.blocks import Block
-from costspec.sources.parts import Reading, Request, read_messages
+from costspec.sources.parts import Reading, read_messages
 
 
 class Mistakes(Result):
@@ -69,8 +68,6 @@ def mistakes(
     """
     scored = scored_by(system)
     entry = scored.require_entry()
-    if entry.adapter is not None:
-        raise InputError(f"mistakes needs one threshold; find it with tune, then give it as {keyword('threshold')}")
     costs = system.costs
     selection = with_prices(Selection.of(costs, scenario, r), [scored.system])
     own = entry.predictions.reading
@@ -78,7 +75,11 @@ def mistakes(
     columns = {**own.hints.columns, **named_columns(truth=truth, id=id, text=text)}
     reading = replace(own, hints=replace(own.hints, columns=columns, matrix_rows=None, lenient=True))
     messages = resolve(costs, _rows(entry, texts, reading))
-    decisions = messages.predicted.at(entry.threshold)
+    if entry.adapter is None:
+        decisions = messages.predicted.at(entry.threshold)
+    else:
+        messages, decide, _ = entry.adapter.apply(messages)
+        decisions = decide(selection.focus).decisions
     scored.require_unchanged(Counts.of(messages.truths, [decisions], messages.rows.count), 0, selection.focus)
     training = None
     if train is not None:
@@ -89,13 +90,14 @@ def mistakes(
         )
     top = whole_number(top, "top", lowest=0)
     description = scored.system.description
-    return Mistakes(find_mistakes(selection, messages, description, intent=intent, top=top, training=training))
+    findings = find_mistakes(selection, messages, decisions, description, intent=intent, top=top, training=training)
+    return Mistakes(findings)
 
 
 def _rows(entry: Entry, texts: Any, reading: Reading) -> Rows:
     """Every row, with whatever can be shown of it."""
     shown = ("id", "text") if texts is None else ("id",)
-    request = Request(confidence=entry.threshold is not None, optional=shown)
+    request = entry.every_row._replace(optional=shown)
     try:
         rows = entry.predictions.rows(request._replace(optional=(*shown, "confidence")))
     except InputError:  # without a threshold, confidences are only shown, so unusable ones are left out

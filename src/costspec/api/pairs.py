@@ -1,7 +1,7 @@
 """Pairing two scored systems, message by message."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -83,7 +83,11 @@ def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
     counts = joint(any_point)
     a.require_unchanged(counts, 0, any_point)
     b.require_unchanged(counts, 1, any_point)
-    return joint if adapts else lambda _: counts
+    return joint if adapts else partial(_everywhere, counts)
+
+
+def _everywhere(counts: Counts, point: Point) -> Counts:
+    return counts
 
 
 def _decided(scored: Scored, rows: Rows) -> tuple[Messages, Decider]:

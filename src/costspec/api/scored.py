@@ -59,11 +59,6 @@ class Score(Result):
         return self._system.costs
 
     @property
-    def threshold(self) -> float | None:
-        """The confidence below which it hands off, if it has one such."""
-        return self._system.description.threshold
-
-    @property
     def adapts(self) -> bool:
         """Whether its decisions depend on the scenario and r."""
         return isinstance(self._system, AdaptiveSystem)

@@ -8,10 +8,12 @@ from fractions import Fraction
 from sys import float_info
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from costspec.errors import InputError
 from costspec.language.limits import MAX_EXPONENT
 
-Real = float | Fraction | Decimal | str
+Real = float | Fraction | Decimal | str | np.number[Any]
 
 
 def exact(number: Real, what: str = "r") -> Fraction:

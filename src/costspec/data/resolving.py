@@ -23,7 +23,15 @@ _SHOWN = 20
 
 def resolve(costs: Costs, rows: Rows) -> Messages:
     """Labelled predictions."""
-    return Messages(resolve_truths(costs, rows), resolve_predictions(costs, rows))
+    messages = Messages(resolve_truths(costs, rows), resolve_predictions(costs, rows))
+    # The spec's setting is for the odd invented answer, and not for a whole column of class numbers.
+    unknown = messages.predicted.unknown
+    if not rows.numbering and unknown > 1 and unknown == rows.messages:
+        column = rows.names["prediction"]
+        present = rows.each_count() > 0
+        if all(class_number(column.names[code] or "") is not None for code in np.unique(column.codes[present])):
+            raise RowError(*_unknown_names(costs, rows, "prediction", present))
+    return messages
 
 
 def resolve_truths(costs: Costs, rows: Rows) -> Truths:

@@ -30,7 +30,12 @@ class Step(NamedTuple):
 
     @property
     def threshold(self) -> float | None:
-        """The lowest confidence that is answered; None unless it answers `some`."""
+        """As `score` takes it: the lowest confidence that is answered, None to answer all, or infinity for none."""
+        return inf if self.answers == "none" else self.confidence
+
+    @property
+    def confidence(self) -> float | None:
+        """The lowest that is answered; None unless it answers `some`."""
         return self.cut if self.answers == "some" else None
 
     @property

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import Flags
-from costspec.costs.axes import Cells
+from costspec.costs.axes import Cells, Decisions
 from costspec.data.messages import Messages
 from costspec.data.precision import as_printed
 from costspec.data.rows import Rows
@@ -86,6 +86,7 @@ class MistakesFindings:
 def find_mistakes(
     selection: Selection,
     messages: Messages,
+    decisions: Decisions,
     description: Description,
     *,
     intent: object | None,
@@ -94,7 +95,7 @@ def find_mistakes(
 ) -> MistakesFindings:
     """With `intent`, those that bear on its precision and its recall. A `top` of 0 lists all."""
     costs = selection.costs
-    cells = Cells(messages.truths, messages.predicted.at(description.threshold))
+    cells = Cells(messages.truths, decisions)
     tally = Tally(messages, cells.decisions)
     kinds = {"wrong answers": cells.wrong}
     figures = None

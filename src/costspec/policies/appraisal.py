@@ -37,6 +37,7 @@ class Choice:
     r: Fraction
     method: str
     answers: Answers
+    # As in `Step`; None for a method that has none.
     threshold: float | None
     # The lowest and highest threshold around it that cost at most 5% more on validation.
     band: tuple[float, float] | None
@@ -96,9 +97,11 @@ class Appraisal:
         fitted = self.tuning.fitted
         by_method = [self._choices(method) for method in fitted.methods.values()]
         choices = [choice for at_one_point in zip(*by_method, strict=True) for choice in at_one_point]
-        thresholds = [step.threshold for name in self.selection.scenarios for step in fitted.baseline.steps(name)]
+        thresholds = [step.confidence for name in self.selection.scenarios for step in fitted.baseline.steps(name)]
         for choice in choices:
-            thresholds += [choice.threshold, *(choice.band or ())]
+            thresholds += choice.band or ()
+            if choice.answers == "some":
+                thresholds.append(choice.threshold)
         asked = None
         if self.asked is not None:
             asked = ask(self.asked, self._sweep, self.selection, self._held_out)
@@ -133,7 +136,7 @@ class Appraisal:
             curve = None
             if steps:
                 chosen = [step_at(steps, r) for r in self.selection.r]
-                also = [step.threshold for step in chosen if step.threshold is not None]
+                also = [step.confidence for step in chosen if step.confidence is not None]
                 curve = self._sweep.curve(scenario, _THRESHOLDS_FOR_BANDS, also)
             for point in self.selection.points_in(scenario):
                 choices.append(self._choice(method, point, seen.at(point).tally, unseen.at(point).tally, curve))

@@ -38,7 +38,7 @@ class CheapestThreshold(Method):
 
         def at(point: Point) -> Decided:
             step = step_at(self.by_scenario[point.scenario], point.r)
-            return Decided(predicted.at(step.bar), step.threshold)
+            return Decided(predicted.at(step.bar), step.confidence)
 
         return at
 
@@ -49,7 +49,7 @@ class CheapestThreshold(Method):
     def store(self) -> Any:
         """Each r as an exact fraction."""
         return {
-            scenario: [{"from_r": str(s.start), "answers": s.answers, "threshold": s.threshold} for s in steps]
+            scenario: [{"from_r": str(s.start), "answers": s.answers, "threshold": s.confidence} for s in steps]
             for scenario, steps in self.by_scenario.items()
         }
 

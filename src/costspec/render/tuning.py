@@ -15,7 +15,7 @@ from costspec.render.footer import columns_note, footer
 
 
 def _threshold(step: Step | Choice, printable: Mapping[float, str]) -> str:
-    if step.threshold is not None:
+    if step.answers == "some" and step.threshold is not None:
         return printable.get(step.threshold, repr(step.threshold))
     return "answer all" if step.answers == "all" else "hand off all"
 
@@ -40,7 +40,7 @@ def _lead(findings: TuningFindings) -> list[Block]:
     fitted = findings.fitted
     baseline, *others = _choices_at(findings, findings.selection.focus)
     action = _threshold(baseline, findings.printable)
-    if baseline.threshold is not None:
+    if baseline.answers == "some":
         action = f"answer from a confidence of {action}"
     lines = [
         f"For {figures.place(findings.selection.focus)}: {action}.",

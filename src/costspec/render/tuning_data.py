@@ -17,7 +17,7 @@ def policy_data(selection: Selection, fitted: FittedMethods) -> Data:
             "from_r": number(step.start),
             "to_r": number(end),
             "answers": step.answers,
-            "threshold": step.threshold,
+            "threshold": step.confidence,
         }
         for scenario in selection.scenarios
         for step, end in with_ends(fitted.baseline.steps(scenario))
@@ -31,7 +31,7 @@ def _choice(choice: Choice, recommended: str) -> Data:
         "r": number(choice.r),
         "method": choice.method,
         "answers": choice.answers,
-        "threshold": choice.threshold,
+        "threshold": choice.threshold if choice.answers == "some" else None,
         "band": None if choice.band is None else list(choice.band),
         "validation_cost": choice.validation_cost,
         "test_cost": choice.expected.value,

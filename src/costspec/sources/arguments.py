@@ -39,6 +39,9 @@ def read_arguments(
     """
     require_kind(scores)
     columns = {role: cells for role, cells in by_role.items() if cells is not None}
+    if probabilities is None and columns and all(map(_is_one_cell, columns.values())):
+        # For one message, None is an empty cell, as it would be in a list.
+        columns = {"prediction": None, "confidence": None} | columns
     if probabilities is None:
         is_complete = "prediction" in columns and "confidence" in columns
     else:
@@ -51,6 +54,8 @@ def read_arguments(
         if "confidence" in columns and _is_one_cell(columns["confidence"]):
             columns["confidence"] = [columns["confidence"]]
     rows = replace(rows_of(_ORIGIN, columns, numbered(_ORIGIN)), numbering=classes)
+    if classes is None and "prediction" in columns:
+        _refuse_class_numbers(naming, columns["prediction"], rows)
     if probabilities is None:
         return Arguments(rows, single)
     class_scores = read_class_scores(probabilities)
@@ -60,6 +65,16 @@ def read_arguments(
     column_classes = class_scores.classes(naming, classes, usual_classes)
     checked = as_probabilities(class_scores.table, column_classes, scores, rows.place)
     return Arguments(with_probabilities(rows, checked, naming), single or class_scores.single)
+
+
+def _refuse_class_numbers(naming: Naming, prediction: Any, rows: Rows) -> None:
+    """Integers that are none of the spec's names. As unknown predictions they might be served without a word."""
+    if isinstance(prediction, list | tuple):
+        are_integers = all(isinstance(cell, int | np.integer) for cell in prediction)
+    else:
+        are_integers = str(getattr(prediction, "dtype", "")).lower().startswith(("int", "uint"))
+    if are_integers and len(rows) and not any(map(naming.spelt, rows.names["prediction"].names)):
+        raise InputError("the predictions are integers; give the names of the classes, in order, with classes=")
 
 
 def _is_one_cell(value: object) -> bool:

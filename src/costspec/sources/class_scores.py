@@ -31,33 +31,42 @@ class ClassScores:
     labels: Sequence[str] | None = None
     # Whether one message was given by itself, and not as a table of one row.
     single: bool = False
+    # Whether the labels are only those that pandas gives to columns without names.
+    unnamed: bool = False
 
     def classes(
         self, naming: Naming, numbering: Sequence[str] | None, usual: Sequence[str] | None = None
     ) -> tuple[str, ...]:
         """The class of each column: by its name, else by `numbering`, else in the `usual` order."""
         order = numbering or usual
-        if self.labels is not None:
-            as_names = [class_of_column(label, naming, None) for label in self.labels]
-            if None not in as_names and (not numbering or as_names == list(numbering)):
-                return naming.classes(as_names)
-            named = [class_of_column(label, naming, order) for label in self.labels]
-            if None not in named:
-                return naming.classes(named)
-            if not _are_placeholders(self.labels) or (any(as_names) and not all(map(_is_number, self.labels))):
-                stranger = self.labels[named.index(None)]
-                if order or not _is_number(stranger):
-                    raise InputError(
-                        f"the probabilities name {quote(stranger)}, which is not in the spec "
-                        f"({naming.hint(stranger)}); mend the name, or leave that column out"
-                    )
+        labels = None if self.unnamed and order else self.labels
+        if labels and (named := _classes_by_label(labels, naming, numbering, order)):
+            return named
         if not order:
             raise InputError(f"give {keyword('classes')}, in the order of the probabilities' columns")
         return tuple(order)
 
 
-def _is_number(label: str) -> bool:
-    return class_number(label) is not None
+def _classes_by_label(
+    labels: Sequence[str], naming: Naming, numbering: Sequence[str] | None, order: Sequence[str] | None
+) -> tuple[str, ...] | None:
+    """None where the labels only count the columns."""
+    as_names = [class_of_column(label, naming, None) for label in labels]
+    if None not in as_names and (not numbering or set(as_names) == set(numbering)):
+        return naming.classes(as_names)
+    as_positions = [class_of_column(label, naming, order) for label in labels]
+    if None not in as_positions:
+        return naming.classes(as_positions)
+    are_numbers = all(class_number(label) is not None for label in labels)
+    if are_numbers and not order:
+        return None
+    if _are_placeholders(labels) and (are_numbers or not any(as_names)):
+        return None
+    stranger = labels[as_positions.index(None)]
+    raise InputError(
+        f"the probabilities name {quote(stranger)}, which is not in the spec ({naming.hint(stranger)}); "
+        "mend the name, or leave that column out"
+    )
 
 
 def _are_placeholders(labels: Sequence[str]) -> bool:
@@ -68,14 +77,15 @@ def _are_placeholders(labels: Sequence[str]) -> bool:
 
 def read_class_scores(scores: Any) -> ClassScores:
     """From an array, a data frame, a series, a mapping, or a list of rows of any of these kinds."""
+    scores = _unnested(scores)
     if (named := _named_parts(scores)) is not None:
         if not named:
             raise InputError(_NO_TABLE)
         labels = [as_name(label) or "" for label, _ in named]
         parts = [part for _, part in named]
-        if np.ndim(parts[0]) == 0:
-            return ClassScores(_floats(parts)[None], labels, single=True)
-        return ClassScores(stacked([_floats(column) for column in parts]), labels)
+        single = np.ndim(parts[0]) == 0
+        table = _floats(parts)[None] if single else stacked([_floats(column) for column in parts])
+        return ClassScores(table, labels, single=single, unnamed=_has_default_labels(scores))
     if isinstance(scores, list | tuple) and scores:
         return _read_list(scores)
     try:
@@ -87,6 +97,28 @@ def read_class_scores(scores: Any) -> ClassScores:
     if table.dtype.kind != "f":
         table = _floats(table.ravel()).reshape(table.shape)
     return ClassScores(np.atleast_2d(table), single=table.ndim == 1)
+
+
+def _unnested(scores: Any) -> Any:
+    """One column whose cells are rows, such as lists or structs, as a list of those rows."""
+    library = library_of(scores)
+    if library == "pyarrow" and hasattr(scores, "type") and scores.type.num_fields:
+        return scores.to_pylist() if hasattr(scores.type, "names") else list(scores.to_numpy(zero_copy_only=False))
+    if library == "polars" and hasattr(scores, "dtype") and scores.dtype.is_nested():
+        return scores.struct.unnest() if hasattr(scores.dtype, "fields") else list(scores)
+    if library in ("pandas", "numpy") and getattr(scores, "ndim", None) == 1 and len(scores):
+        if getattr(scores.dtype, "names", None):
+            return {name: scores[name] for name in scores.dtype.names}
+        if isinstance(next(iter(scores)), Mapping | list | tuple | np.ndarray):
+            return list(scores)
+    return scores
+
+
+def _has_default_labels(scores: Any) -> bool:
+    if library_of(scores) != "pandas":
+        return False
+    labels = scores.keys()
+    return type(labels).__name__ == "RangeIndex" and list(labels) == list(range(len(labels)))
 
 
 def _named_parts(scores: Any) -> list[tuple[Any, Any]] | None:
@@ -126,7 +158,7 @@ def _read_named_rows(rows: Sequence[ClassScores]) -> ClassScores:
             raise InputError(f"the probabilities, row {number:,}: give every row one score for each of the same names")
         column_of = {label: column for column, label in enumerate(row.labels)}
         aligned.append(row.table[0, [column_of[label] for label in labels]])
-    return ClassScores(np.stack(at_one_precision(aligned)), labels)
+    return ClassScores(np.stack(at_one_precision(aligned)), labels, unnamed=all(row.unnamed for row in rows))
 
 
 def _floats(cells: Any) -> Floats:

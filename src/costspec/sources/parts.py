@@ -93,8 +93,20 @@ class Part:
                 classes[column] = name
         if len(classes) < 2 or 2 * len(classes) < len(self._naming.truths):
             return {}
+        self._refuse_two_meanings(list(classes))
         self._naming.classes(classes.values())
         return classes
+
+    def _refuse_two_meanings(self, columns: Sequence[str]) -> None:
+        """Where the classes are numbers, only columns that count up from 0 are surely positions."""
+        numbering = self._reading.classes
+        as_names = [class_of_column(column, self._naming, None) for column in columns]
+        as_positions = [class_of_column(column, self._naming, numbering) for column in columns]
+        if numbering and set(as_names) == set(numbering) and as_positions not in (as_names, list(numbering)):
+            raise InputError(
+                f"{self.table.name}: its columns are named after the classes, which are numbers, so an integer could "
+                f"be a name or a position; leave out {keyword('classes')} if they are names"
+            )
 
     def find(self, role: str) -> str | None:
         """The column that plays this role, if one does."""

@@ -17,8 +17,11 @@ from costspec.sources.arrays import of_one_length
 
 KINDS = ("probabilities", "log-probabilities", "logits")
 
-_PREFIX = re.compile(r"^(p|probs?|proba|probabilit(y|ies)|scores?|logits?|logprobs?)[_.: ]", re.IGNORECASE)
+_PREFIX = re.compile(r"^(p|probs?|proba|probabilit(y|ies)|scores?|logits?|logprobs?|column)[_.: ]", re.IGNORECASE)
 _ROUNDING = 0.03
+# A few rows of logits may sum to about 1 by chance, but not to within this.
+_FEW_ROWS = 10
+_EXACTLY = 1e-4
 
 
 def class_of_column(column: str, naming: Naming, numbering: Sequence[str] | None) -> str | None:
@@ -46,6 +49,7 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
         if kind == "log-probabilities":
             table = np.exp(for_arithmetic(scores))
         elif kind == "logits":
+            _refuse_probabilities(scores, locate)
             table = np.exp(for_arithmetic(scores) - scores.max(axis=1, keepdims=True))
             table /= _row_sums(table)[:, None]
         totals = _row_sums(table)
@@ -62,6 +66,16 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
         f"every class, and declare other scores with {keyword('scores', 'logits')} or "
         f"{keyword('scores', 'log-probabilities')}"
     )
+
+
+def _refuse_probabilities(logits: Floats, locate: Locate) -> None:
+    """Any numbers pass for logits, and probabilities would come out all but flat."""
+    tolerance = _EXACTLY if len(logits) < _FEW_ROWS else _ROUNDING
+    if logits.size and logits.min() >= 0 and (np.abs(_row_sums(logits) - 1) <= tolerance).all():
+        raise InputError(
+            f"{locate(0)}: logits are expected, but these are probabilities, since every row sums to 1; "
+            f"say {keyword('scores', 'probabilities')}"
+        )
 
 
 def _row_sums(table: Floats) -> Floats:
