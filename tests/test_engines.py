@@ -257,7 +257,13 @@ def test_sql_finds_a_count_column_as_the_library_does(sql, more):
 
 @pytest.mark.parametrize(
     "more",
-    [{"count": [None, 9]}, {"count": [-1, 9]}, {"count": [1.5, 9.0]}, {"count": ["1.000", "9"]}, {"count": ["x", "9"]}],
+    [
+        {"count": [None, 9]},
+        {"count": [-1, 9]},
+        {"count": [1.5, 9.0]},
+        {"count": ["1.000", "9"]},
+        {"count": ["1e1", "9"]},
+    ],
 )
 def test_sql_counts_a_row_with_a_bad_count_as_unknown(sql, more):
     assert sql_and_library(sql, TWO_ROWS | more) == ((10, 1, None), None)
@@ -299,3 +305,23 @@ def test_for_simple_letters_lower_case_is_all_that_folding_does():
     assert len(letters) > 30_000
     lowered = duckdb.connect().execute("SELECT lower(?)", ["".join(letters)]).fetchone()[0]
     assert list(map(fold, letters)) == list(lowered) == list(fold("".join(letters)))
+
+
+def test_sql_does_not_overlook_the_engines_own_name_for_a_count(sql):
+    script = run("compile", write("s.yaml", LENIENT_ABC), "--to", "sql", "--table", "messages").stdout
+    columns = {key: cells * 2 for key, cells in TWO_ROWS.items()}
+    view = "CREATE OR REPLACE TEMPORARY VIEW messages AS SELECT truth, prediction{} FROM predictions {};"
+    assert sql(view.format("", "") + script, columns)[0][2:] == (4, 2, 2, 0, 0, 17.5)
+    assert sql(view.format(", count(*)", "GROUP BY 1, 2") + script, columns)[0][-2:] == (2, None)
+
+
+def test_sql_reads_a_structs_field_and_a_reserved_word_but_no_whole_struct_or_list(sql):
+    columns = {"order": ["a", "b"], "prediction": [{"name": "b"}] * 2, "listed": [["b"]] * 2}
+    for prediction, expected in (("prediction.name", (0, 17.5)), ("prediction", (2, None)), ("listed", (2, None))):
+        options = ("--to", "sql", "--truth", "order", "--prediction", prediction)
+        assert sql(run("compile", write("s.yaml", LENIENT_ABC), *options).stdout, columns)[0][-2:] == expected
+
+
+def test_sql_reads_a_whole_float_as_the_library_does(sql):
+    script = run("compile", write("s.yaml", LENIENT_ABC | {"labels": ["a", "-1", "0"]}), "--to", "sql").stdout
+    assert sql(script, {"truth": [-1, 0], "prediction": [-1.0, -0.0]})[0][-2:] == (0, 0)

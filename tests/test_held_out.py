@@ -52,11 +52,13 @@ def test_equal_figures_under_other_ids_are_other_messages():
     ("columns", "digits", "shared", "renumbered"),
     [
         (ALL, 1, 1499, False),
-        (ALL, 1, 2, False),
+        (ALL, 1, 3, False),
         (ALL, 1, 1499, True),
         (ALL[1:], 1, 300, True),
         (["id", *ONLY_FIGURES], 1, 1499, False),
         (["id", *ONLY_FIGURES], 6, 300, False),
+        (["id", *ONLY_FIGURES], 6, 450, True),
+        (ONLY_FIGURES, 6, 100, True),
         (ONLY_FIGURES, 6, 1499, True),
         (ONLY_FIGURES, 1, 1500, True),
     ],
@@ -77,3 +79,35 @@ def test_shared_messages_are_never_reported_as_held_out(columns, digits, shared,
 def test_real_splits_are_held_out(model):
     files = [f"--{split}={BANKING}/predictions/{model}.{split}.csv" for split in ("validation", "test")]
     assert run_json("tune", BANKING / "cost.yaml", *files, "--r", 5)["test_cost_from"] == "test"
+
+
+COPIES = {
+    "twice over": (ALL[1:], lambda rows: pd.concat([rows, rows])),
+    "twice over, without texts": (ONLY_FIGURES, lambda rows: pd.concat([rows, rows])),
+    "oversampled": (ALL[1:], lambda rows: rows.sample(4000, replace=True, random_state=0)),
+    "nine rows": (ALL[1:], lambda rows: rows[1:10]),
+    "rounded": (["id", *ONLY_FIGURES], lambda rows: rows.round(2)),
+    "float32": (ONLY_FIGURES, lambda rows: rows.astype({"confidence": "float32"})),
+    "one id": (["id", *ONLY_FIGURES], lambda rows: pd.concat([rows[:1], messages(2, 9).assign(id=rows.id + 5000)])),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_a_copy_is_recognised_after_small_changes(kind):
+    columns, copy = COPIES[kind]
+    assert tune(messages(1, 9), copy(messages(1, 9)), columns)["test_cost_from"] == "cross-validation"
+
+
+def sorted_and_sure(seed):
+    truth = np.repeat(list("abc"), 70)
+    prediction = np.where(np.random.default_rng(seed).random(210) < 0.96, truth, np.roll(truth, 70))
+    return pd.DataFrame({"id": range(210), "truth": truth, "prediction": prediction, "confidence": 0.95})
+
+
+def test_honest_splits_that_look_alike():
+    pairs = [
+        (sorted_and_sure(1), sorted_and_sure(2)),
+        [messages(seed, 4).assign(text="[redacted]") for seed in (1, 2)],
+        [messages(seed, 4).assign(text=["hi", *(f"{seed} {n}" for n in range(1499))]) for seed in (1, 2)],
+    ]
+    assert [tune(*pair, list(pair[0]))["test_cost_from"] for pair in pairs] == ["test"] * 3

@@ -141,6 +141,7 @@ def test_a_policy_is_stored_served_and_scored():
         ({"format_version": 2}, "unknown version 2"),
         ({"fingerprint": "v1:0"}, "was edited"),
         ({"thresholds": {}}, "damaged"),
+        ({"method": "oracle"}, 'no method "oracle"; upgrade'),
         ({"format": 1}, "not a costspec policy"),
     ],
 )

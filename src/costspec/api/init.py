@@ -83,8 +83,9 @@ def init(sources: Sequence[str], output: str) -> Starter:
     first = starter([read_labels(source, with_predictions=True) for source in sources])
     validate_text(first.text, output).require()
     if output != "-":
-        write(output, first.text.encode(), None)
-        schema = Path(output).with_name(SCHEMA_FILE)
-        if not schema.exists():
+        # The schema first: a spec that is left behind by a failure would stop the next try.
+        schema = Path(output).parent / SCHEMA_FILE
+        if not schema.exists() and not Path(output).exists():
             write(schema, schema_text().encode(), None)
+        write(output, first.text.encode(), None)
     return first

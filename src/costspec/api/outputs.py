@@ -2,6 +2,7 @@
 
 import os
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from costspec.errors import InputError
@@ -46,10 +47,11 @@ def write(path: str | os.PathLike[str], data: bytes, signature: bytes | None, *,
     path = Path(path)
     try:
         if path.exists() and not path.is_file():  # a pipe or a device; a folder fails here
-            path.write_bytes(data)
+            with suppress(BrokenPipeError):  # its reader has all that it wants
+                path.write_bytes(data)
             return
         if path.exists():
             _require_replaceable(path, signature, force=force)
         _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}; check the folder") from None
+        raise InputError(f"{path}: cannot be written: {error.strerror}; check the folder, and the room in it") from None

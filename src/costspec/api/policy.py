@@ -17,8 +17,9 @@ from costspec.data.resolving import resolve_predictions
 from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Selection
 from costspec.evaluation.steps import Step, step_at
+from costspec.language.words import quote
 from costspec.policies.appraisal import Appraisal, Choice
-from costspec.policies.fitted import FittedMethods
+from costspec.policies.fitted import METHODS, FittedMethods
 from costspec.render import tuning, tuning_data
 from costspec.render.blocks import Block
 from costspec.sources.arguments import read_arguments
@@ -172,6 +173,8 @@ def load_policy(path: str | os.PathLike[str]) -> Policy:
 def read_policy(path: str) -> FittedMethods:
     """What a policy file holds."""
     with POLICY.reading(path) as (spec, fields):
+        if isinstance(name := fields["method"], str) and name not in (method.name for method in METHODS):
+            raise InputError(f"{path}: this release has no method {quote(name)}; upgrade costspec")
         return FittedMethods.restore(spec, fields)
 
 

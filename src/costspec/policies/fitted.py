@@ -79,7 +79,8 @@ class FittedMethods:
     def restore(spec: Spec, stored: Mapping[str, Any]) -> "FittedMethods":
         """From a policy file's table and fields. Damage may raise a `ValueError`, `LookupError` or `TypeError`."""
         costs = Costs(_in_order(spec, stored["decisions"]))
-        methods = {each.name: each.restore(costs, stored[each.key]) for each in METHODS if stored.get(each.key)}
+        present = [method for method in METHODS if stored.get(method.key) is not None]
+        methods = {method.name: method.restore(costs, stored[method.key]) for method in present}
         baseline = methods[METHODS[0].name]
         if "scale" not in stored:
             thresholds = [step.bar for scenario in costs.scenarios for step in baseline.steps(scenario)]

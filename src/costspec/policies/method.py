@@ -41,7 +41,7 @@ class Method(ABC):
 
     @abstractmethod
     def store(self) -> Any:
-        """All that `restore` needs, as JSON's types."""
+        """All that `restore` needs, as JSON's types, and not None."""
 
     @classmethod
     @abstractmethod

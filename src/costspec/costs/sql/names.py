@@ -46,9 +46,19 @@ def _meaning(costs: Costs, name: str) -> tuple[object, ...]:
 
 
 def as_cell(column: str) -> str:
-    """A column as text, in which a float's NaN is a null."""
-    is_nan = f"lower(typeof({column})) IN ('float', 'double') AND lower(CAST({column} AS STRING)) LIKE '%nan'"
-    return f"CASE WHEN {is_nan} THEN NULL ELSE CAST({column} AS STRING) END"
+    """A column as text, as `as_name` gives it. A list or a struct becomes text that SQL cannot judge."""
+    kind = f"lower(typeof({column}))"
+    cell = f"CAST({column} AS STRING)"
+    number = f"TRY_CAST({cell} AS DOUBLE)"
+    return f"""CASE WHEN {matches(kind, "(struct|map|array)[(<].*|.*]")} THEN chr(1)
+      WHEN {kind} NOT IN ('float', 'double') THEN {cell}
+      WHEN {number} % 1 = 0 THEN coalesce(CAST(TRY_CAST({number} AS BIGINT) AS STRING), {cell})
+      WHEN NOT isnan({number}) THEN {cell} END"""
+
+
+def matches(cell: str, pattern: str) -> str:
+    """Whether the pattern matches the whole cell."""
+    return f"{_part(cell, f'(?:{pattern})', 0)} = {cell}"
 
 
 def _part(cell: str, pattern: str, group: int = 1) -> str:
@@ -66,7 +76,7 @@ def spellings(role: str, *, numbered: bool) -> str:
     """Columns derived from `ROLE_trimmed`: the class number that it is, and its folded form if SQL can know that."""
     cell = f"{role}_trimmed"
     number = f"CAST(TRY_CAST({_part(cell, CLASS_NUMBER)} AS INT) AS STRING)" if numbered else "CAST(NULL AS STRING)"
-    is_simple = f"{_part(cell, f'[{SIMPLE_LETTERS}{_SPACE}]*', 0)} = {cell}"
+    is_simple = matches(cell, f"[{SIMPLE_LETTERS}{_SPACE}]*")
     return f"{number} AS {role}_number,\n    CASE WHEN {is_simple} THEN lower({cell}) END AS {role}_folded"
 
 

@@ -17,10 +17,13 @@ from costspec.language.words import quote
 FORMAT_VERSION = 1
 
 # Columns that count messages; that may; and that show each row to be one message.
-COUNTS = ("count", "counts", "count_star")
-MAY_BE_COUNTS = ("n", "freq", "frequency", "cnt", "messages", "size", "len", "total")
+COUNTS = ("count", "counts", "count_star", "_count")
+MAY_BE_COUNTS = ("n", "freq", "frequency", "cnt", "num", "number", "messages", "size", "len", "total")
 ONE_PER_MESSAGE = ("id", "message_id", "uuid", "text", "utterance", "message", "query")
 _ABSENT = "'(no such column)'"
+_ROW = "costspec_row"
+# A whole number as the library reads it, or as Spark prints a large float.
+_COUNT = " *[0-9]+([.](0|00|0000+|[0-9]+E[0-9]+))? *"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,36 +47,50 @@ def _below(query: Query) -> str:
     """Null where the confidence is missing or no number."""
     if query.threshold is None:
         return "FALSE"
-    confidence = f"TRY_CAST(CAST({query.confidence} AS STRING) AS DOUBLE)"  # through text, so that a FLOAT 0.7 is 0.7
+    # Through text, so that a FLOAT 0.7 is 0.7.
+    confidence = f"TRY_CAST(CAST({_ROW}.{query.confidence} AS STRING) AS DOUBLE)"
     return f"CASE WHEN NOT isnan({confidence}) THEN {confidence} < {double(query.threshold)} END"
 
 
 def _groups(query: Query) -> str:
-    """The table's rows, counted by what they hold. `each` is how many messages one of them stands for, as text."""
-
-    def select(each: str) -> str:
-        return f"""SELECT {names.as_cell(query.truth)} AS truth_cell,
-    {names.as_cell(query.prediction)} AS prediction_cell,
-    {_below(query)} AS below,
-    {each} AS each_cell
-  FROM {query.table}"""
-
+    """The table's rows, counted by what they hold. `each_cell` is how many messages one stands for, as text."""
+    cells = f"""{names.as_cell(f"{_ROW}.{query.truth}")} AS truth_cell,
+    {names.as_cell(f"{_ROW}.{query.prediction}")} AS prediction_cell,
+    {_below(query)} AS below"""
     if query.count:
-        rows = f"({select(f'CAST({query.count} AS STRING)')}) p"
-    else:
-        # A column that the table lacks resolves to its stand-in. Neither dialect has another way to ask.
-        taken = {query.truth.lower(), query.prediction.lower(), query.confidence.lower()}
-        counts, doubts, proofs = (
-            [name for name in kind if name not in taken] for kind in (COUNTS, MAY_BE_COUNTS, ONE_PER_MESSAGE)
+        rows = (
+            f"(SELECT {cells},\n    CAST({_ROW}.{query.count} AS STRING) AS each_cell\n  FROM {query.table} {_ROW}) p"
         )
-        stand_ins = ", ".join(f"{_ABSENT} AS {name}" for name in (*counts, *doubts, *proofs))
-        cases = [f"WHEN {_has([name])} THEN CAST({name} AS STRING)" for name in counts]
-        cases.append(f"WHEN {_has(proofs)} OR NOT ({_has(doubts)}) THEN '1'")
-        each = "CASE " + "\n      ".join(cases) + " END"
-        rows = f"(SELECT {stand_ins}) absent,\n  LATERAL ({select(each)}) p"
+    else:
+        rows = _with_any_count(query, cells)
     return f"""SELECT p.truth_cell AS truth, p.prediction_cell AS prediction, p.below, p.each_cell, count(*) AS alike
   FROM {rows}
   GROUP BY 1, 2, 3, 4"""
+
+
+def _with_any_count(query: Query, cells: str) -> str:
+    """The rows of a table that may or may not have a column of counts. The dialects share no way to list columns.
+
+    So a name that the table lacks resolves to its stand-in, further out. And the name that an engine itself gives
+    to count(*), which needs quoting, shows in a natural join: that then finds no partner, and the count is unknown.
+    """
+    taken = {query.truth.lower(), query.prediction.lower(), query.confidence.lower()}
+    counts = [name for name in COUNTS if name not in taken]
+    doubts = [name for name in MAY_BE_COUNTS if name not in taken]
+    proofs = [name for name in ONE_PER_MESSAGE if name not in taken]
+    stand_ins = ", ".join(f"{_ABSENT} AS {name}" for name in (*counts, *doubts, *proofs))
+    cases = ["WHEN costspec_partner IS NULL THEN NULL"]
+    cases += [f"WHEN {_has([name])} THEN CAST({name} AS STRING)" for name in counts]
+    cases.append(f"WHEN {_has(proofs)} OR NOT ({_has(doubts)}) THEN '1'")
+    each = "\n      ".join(cases)
+    return f"""(SELECT {stand_ins}) costspec_absent,
+  LATERAL (SELECT {cells},
+    CASE {each} END AS each_cell
+  FROM (SELECT *, 0 AS costspec_key FROM {query.table}) {_ROW}
+  NATURAL LEFT JOIN (
+    SELECT 0 AS costspec_key, 1 AS costspec_partner, count(*) FROM costspec_names WHERE FALSE
+  ) costspec_probe
+  ) p"""
 
 
 def _has(columns: Sequence[str]) -> str:
@@ -106,7 +123,7 @@ def _scoring(costs: Costs, query: Query, *, numbered: bool) -> str:
 ), spelt AS (
   SELECT *, {names.spellings("truth", numbered=numbered)},
     {names.spellings("prediction", numbered=numbered)},
-    CASE WHEN each_number BETWEEN 0 AND 1e15 AND each_number % 1 = 0 AND trim(each_cell) NOT LIKE '%.000'
+    CASE WHEN each_number BETWEEN 0 AND 1e15 AND each_number % 1 = 0 AND {names.matches("each_cell", _COUNT)}
       THEN CAST(each_number AS BIGINT) END AS each_count
   FROM trimmed
 ), named AS (
