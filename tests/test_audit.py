@@ -207,3 +207,11 @@ def test_training_text_without_a_word(texts):
     assert len(costspec.audit(costs_of(), train={"text": texts, "label": ["lost", "fee"]}).similar_pairs) == len(
         texts[0]
     )
+
+
+def test_a_similar_pairs_severities_go_each_way():
+    found = costspec.audit(
+        costs_of(), train={"text": ["my card", "my cash"], "label": ["lost", "atm"]}, scenarios="all"
+    )
+    (pair,) = found.to_dict()["similar_pairs"]
+    assert (pair["a"], pair["severity"]) == ("lost", [{"scenario": "all", "a_as_b": 5, "b_as_a": 1}])

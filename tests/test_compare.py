@@ -181,3 +181,29 @@ def test_python_compare_pairs_by_id_and_notices_changed_data():
 )
 def test_default_names(paths, names):
     assert list(default_names(paths).values()) == names
+
+
+@pytest.mark.parametrize("threshold", [0.5, "best"])
+def test_a_systems_own_price_is_in_every_figure_but_that_of_handing_everything_off(threshold):
+    costs = costs_of(SPEC + "handoff: {price: 4}")
+    free, priced = (
+        costspec.score(costs, TRUTH, PREDICTION, confidence=CONFIDENCE, threshold=threshold, by=TRUTH, price=price)
+        for price in (0, 8)
+    )
+    for unpaired in (False, True):
+        assert costspec.compare(free, priced, unpaired=unpaired).difference("all", 5).value == 2
+    assert priced.at("all", 5).segments["fee"].cost("all", 5) == free.at("all", 5).segments["fee"].cost("all", 5) + 2
+    assert {span["system"] for span in priced.to_dict()["cheapest"]} == {"hand off everything"}
+
+
+def test_the_teams_parts_add_up_to_the_difference():
+    (pair,) = run_json("compare", "cost.yaml", "p.csv", "p.csv@0.7", "--scenario", "all", "--r", 2)["pairs"]
+    assert [team["part"] for team in pair["teams"]] == pytest.approx([-8.4 / 8, 0, -1 / 8])
+
+
+def test_a_system_that_adapts_is_compared_anew_at_each_r():
+    run("tune", "cost.yaml", "--validation", "p.csv", "-o", "tuned.json")
+    write_csv("q.csv", ROWS[::-1])
+    found = run_json("compare", "cost.yaml", "p.csv", "q.csv@tuned.json", "--scenario", "uniform", "--r", 1.5, "--r", 5)
+    # Four wrong and one handed; against one wrong and four handed, and then six handed.
+    assert [each["difference"] for each in found["pairs"][0]["differences"]] == [(5.5 - 7) / 8, (6 - 21) / 8]

@@ -80,3 +80,11 @@ def test_one_system_without_confidences_or_teams_and_one_at_its_best(open_report
     assert "as much as handing off 62.5% of all messages" in page.inner_text("#verdict")
     assert (page.is_visible("#thresholds"), page.is_visible("#teams")) == (False, False)
     assert open_report("cost.yaml", "p.csv@best", "p.csv").is_visible("#against-threshold svg")
+
+
+def test_the_heat_map_has_truths_down_and_answers_across():
+    run("report", "cost.yaml", "p.csv", "--scenario", "all", "--r", 2, "-o", "r.html")
+    data = json.loads(Path("r.html").read_text("utf-8").partition('id="data">')[2].partition("</script>")[0])
+    teams, costs = data["scenarios"][0]["teams"][0][0]
+    assert teams == ["cards", "cash", "(out of scope)"]
+    assert costs == [[pytest.approx(2.4 / 8), 10 / 8, 0], [0, 0, 0], [0, 2 / 8, 0]]

@@ -215,3 +215,19 @@ def test_results_display_in_a_notebook_and_in_markdown_as_text():
     assert "&lt;img src=x&gt;" in score._repr_html_()
     assert "| &lt;img src=x&gt;\\|\\*@\u2060octocat |" in score.to_markdown()
     assert "<img" not in score._repr_html_() + score.to_markdown()
+
+
+def test_the_extra_row_is_shared_among_the_strata():
+    costs = costs_of("version: 1\nlabels: [a, b]\ntraffic: {a: 0.2}")
+    score = costspec.score(costs, ["a", "b"], ["a", "b"], count=[50, 10**9])
+    assert score.interval(r=10)[1] == pytest.approx(0.2 * 10 * stats.beta.ppf(0.975, 0.2 * 0.75, 50), rel=0.1)
+
+
+def test_a_dear_hand_off_that_never_occurred_widens_the_interval():
+    score = costspec.score(costs_of("version: 1\nlabels: [a, b]\nhandoff: {costs: {b: 30}}"), ["a"] * 100, ["a"] * 100)
+    assert score.interval(r=2)[1] == pytest.approx(30 * stats.beta.ppf(0.975, 0.75, 100), rel=0.06)
+
+
+def test_a_predicted_class_whose_name_is_a_number_is_not_read_as_a_position():
+    costs = costs_of("version: 1\nlabels: [0, a]")
+    assert costspec.score_table(costs, {"truth": [1], "0": [0.1], "1": [0.9]}, classes=["a", "0"]).right == 1

@@ -293,3 +293,26 @@ def test_python_tune_also_takes_its_own_confidence_beside_probabilities():
     assert costspec.tune(costs_of(), TRUTH, PREDICTION, confidence=CONFIDENCE, **table).step("uniform", 1).cut == 0.7
     with pytest.raises(costspec.InputError, match="needs prediction"):
         costspec.tune(costs_of(), TRUTH, confidence=CONFIDENCE, **table)
+
+
+def test_the_band_holds_every_neighbouring_threshold_within_five_percent():
+    # From the top: 10 right, then 1 wrong and 4 right, then 3 wrong, and 40 wrong at the bottom.
+    rows = [("fee", 0.9, 10), ("atm", 0.8, 1), ("fee", 0.7, 4), ("atm", 0.6, 2), ("atm", 0.5, 1), ("atm", 0.1, 40)]
+    write_csv("v.csv", [("fee", *row) for row in rows], (*HEADER[1:], "count"))
+    (choice,) = run_json("tune", "cost.yaml", "--validation", "v.csv", "--scenario", "uniform", "--r", 2)["results"]
+    # In hand-offs: 48 at 0.9, 49 at 0.8, 45 at 0.7, 47 at 0.6 and 48 at 0.5.
+    assert (choice["threshold"], choice["band"]) == (0.7, [0.6, 0.7])
+
+
+def test_a_threshold_that_was_asked_about_is_also_costed_on_test():
+    write_csv("t.csv", [("fee", "atm", 0.6), ("fee", "atm", 0.85), ("fee", "fee", 0.9)], HEADER[1:])
+    options = ("--threshold", 0.8, "--scenario", "uniform", "--r", 5)
+    (asked,) = run_json("tune", "cost.yaml", "--validation", "p.csv", "--test", "t.csv", *options)["given"]
+    assert asked["costs"][0]["test_cost"] == (1 + 5) / 3
+
+
+def test_files_of_probabilities_may_order_their_columns_differently():
+    write("a.csv", "truth,atm,lost,fee\natm,0.8,0.1,0.1\nlost,0.1,0.8,0.1\nfee,0.1,0.1,0.8\nfee,0,0,1\n")
+    write("b.csv", "truth,fee,atm,lost\natm,0.1,0.8,0.1\nlost,0.1,0.1,0.8\nfee,0.8,0.1,0.1\nfee,1,0,0\n")
+    found = run_json("tune", "cost.yaml", "--validation", "a.csv+b.csv", "--scenario", "uniform", "--r", 1)
+    assert [choice["validation_cost"] for choice in found["results"]] == [0, 0]

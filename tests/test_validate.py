@@ -152,3 +152,12 @@ def test_validate_imports_no_engine():
 def test_a_key_that_equals_an_inner_tag_is_only_a_key(text, codes):
     found = costspec.validate(write("s.yaml", f"version: 1\nlabels: [a, b]\n{text}")).diagnostics
     assert [each.code for each in found if each.severity == "error"] == codes
+
+
+def test_a_misspelling_is_found_among_many_labels():
+    labels = [
+        f"{verb}_{noun}_{n}" for n in range(200) for verb, noun in (("lost", "card"), ("top", "up"), ("pay", "fee"))
+    ]
+    spec = {"version": 1, "labels": [*labels, "beneficiary"], "at_risk": ["benefciary", "top_pu_137"]}
+    found = costspec.validate(write("s.yaml", spec | {"severity": {"at_risk": 2}})).diagnostics
+    assert [each.help for each in found] == ['did you mean "beneficiary"?', 'did you mean "top_up_137"?']

@@ -106,7 +106,8 @@ def _same_by_id(validation: Messages, test: Messages, contents: _Contents, valid
             return np.equal(contents.validation[validation_rows], contents.test[rows])
         same_cell = np.equal(validation.cells.keys[validation_rows], test.cells.keys[rows])
         confidences = validation.predicted.confidence[validation_rows], test.predicted.confidence[rows]
-        return np.logical_and(same_cell, np.isclose(*confidences, rtol=0, atol=_SAME_CONFIDENCE, equal_nan=True))
+        same: Flags = same_cell & np.isclose(*confidences, rtol=0, atol=_SAME_CONFIDENCE, equal_nan=True)
+        return same
 
     agreeing = agree(validation_rows)
     # Row numbers in two files that are sorted by truth agree about as well with their neighbours.
