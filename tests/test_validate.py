@@ -158,6 +158,6 @@ def test_a_misspelling_is_found_among_many_labels():
     labels = [
         f"{verb}_{noun}_{n}" for n in range(200) for verb, noun in (("lost", "card"), ("top", "up"), ("pay", "fee"))
     ]
-    spec = {"version": 1, "labels": [*labels, "beneficiary"], "at_risk": ["benefciary", "top_pu_137"]}
+    spec = {"version": 1, "labels": [*labels, "beneficiary"], "at_risk": ["beneficiary_fee", "top_pu_137"]}
     found = costspec.validate(write("s.yaml", spec | {"severity": {"at_risk": 2}})).diagnostics
     assert [each.help for each in found] == ['did you mean "beneficiary"?', 'did you mean "top_up_137"?']
