@@ -55,11 +55,6 @@ class Axes:
         return Truths(self, np.arange(len(self.truth_names)))
 
     @property
-    def every_decision(self) -> "Decisions":
-        """In the order of the matrix's columns."""
-        return Decisions(self, np.arange(len(self.decision_names)))
-
-    @property
     def handoff(self) -> "Decisions":
         """The hand-off, as a single decision that broadcasts."""
         return Decisions(self, np.array(self._handoff))
