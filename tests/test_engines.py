@@ -276,6 +276,11 @@ def test_sql_does_not_guess_at_a_column_that_may_count(sql):
     assert sql_and_library(sql, TWO_ROWS | {"n": [-1, 9]}, "--count", "n", count="n") == ((10, 1, None), None)
 
 
+@pytest.mark.parametrize("name", ["rows", "num_rows", "Num_Messages", "number_of_rows", "number_of_messages"])
+def test_sql_doubts_a_groups_size_as_the_library_does(sql, name):
+    assert sql_and_library(sql, TWO_ROWS | {name: [10, 990]}) == ((2, 2, None), None)
+
+
 def test_sql_reads_names_as_the_library_does(sql):
     spellings = ["a\n", "\tA \r\n", " b", "3.0", " 3.00", "CAFÉ", "handoff", "\n", None, "a b", "a\nb", "カード", "0"]
     columns = {"truth": ["a", " A\n", "b", "3.0", "3", "café", *["b"] * 7], "prediction": spellings}

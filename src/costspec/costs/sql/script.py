@@ -18,7 +18,10 @@ FORMAT_VERSION = 1
 
 # Columns that count messages; that may; and that show each row to be one message.
 COUNTS = ("count", "counts", "count_star", "_count")
-MAY_BE_COUNTS = ("n", "freq", "frequency", "cnt", "num", "number", "messages", "size", "len", "total")
+MAY_BE_COUNTS = (
+    *("n", "freq", "frequency", "cnt", "num", "number", "messages", "rows", "size", "len", "total"),
+    *(f"{word}_{noun}" for word in ("num", "num_of", "number", "number_of") for noun in ("rows", "messages")),
+)
 ONE_PER_MESSAGE = ("id", "message_id", "uuid", "text", "utterance", "message", "query")
 _ABSENT = "'(no such column)'"
 _ROW = "costspec_row"
