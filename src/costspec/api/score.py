@@ -29,6 +29,7 @@ def score(
     classes: Classes = None,
     count: Any = None,
     id: Any = None,
+    repeats: bool = False,
     by: Any = None,
     price: Real = 0,
     name: str = "system",
@@ -47,7 +48,7 @@ def score(
     columns |= {role: list(cells) for role, cells in columns.items() if isinstance(cells, Iterator)}
     table = known_table("the data", columns)
     table.lacks = {"confidence": "a threshold needs confidences; pass confidence="}
-    reading = Reading(classes=class_names(costs, classes))
+    reading = Reading(classes=class_names(costs, classes), repeats=repeats)
     return _scored(costs, Entry.of(name, Predictions(table, costs.naming, reading), threshold), price)
 
 
@@ -64,6 +65,7 @@ def score_table(
     text: str | None = None,
     count: str | None = None,
     by: str | None = None,
+    repeats: bool = False,
     truths: Any = None,
     classes: Classes = None,
     scores: str | None = None,
@@ -84,7 +86,7 @@ def score_table(
         truth=truth, prediction=prediction, confidence=confidence, id=id, text=text, count=count, segment=by
     )
     hints = Hints(columns=columns, sheet=sheet, matrix_rows=rows)
-    reading = Reading(hints=hints, classes=class_names(costs, classes), truths=truths)
+    reading = Reading(hints=hints, classes=class_names(costs, classes), truths=truths, repeats=repeats)
     adapter = None
     if policy is not None:
         fitted = fitted_methods_of(policy)

@@ -70,6 +70,7 @@ class DataOptions:
     sheet: str | None = None
     truths: str | None = None
     rows: str | None = None
+    repeats: bool = False
 
     def reading(self, costs: "Costs") -> "Reading":
         """The same for `sources`."""
@@ -83,6 +84,7 @@ class DataOptions:
             classes=class_names(costs, self.classes),
             scores=self.scores or Reading.scores,
             truths=self.truths,
+            repeats=self.repeats,
         )
 
 
@@ -155,6 +157,7 @@ PREDICTIONS: list[Decorator] = [
         help="What a column per class holds. Default: probabilities, or what the policy was tuned on.",
     ),
     sheet,
+    click.option("--repeats", is_flag=True, help="Rows that share an id are tries at one message, or turns."),
 ]
 SYSTEMS: list[Decorator] = [
     *PREDICTIONS,

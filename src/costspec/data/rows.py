@@ -43,7 +43,7 @@ class Rows:
     """Columns of one length. Names are as the data spells them; `data/resolving.py` finds what they mean."""
 
     origin: str
-    # By role: truth, prediction, id, text, segment.
+    # By role: truth, prediction, id, text, segment; and unit, where rows that share one are not independent.
     names: Mapping[str, Coded]
     confidence: Floats | None = None
     # How many messages each row stands for; None for one each.
@@ -107,7 +107,7 @@ class Rows:
 
     def grouped(self, thresholds: Sequence[float]) -> "Rows":
         """Rows that no threshold tells apart, as one. Names need resolving only after this."""
-        roles = [role for role in ("truth", "prediction", "segment") if role in self.names]
+        roles = [role for role in ("truth", "prediction", "segment", "unit") if role in self.names]
         columns: list[Codes] = [(self.names[role].codes, len(self.names[role].names)) for role in roles]
         confidence = None
         if thresholds and self.confidence is not None:

@@ -27,6 +27,8 @@ class Reading:
     # A table that holds the truths, where the predictions have none; and the argument that gives one.
     truths: Any = None
     truths_keyword: str = "truths"
+    # Whether rows that share an id are one unit. The id column is then also read as the role "unit".
+    repeats: bool = False
 
     def __post_init__(self) -> None:
         require_kind(self.scores)
@@ -139,6 +141,8 @@ class Part:
             optional += ["id", "text"]
         derived = self._derived_roles(request)
         chosen = {role: self._require(role) for role in required if role not in derived}
+        if self._reading.repeats:
+            chosen["unit"] = self._require("id")
         return chosen | {role: column for role in optional if role not in derived and (column := self.find(role))}
 
     def score_columns(self, request: Request) -> list[str]:
