@@ -11,8 +11,9 @@ from costspec.cli import console
 def command(sources: tuple[str, ...], output: str) -> None:
     """Write a first spec, and the schema that editors use. No file is ever overwritten.
 
-    LABELS is a list of names, a table, a predictions file, a mapping of teams to intents, or an export
-    from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU or Lex V2. FILE#COLUMN picks a column.
+    LABELS is a list of names, a config, a table, a predictions file, a mapping of teams to intents, or an
+    export from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU, LUIS or Lex V2. FILE#COLUMN picks a
+    column, and FILE#KEY a list in JSON or YAML.
     """
     from costspec.api.init import init
 

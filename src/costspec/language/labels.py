@@ -17,6 +17,8 @@ class LabelSet:
     names: Sequence[str]
     # Whether a name's position is its class number.
     ordered: bool = False
+    # Whether the names were gathered from messages, where one label may be spelt in several ways.
+    observed: bool = False
     # What the source itself marks. Only `init` uses these: a spec must say so in its own text.
     fallbacks: Sequence[str] = ()
     out_of_scope: Sequence[str] = ()

@@ -97,12 +97,24 @@ class Export:
 
 
 def _files_under(top: str) -> list[str]:
-    """Their paths from this folder. Hidden folders are left out."""
+    """Their paths from this folder, through links too, and each file once. Hidden folders are left out."""
+    real_top = Path(top).resolve()
+    # A link to the folder itself, or to one above it, would be a loop.
+    seen = {str(folder) for folder in (real_top, *real_top.parents)}
+
+    def is_new(folder: str, name: str) -> bool:
+        target = os.path.realpath(os.path.join(folder, name))
+        if target in seen:
+            return False
+        seen.add(target)
+        return True
+
     paths = []
-    for folder, subfolders, names in os.walk(top):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        for name in names:
-            paths.append(Path(folder, name).relative_to(top).as_posix())
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        subfolders[:] = [name for name in sorted(subfolders) if not name.startswith(".") and is_new(folder, name)]
+        for name in sorted(names):
+            if is_new(folder, name):
+                paths.append(Path(folder, name).relative_to(top).as_posix())
         if len(paths) > _MAX_MEMBERS:
             raise InputError(f"{top}: more than {_MAX_MEMBERS:,} files; name the export's own folder")
     return paths

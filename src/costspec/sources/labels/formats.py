@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from costspec.errors import InputError
 from costspec.language.labels import LabelSet
-from costspec.sources.labels import column, huggingface, lists, rasa, vendors
+from costspec.sources.labels import column, config, huggingface, lists, rasa, vendors, watson
 from costspec.sources.labels.export import Export
 
 Reader = Callable[[Export], LabelSet | None]
@@ -15,11 +16,14 @@ Reader = Callable[[Export], LabelSet | None]
 READERS: tuple[Reader, ...] = (
     vendors.read_dialogflow,
     vendors.read_lex,
-    vendors.read_azure,
-    vendors.read_watson,
     huggingface.read,
+    config.read_part,
+    vendors.read_azure,
+    vendors.read_luis,
+    watson.read,
     rasa.read,
     lists.read_data,
+    config.read,
 )
 
 
@@ -39,7 +43,7 @@ def read_labels(name: str, *, with_predictions: bool = False) -> LabelSet:
 
 def _read_any_format(name: str, *, with_predictions: bool) -> LabelSet:
     # Tables and text come last, since almost any file can pass for one of them.
-    readers: list[Reader] = [*READERS, partial(column.read, with_predictions=with_predictions), lists.read_text]
+    readers: list[Reader] = [*READERS, partial(_read_table, with_predictions=with_predictions), lists.read_text]
     with closing(Export(name)) as export:
         for read in readers:
             labels = read(export)
@@ -47,8 +51,16 @@ def _read_any_format(name: str, *, with_predictions: bool) -> LabelSet:
                 return labels
     raise InputError(
         f"{name}: no label set in a known format; give a list of names (text or JSON), a table, or an "
-        "export from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU or Lex V2"
+        "export from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU, LUIS or Lex V2"
     )
+
+
+def _read_table(export: Export, *, with_predictions: bool) -> LabelSet | None:
+    labels = column.read(export, with_predictions=with_predictions)
+    if labels is None:
+        return None
+    # A table that gives its names an order lists each of them once.
+    return replace(labels, observed=not labels.ordered)
 
 
 def read_classes(name: str) -> Sequence[str]:
@@ -57,6 +69,6 @@ def read_classes(name: str) -> Sequence[str]:
     if not labels.ordered:
         raise InputError(
             f"{name}: this source does not number its names from 0, so it cannot give the order of the classes; "
-            "use a list in the model's order, or its id2label"
+            "use a list in the model's order (FILE#KEY picks one in JSON or YAML), or its id2label"
         )
     return labels.names

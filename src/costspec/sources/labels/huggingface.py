@@ -1,6 +1,5 @@
 """Hugging Face: a model's `config.json`, a dataset card, or `dataset_infos.json`."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,16 +8,19 @@ from costspec.language.labels import LabelSet
 from costspec.language.words import quote, quoted
 from costspec.sources.documents import dig
 from costspec.sources.labels.export import Export
-from costspec.sources.labels.lists import in_order
+from costspec.sources.labels.lists import are_placeholders, in_order, refuse_placeholders
 
 
 def read(export: Export) -> LabelSet | None:
     """The class names of a model or a dataset, from one file or from the folder that holds it."""
     for document in _documents(export):
+        if export.part and not export.is_bundle and _has_numbering(document):
+            # The part is a key like any other.
+            return None
         class_lists = _class_lists(document)
         if class_lists:
             labels = _choose(class_lists, export)
-            _refuse_placeholders(labels, export.name)
+            refuse_placeholders(labels, export.name)
             return labels
     return None
 
@@ -35,8 +37,8 @@ def _class_lists(document: Any) -> dict[str, Any]:
     """Every list of class names, by `config/feature`."""
     if not isinstance(document, dict):
         return {}
-    if "id2label" in document or "label2id" in document:
-        return {"id2label": document.get("id2label") or document.get("label2id")}
+    if _has_numbering(document):
+        return _numberings(document)
     class_lists = {}
     for config in _configs(document):
         config_name = dig(config, "config_name") or "default"
@@ -45,6 +47,22 @@ def _class_lists(document: Any) -> dict[str, Any]:
             if names:
                 class_lists[f"{config_name}/{feature_name}"] = names
     return class_lists
+
+
+def _has_numbering(document: Any) -> bool:
+    return bool(dig(document, "id2label") or dig(document, "label2id"))
+
+
+def _numberings(document: dict[str, Any]) -> dict[str, Any]:
+    """Both must agree, except in a model's own config: its pipeline reads `id2label`, and the other is often stale."""
+    by_id = document.get("id2label")
+    by_name = document.get("label2id")
+    is_model = bool(document.keys() & {"model_type", "architectures"})
+    if not by_id:
+        return {"label2id": by_name}
+    if is_model or not isinstance(by_name, dict) or are_placeholders(by_name):
+        return {"id2label": by_id}
+    return {"id2label": by_id, "label2id": by_name}
 
 
 def _configs(document: dict[str, Any]) -> list[Any]:
@@ -85,11 +103,3 @@ def _choose(class_lists: dict[str, Any], export: Export) -> LabelSet:
         example = quote(f"{export.name}#{first_key}", 200)
         raise InputError(f"{export.name}: choose one of its label sets, {quoted(class_lists)}, as in {example}")
     return choices[0]
-
-
-def _refuse_placeholders(labels: LabelSet, origin: str) -> None:
-    if all(re.fullmatch(r"LABEL_\d+", name) for name in labels.names):
-        raise InputError(
-            f"{origin}: LABEL_0, LABEL_1 and so on are placeholders, not names; "
-            "give the list of names that the model was trained with"
-        )

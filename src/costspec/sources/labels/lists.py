@@ -1,7 +1,8 @@
 """Lists and mappings of names, in text, JSON or YAML."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,10 +14,6 @@ from costspec.language.words import quote
 from costspec.sources.documents import Repeats
 from costspec.sources.labels.export import Export
 
-# A list may stand under one of these keys, alone in its document.
-_WRAPPER_KEYS = {"labels", "intents", "classes", "names"}
-# Lists under one of these keys are the columns of a table, not teams.
-_COLUMN_KEYS = {"truth", "prediction", "label", "y_true", "y_pred"}
 # How far past one name to look for the next.
 _GAP = 1000
 
@@ -27,15 +24,11 @@ class _Span(NamedTuple):
 
 
 def read_data(export: Export) -> LabelSet | None:
-    """A JSON or YAML list of names, a mapping between names and numbers, or each team's list."""
-    document = export.document
-    if isinstance(document, dict) and len(document) == 1 and document.keys() <= _WRAPPER_KEYS:
-        (document,) = document.values()
-    labels = in_order(document, export.name)
-    if labels is None:
-        return _by_team(document, export.name)
-    is_json = export.text.lstrip().startswith(("[", "{"))
-    return replace(labels, locate=_locator(export, labels.names, is_json=is_json))
+    """A JSON or YAML list of names, or a mapping between names and numbers."""
+    labels = in_order(export.document, export.name)
+    if labels is None or export.part:
+        return None
+    return located(labels, export)
 
 
 def read_text(export: Export) -> LabelSet | None:
@@ -44,7 +37,7 @@ def read_text(export: Export) -> LabelSet | None:
         return None
     lines = export.text.replace("\r", "\n").split("\n")
     names = list(filter(None, map(str.strip, lines)))
-    return LabelSet(names, ordered=True, locate=_locator(export, names, is_json=False))
+    return located(LabelSet(names, ordered=True), export)
 
 
 def in_order(numbered: Any, origin: str) -> LabelSet | None:
@@ -52,8 +45,7 @@ def in_order(numbered: Any, origin: str) -> LabelSet | None:
     if isinstance(numbered, list) and _are_names_or_numbers(numbered):
         return LabelSet([str(name) for name in numbered], ordered=True)
     if isinstance(numbered, dict) and _are_names_or_numbers(numbered.values()):
-        if isinstance(numbered, Repeats):
-            raise InputError(f"{origin}: {quote(numbered.repeated)} is given twice; keep one")
+        refuse_repeats(numbered, origin)
         return by_number(numbered)
     return None
 
@@ -63,42 +55,47 @@ def _are_names_or_numbers(values: Iterable[Any]) -> bool:
     return all(type(value) in (str, int) for value in values)
 
 
-def _by_team(document: Any, origin: str) -> LabelSet | None:
-    """The names of a mapping from each team to a list of its members."""
-    if not isinstance(document, dict) or document.keys() & _COLUMN_KEYS:
-        return None
-    teams = {}
-    names: list[str] = []
-    for team, members in document.items():
-        if not isinstance(members, list):
-            return None
-        labels = in_order(members, origin)
-        if labels is None:
-            return None
-        teams[team] = labels.names
-        names += labels.names
-    return LabelSet(names, teams=teams)
+def refuse_repeats(mapping: dict[str, Any], origin: str) -> None:
+    """Refuses an object in which a key came twice."""
+    if isinstance(mapping, Repeats):
+        raise InputError(f"{origin}: {quote(mapping.repeated)} is given twice; keep one")
 
 
-def _locator(export: Export, names: Sequence[str], *, is_json: bool) -> Callable[[int], Place]:
-    """Finds the names in the text, in order, once a place is asked for."""
+def are_placeholders(names: Iterable[str]) -> bool:
+    """Whether these are what Hugging Face writes for a model that was given no names."""
+    return all(re.fullmatch(r"LABEL_\d+", name) for name in names)
+
+
+def refuse_placeholders(labels: LabelSet, origin: str) -> None:
+    """Refuses a label set of nothing but placeholders."""
+    if labels.names and are_placeholders(labels.names):
+        raise InputError(
+            f"{origin}: LABEL_0, LABEL_1 and so on are placeholders, not names; "
+            "give the list of names that the model was trained with"
+        )
+
+
+def located(labels: LabelSet, export: Export, *, after: str = "") -> LabelSet:
+    """The label set, able to find its names in the text once a place is asked for. They follow the key `after`."""
     source = Source(export.name, export.text)
+    is_json = export.document is not None and export.text.lstrip().startswith(("[", "{"))
 
     @cache
     def spans() -> list[_Span]:
-        return _find_in_turn(source.text, names, is_json=is_json)
+        start = max(source.text.find(after), 0)
+        return _find_in_turn(source.text, labels.names, start, is_json=is_json)
 
     def locate(position: int) -> Place:
         span = spans()[position]
         return source.place_at(span.start, span.length)
 
-    return locate
+    return replace(labels, locate=locate)
 
 
-def _find_in_turn(text: str, names: Sequence[str], *, is_json: bool) -> list[_Span]:
+def _find_in_turn(text: str, names: Sequence[str], start: int, *, is_json: bool) -> list[_Span]:
     """Where each name is written. One that cannot be found is placed just after the one before."""
     spans = []
-    end = 0
+    end = start
     for name in names:
         spellings = [name]
         if is_json:

@@ -1,10 +1,14 @@
 """Rasa: `domain.yml`, a folder of domain files, or `nlu.yml`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from costspec.language.labels import LabelSet
 from costspec.sources.documents import dig, listed
 from costspec.sources.labels.export import Export
+
+# How YAML writes a null.
+_NO_SETTINGS = ("", "~", "null")
 
 
 def read(export: Export) -> LabelSet | None:
@@ -30,20 +34,24 @@ def _domain_intents(documents: list[Any]) -> list[Any]:
     intents = []
     for document in documents:
         for item in listed(document, "intents"):
-            if isinstance(item, dict):
-                # An intent with settings is a one-key map.
-                intents.append(next(iter(item), None))
-            else:
+            if not isinstance(item, dict):
                 intents.append(item)
+            elif item:
+                # An intent with settings maps its name to them. `name: greet` is some other tool's list.
+                name, settings = next(iter(item.items()))
+                if not isinstance(settings, str) or settings in _NO_SETTINGS:
+                    intents.append(name)
     return intents
 
 
 def _training_intents(documents: list[Any]) -> list[str]:
-    intents = []
-    for document in documents:
-        for item in listed(document, "nlu"):
-            intent = dig(item, "intent")
-            if isinstance(intent, str):
-                # faq/hours is the intent faq.
-                intents.append(intent.partition("/")[0])
-    return intents
+    return [intent for document in documents for intent, _ in intent_items(listed(document, "nlu"))]
+
+
+def intent_items(items: list[Any]) -> Iterator[tuple[str, Any]]:
+    """The items of training data that belong to an intent, each with its name. Synonyms and regexes do not."""
+    for item in items:
+        intent = dig(item, "intent")
+        if isinstance(intent, str):
+            # faq/hours is the intent faq.
+            yield intent.partition("/")[0], item

@@ -1,4 +1,4 @@
-"""The exports of hosted assistants: Dialogflow, Amazon Lex, Azure CLU and Watson."""
+"""The exports of hosted assistants: Dialogflow, Amazon Lex, Azure CLU and LUIS."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ def read_dialogflow(export: Export) -> LabelSet | None:
 
 def _dialogflow_agent(export: Export, members: list[str], *, name_key: str, fallback_key: str) -> LabelSet | None:
     intents = list(export.documents(members))
-    names = _names_of(intents, name_key)
+    names = names_of(intents, name_key)
     if not names:
         return None
     fallbacks = [intent[name_key] for intent in intents if intent.get(fallback_key)]
@@ -29,7 +29,7 @@ def _dialogflow_agent(export: Export, members: list[str], *, name_key: str, fall
 def read_lex(export: Export) -> LabelSet | None:
     """An Amazon Lex V2 bot, as a zip or a folder."""
     intents = list(export.documents(export.members("Intent.json")))
-    names = _names_of(intents, "name")
+    names = names_of(intents, "name")
     if not names:
         return None
     fallbacks = [intent["name"] for intent in intents if intent.get("parentIntentSignature") == "AMAZON.FallbackIntent"]
@@ -39,23 +39,30 @@ def read_lex(export: Export) -> LabelSet | None:
 
 def read_azure(export: Export) -> LabelSet | None:
     """An Azure conversational language understanding (CLU) project."""
-    names = _names_of(dig(export.document, "assets", "intents"), "category")
+    names = names_of(dig(export.document, "assets", "intents"), "category")
+    return _with_none(names)
+
+
+def read_luis(export: Export) -> LabelSet | None:
+    """A LUIS app."""
+    return _with_none(sorted(luis_intents(export.document)))
+
+
+def luis_intents(document: Any) -> list[str]:
+    """The intents of a LUIS app; empty for any other document."""
+    if dig(document, "luis_schema_version") is None and not names_of(dig(document, "utterances"), "intent"):
+        return []
+    return names_of(dig(document, "intents"), "name")
+
+
+def _with_none(names: list[str]) -> LabelSet | None:
+    """Every CLU project and LUIS app has None, for utterances that belong to no intent."""
     if not names:
         return None
-    # Every project has None, for utterances that belong to no intent.
     return LabelSet(names, out_of_scope=[name for name in names if name == "None"])
 
 
-def read_watson(export: Export) -> LabelSet | None:
-    """A Watson Assistant dialog skill."""
-    intents = dig(export.document, "intents") or dig(export.document, "workspace", "intents")
-    names = _names_of(intents, "intent")
-    if not names:
-        return None
-    return LabelSet(names)
-
-
-def _names_of(intents: Any, key: str) -> list[str]:
+def names_of(intents: Any, key: str) -> list[str]:
     """Each intent's name. Empty unless `intents` is a list of objects that all have one under this key."""
     if not isinstance(intents, list):
         return []
