@@ -8,11 +8,12 @@ from costspec.api.outputs import write
 from costspec.api.validate import validate_text
 from costspec.errors import InputError
 from costspec.language.labels import LabelSet
-from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope
+from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope, suggests_no_intent
 from costspec.language.schema import SCHEMA_FILE, schema_text
-from costspec.language.starter import starter_text
+from costspec.language.starter import starter_text, yaml_name
 from costspec.language.words import how_many, quote, quoted
 from costspec.sources.labels.formats import read_labels
+from costspec.sources.labels.merging import merge_spellings
 
 UNASSIGNED = "unassigned"
 
@@ -27,6 +28,7 @@ class Starter(NamedTuple):
 
 def starter(sources: Sequence[LabelSet]) -> Starter:
     """The spec for all of these label sets together."""
+    sources, spelling_notes = merge_spellings(sources)
     names = dict.fromkeys(name for source in sources for name in source.names)
     marked = {name for source in sources for name in source.out_of_scope}
     out_of_scope = dict.fromkeys(name for name in names if name in marked or is_out_of_scope(name))
@@ -37,7 +39,7 @@ def starter(sources: Sequence[LabelSet]) -> Starter:
     if not intents:
         raise InputError("these sources hold no intent, only fallback and out-of-scope names; give the label set")
     teams, team_notes = _teams(sources, intents)
-    notes = [*(note for source in sources for note in source.notes), *team_notes]
+    notes = [*(note for source in sources for note in source.notes), *spelling_notes, *team_notes]
     if fallbacks:
         notes.append(f"Declared as hand-off names: {quoted(fallbacks)}.")
     if out_of_scope:
@@ -46,6 +48,9 @@ def starter(sources: Sequence[LabelSet]) -> Starter:
         notes.append(
             "Predicting such a name now costs a hand-off. As an intent, it could count as a right answer, for free."
         )
+    doubtful = list(filter(suggests_no_intent, intents))
+    if doubtful:
+        notes.append(_how_to_declare(doubtful, has_teams=bool(teams)))
     text = starter_text(
         intents=intents,
         teams=teams,
@@ -57,6 +62,19 @@ def starter(sources: Sequence[LabelSet]) -> Starter:
     if teams:
         size += f" in {how_many(len(teams), 'team')}"
     return Starter(text, size, notes)
+
+
+def _how_to_declare(names: Sequence[str], *, has_teams: bool) -> str:
+    """The note on intents whose names suggest that they are none. Only the user knows, so none is declared."""
+    example = yaml_name(names[0])
+    note = (
+        f"{quoted(names, 20)} may mean that no intent fits. Left as an intent, such a name can be a right answer, "
+        f"for free. If messages are labelled with it, declare it as in out_of_scope: [{example}]. "
+        f"If it is only predicted, as in handoff: {{names: [{DEFAULT_HANDOFF}, {example}]}}."
+    )
+    if has_teams:
+        note += " Then take it out of its team."
+    return note
 
 
 def _teams(sources: Sequence[LabelSet], intents: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:

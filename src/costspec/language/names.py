@@ -1,6 +1,7 @@
 """Matching names: loosely, by likeness, and against the well-known ones."""
 
 import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,13 @@ DEFAULT_HANDOFF = "HANDOFF"
 _FEW = 500
 _FALLBACKS = {"nlu_fallback", "fallbackintent", "amazon.fallbackintent", "default fallback intent"}
 _OUT_OF_SCOPE = {"oos", "out_of_scope", "out-of-scope", "no_nodes_detected"}
+# A name, in small letters alone, that says "nothing", perhaps with what was looked for: `other`, `no_intent_found`.
+_SOUGHT = "(intents?|match(es)?|label|class|category|answer)"
+_NO_INTENT = re.compile(
+    f".*fallback.*|(no|not){_SOUGHT}+(found|detected|matched)?"
+    f"|{_SOUGHT}?(none(oftheabove)?|null|others?|unk|unknown|unclear|irrelevant|anythingelse|oos|ood|offtopic"
+    f"|outof(scope|domain)|(un|not)(recogni[sz]ed|classified|matched|understood)){_SOUGHT}?"
+)
 
 
 def as_name(value: object) -> str | None:
@@ -47,6 +55,12 @@ def is_fallback(name: str) -> bool:
 def is_out_of_scope(name: str) -> bool:
     """Whether this is a usual label for messages that no intent fits."""
     return name.lower() in _OUT_OF_SCOPE
+
+
+def suggests_no_intent(name: str) -> bool:
+    """Whether the name probably means that no intent fits. It is only a hint: such a name can be a real intent."""
+    letters = re.sub(r"[\W_]+", "", fold(name[:200]))
+    return _NO_INTENT.fullmatch(letters) is not None
 
 
 def fold(name: str) -> str:
