@@ -1,6 +1,7 @@
 """`audit`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from costspec.api.arguments import Classes, class_names, named_columns, whole_number
@@ -85,11 +86,11 @@ def audit(
 
 def read_splits(costs: Costs, tables: Mapping[str, Any], reading: Reading) -> dict[str, Split]:
     """Those of the tables that are not None."""
-    splits = {
-        name: Split.of(costs, read_messages(table, reading, ["truth"], ["text", "count"]))
-        for name, table in tables.items()
-        if table is not None
-    }
+    splits = {}
+    for name, table in tables.items():
+        if table is not None:
+            of_split = replace(reading, hints=replace(reading.hints, split=name))
+            splits[name] = Split.of(costs, read_messages(table, of_split, ["truth"], ["text", "count"]))
     if not splits:
         raise InputError(f"give at least one of {listing(map(keyword, tables))}")
     return splits

@@ -63,6 +63,8 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
     notes = predictions.notes
     if not reads_confidence and predictions.unthresholded_note:
         notes.append(predictions.unthresholded_note)
+    if reads_confidence and predictions.thresholded_note:
+        notes.append(predictions.thresholded_note)
     own = messages.predicted.decisions
     if entry.threshold and own.answered.any():
         if not decisions.answered.any():

@@ -24,6 +24,7 @@ class Predictions:
         self._parts = [Part(table, naming, reading) for table in open_tables(data, reading.hints)]
         self.name = listing((part.table.name for part in self._parts), 2)
         self.unthresholded_note = self._parts[0].table.unthresholded_note
+        self.thresholded_note = self._parts[0].table.thresholded_note
         self.has_built_ids = self._parts[0].table.has_built_ids
         self.has_probabilities = all(part.class_columns for part in self._parts)
         self._fetched: dict[Request, Rows] = {}

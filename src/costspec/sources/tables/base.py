@@ -30,6 +30,8 @@ class Hints:
     matrix_rows: str | None = None
     # The columns were named for another file, so this one need not have them.
     lenient: bool = False
+    # "train", "validation" or "test": which messages to take from a file that marks its own splits. None takes all.
+    split: str | None = None
 
     def __post_init__(self) -> None:
         if self.matrix_rows not in (None, "truth", "prediction"):
@@ -52,9 +54,12 @@ class Table(ABC):
     roles: Chosen | None = None
     # Why a role cannot be had, by role.
     lacks: Mapping[str, str] = {}
-    # Shown beside every result, and beside one that has no threshold.
+    # Shown beside every result, beside one that has no threshold, and beside one that has.
     note: str | None = None
     unthresholded_note: str | None = None
+    thresholded_note: str | None = None
+    # What to do where it holds names that the spec lacks.
+    stale_labels_remedy: str | None = None
     # Whether its rows can be fetched one by one.
     has_order = True
     # Whether a careful reader may succeed where the engine failed.
