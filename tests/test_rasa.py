@@ -1,11 +1,18 @@
 """A Rasa team's job, on results folders in Rasa's shape."""
 
+import json
 import random
+import shlex
 from pathlib import Path
 
+import pytest
 import yaml
 from sklearn.metrics import classification_report
 from support import flat, outcome, refusal, run, run_json, write
+
+import costspec
+from costspec.sources.labels.formats import read_labels
+from costspec.sources.tables import rasa
 
 INTENTS = ["greet", "pay", "handoff"]
 
@@ -64,4 +71,42 @@ def test_a_missing_errors_file_is_a_perfect_run_only_if_the_report_agrees():
     assert outcome(run_json("score", "bot.yaml", perfect)["systems"][0]) == (300, 0, 0)
     Path(results("old", 15, 1), "intent_errors.json").rename("perfect/intent_errors.json")
     assert "different runs" in refusal("score", "bot.yaml", "perfect")
-    assert "expects 45 rows" in refusal("score", "bot.yaml", "old")
+    assert "counts 45 wrong answers, but intent_errors.json is missing" in refusal("score", "bot.yaml", "old")
+
+
+def test_files_that_agree_only_in_total_say_which_intents_differ():
+    results("old", 1, 1)
+    errors = json.loads(Path("old/intent_errors.json").read_text())
+    write("old/intent_errors.json", [row | {"intent": row["intent"].replace("greet", "pay")} for row in errors])
+    said = flat(refusal("score", "bot.yaml", "old"))
+    assert 'number of wrong answers for "greet" (1 against 0) and "pay" (1 against 2)' in said
+
+
+def test_under_a_threshold_the_ambiguity_rule_is_named():
+    results("old", 15, 1)
+    for system in ("old@0.5", "old@best"):
+        assert "only with ambiguity_threshold at 0" in flat(run("score", "bot.yaml", system).stdout)
+    assert "ambiguity" not in run("score", "bot.yaml", "old").stdout
+
+
+@pytest.mark.parametrize("successes", [True, False])
+def test_the_remedy_for_a_stale_domain_gives_a_spec_that_scores_the_folder(successes):
+    folder = results("my results", 15, 1)
+    if not successes:
+        Path(folder, "intent_successes.json").unlink()
+    write("domain.yml", "intents: [greet, bye]")
+    assert "unknown truth" in refusal("score", "cost.yaml", folder)
+    command = shlex.split(rasa.read(Path(folder)).stale_labels_remedy.partition(": costspec ")[2])
+    run(*command)
+    assert costspec.load(command[-1]).truths == ("greet", "bye", "handoff", "pay")
+    assert outcome(run_json("score", command[-1], folder)["systems"][0]) == (255, 45, 0)
+
+
+def test_messages_that_only_the_report_counts_are_placed_by_their_intent():
+    Path(results("old", 0, 1), "intent_successes.json").unlink()
+    assert 'old, the messages of "greet": unknown truth' in flat(refusal("score", "cost.yaml", "old"))
+
+
+def test_the_report_alone_stands_for_its_folder_as_a_label_set():
+    results("old", 15, 1)
+    assert read_labels("old/intent_report.json").names == sorted(INTENTS)

@@ -1,12 +1,13 @@
 """The results folder of `rasa test nlu`."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from costspec.errors import InputError
 from costspec.keywords import keyword
-from costspec.language.words import listing
+from costspec.language.words import how_many, listing, quote
 from costspec.sources.documents import dig, json_values
 from costspec.sources.files import File
 from costspec.sources.tables.base import Table, known_table
@@ -77,13 +78,28 @@ def _table(folder: Path, listed_rows: list[_Row], unlisted_successes: dict[str, 
     else:
         columns["confidence"] = [row.confidence for row in rows]
         columns["id"] = _ids(rows)
-    table = known_table(str(folder), columns, lambda row: f"{folder}, message {rows[row].text!r}")
+    table = known_table(str(folder), columns, lambda row: _place(folder, rows[row]))
     table.lacks = {"confidence": f"a threshold needs {SUCCESSES}; run rasa test with --successes"}
     table.unthresholded_note = (
         f"before the fallback: rasa test undoes it, so give {keyword('threshold')} to apply it again"
     )
+    table.thresholded_note = (
+        "Rasa's results cannot replay the ambiguity rule, so these costs hold only with ambiguity_threshold at 0"
+    )
+    # `init` overwrites nothing, and the spec at hand is most likely cost.yaml.
+    table.stale_labels_remedy = (
+        "If the domain and these results are from different versions of the bot, take the names from both: "
+        f"costspec init domain.yml {shlex.quote(str(folder))} -o new-cost.yaml"
+    )
     table.has_built_ids = True
     return table
+
+
+def _place(folder: Path, row: _Row) -> str:
+    """A row by its text. One that the report only counts has none."""
+    if row.text:
+        return f"{folder}, message {quote(str(row.text))}"
+    return f"{folder}, the messages of {quote(row.truth)}"
 
 
 def _load(path: Path) -> Any:
@@ -133,13 +149,20 @@ def _check_totals(folder: Path, file_name: str, rows: list[_Row], reported: dict
     """Refuses a file whose rows for some intent are not as many as the report says."""
     expected = Counter(reported)
     actual = Counter(row.truth for row in rows)
-    if actual != expected:
-        differing = (actual - expected) + (expected - actual)
-        intents = listing(sorted(differing), 3)
+    differing = sorted((actual - expected) + (expected - actual))
+    if not differing:
+        return
+    kind = "wrong answer" if file_name == ERRORS else "right answer"
+    if not (folder / file_name).is_file():
         raise InputError(
-            f"{folder}: {REPORT} expects {expected.total():,} rows in {file_name}, which has {len(rows):,}; they "
-            f"differ for {intents}. Are the files from different runs? Empty the folder and test again"
+            f"{folder}: {REPORT} counts {how_many(expected.total(), kind)}, but {file_name} is missing; "
+            "give the whole folder, or empty it and test again"
         )
+    counts = [f"{quote(intent)} ({expected[intent]:,} against {actual[intent]:,})" for intent in differing]
+    raise InputError(
+        f"{folder}: {REPORT} and {file_name} disagree on the number of {kind}s for {listing(counts, 3)}. "
+        "Are the files from different runs? Empty the folder and test again"
+    )
 
 
 def _ids(rows: list[_Row]) -> list[str]:
