@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,9 @@ from scipy import sparse
 from support import costs_of, flat, refusal, run, run_json, write
 
 import costspec
+from costspec.costs import compiled
+from costspec.costs.compiled import Costs
+from costspec.costs.exports import Export
 
 SEVERITY = [[0, 1, 5, 0], [0.2, 0, 1, 0], [1, 1, 0, 0], [1, 1, 1, 0]]
 AXES = ["lost", "fee", "atm", "oos"], ["lost", "fee", "atm", "HANDOFF"]
@@ -36,6 +40,53 @@ def test_csv_export_holds_no_formula():
     rows = list(csv.DictReader(io.StringIO(run("compile", "s.yaml", "--to", "csv").stdout)))
     cells = {(row["truth"], row["decision"]): float(row["severity"]) for row in rows if row["scenario"] == "x"}
     assert (cells["'=1+1", "''b"], cells["''b", "'=1+1"], len(rows)) == (1, 3, 12)
+
+
+@pytest.mark.parametrize("start", ["", " ", "   ", "\t", " \r\n", "\x0b", "\xa0", "\u2003 ", "\u3000"])
+@pytest.mark.parametrize("formula", ["=2+2", "+2", "-2", "@SUM(1)"])
+def test_csv_export_guards_a_formula_after_any_white_space(start, formula):
+    # No spec that passes validation has all of these names, so they are put in afterwards.
+    spec = replace(costs_of("version: 1\nlabels: [a, b]").spec, intents=(start + formula, " plain"))
+    text = b"".join(Export(Costs(spec), None).to_csv()).decode()
+    rows = list(csv.DictReader(io.StringIO(text, newline="")))
+    assert {row["truth"] for row in rows} == {f"'{start}{formula}", " plain"}
+    assert {row["decision"] for row in rows} == {f"'{start}{formula}", " plain", "HANDOFF"}
+
+
+def test_exports_in_pieces_are_what_the_libraries_write_at_once(monkeypatch):
+    monkeypatch.setattr(compiled, "_BLOCK", 9)
+    labels = ['a "b"', "c,d", "é"]
+    rules = {"x": {"truth": ["é"], "times": 1e-5}}
+    write("s.yaml", {"version": 1, "labels": labels, "handoff": {"costs": {"é": 0.5}}, "severity": rules})
+    fixed = [[0.0, 0.0, 0.0, 1.0], [0.0, 0.0, 0.0, 1.0], [0.0, 0.0, 0.0, 0.5]]
+    uniform = [[0.0, 1.0, 1.0, 0.0], [1.0, 0.0, 1.0, 0.0], [1.0, 1.0, 0.0, 0.0]]
+    severity = {"uniform": uniform, "x": [*uniform[:2], [1e-5, 1e-5, 0.0, 0.0]]}
+    for kind in ("json", "csv", "npz"):
+        run("compile", "s.yaml", "-o", f"m.{kind}")
+        assert run("compile", "s.yaml", "--to", kind).stdout_bytes == Path(f"m.{kind}").read_bytes()
+    export = json.loads(Path("m.json").read_bytes()) | {"fixed": fixed, "severity": severity}
+    assert Path("m.json").read_bytes() == json.dumps(export).encode() + b"\n"
+    with np.load("m.npz") as stored:
+        assert (stored["fixed"].tolist(), stored["severity"].tolist()) == (fixed, list(severity.values()))
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        (scenario, truth, decision, fixed[row][column], severity[scenario][row][column], export["fingerprint"], 1)
+        for scenario in severity
+        for row, truth in enumerate(labels)
+        for column, decision in enumerate([*labels, "HANDOFF"])
+    )
+    assert Path("m.csv").read_bytes().partition(b"\r\n")[2] == text.getvalue().encode()
+
+
+def test_an_export_that_stops_halfway_leaves_the_old_file_and_nothing_else(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    run("compile", "cost.yaml", "-o", "m.json")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    monkeypatch.setattr(Export, "_severity", interrupt)
+    run("compile", "cost.yaml", "-o", "m.json", status=130)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_matrix_in_a_classifiers_order():

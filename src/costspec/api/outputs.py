@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,13 +27,13 @@ def _require_replaceable(path: Path, signature: bytes | None, *, force: bool) ->
         raise InputError(f"{path} exists, and is no earlier output of this kind; {remedy}")
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _replace(target: Path, pieces: Iterable[bytes]) -> None:
     partial = target.parent / f".costspec-{os.urandom(6).hex()}.partial"
     try:
         with partial.open("xb") as stream:
             if target.exists():  # before the data, so that a private file is never readable
                 partial.chmod(stat.S_IMODE(target.stat().st_mode))
-            stream.write(data)
+            stream.writelines(pieces)
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(target)
@@ -40,18 +41,24 @@ def _replace(target: Path, data: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write(path: str | os.PathLike[str], data: bytes, signature: bytes | None, *, force: bool = False) -> None:
-    """An existing file is replaced only if its start holds `signature`, the mark of our own. It keeps its mode."""
+def write(
+    path: str | os.PathLike[str], data: bytes | Iterable[bytes], signature: bytes | None, *, force: bool = False
+) -> None:
+    """An existing file is replaced only if its start holds `signature`, the mark of our own. It keeps its mode.
+
+    Data that is too large to hold may come in pieces.
+    """
     if path == "-":
         raise InputError("this output is a file, and cannot go to standard output; give its name")
     path = Path(path)
+    pieces = [data] if isinstance(data, bytes) else data
     try:
         if path.exists() and not path.is_file():  # a pipe or a device; a folder fails here
-            with suppress(BrokenPipeError):  # its reader has all that it wants
-                path.write_bytes(data)
+            with suppress(BrokenPipeError), path.open("wb") as stream:  # a reader that leaves has all that it wants
+                stream.writelines(pieces)
             return
         if path.exists():
             _require_replaceable(path, signature, force=force)
-        _replace(Path(os.path.realpath(path)), data)
+        _replace(Path(os.path.realpath(path)), pieces)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}; check the folder, and the room in it") from None

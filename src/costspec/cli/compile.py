@@ -1,6 +1,7 @@
 """`costspec compile`."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
 
 import click
@@ -37,7 +38,7 @@ def command(
     """Export the matrix, for an evaluator that has no costspec. A cell costs fixed + r × severity."""
     from costspec.api.arguments import class_names, named_columns, read_threshold
     from costspec.api.outputs import write
-    from costspec.costs import exports
+    from costspec.costs.exports import Export
     from costspec.costs.sql.script import Query, to_sql
 
     file = None if output == "-" else output
@@ -58,12 +59,15 @@ def command(
         query = replace(query, threshold=read_threshold(threshold))
     costs = spec.load()
     classes = class_names(costs, data.classes)
+    pieces: Iterable[bytes]
     if kind == "sql":
-        export = to_sql(costs, classes, query)
+        pieces = [to_sql(costs, classes, query)]
     else:
-        export = {"json": exports.to_json, "npz": exports.to_npz, "csv": exports.to_csv}[kind](costs, classes)
+        export = Export(costs, classes)
+        pieces = {"json": export.to_json, "npz": export.to_npz, "csv": export.to_csv}[kind]()
     if file is None:
-        console.put(export)
+        for piece in pieces:
+            console.put(piece)
     else:
-        write(file, export, _SIGNATURES[kind], force=force)
+        write(file, pieces, _SIGNATURES[kind], force=force)
         console.note(f"Wrote {file}.")

@@ -1,6 +1,6 @@
 """The compiled cost table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -73,22 +73,29 @@ class Costs:
     ) -> NDArray[np.float64]:
         """Truths × decisions; or, with `classes`, a row and a column for each, then the hand-off."""
         point = self.point(scenario, r)
-        fixed, matrix = self.dense(point, None if classes is None else self.naming.classes(classes))
-        matrix += fixed
+        names = None if classes is None else self.naming.classes(classes)
+        matrix = np.empty(tuple(map(len, self.edges(names))))
+        start = 0
+        for cells in self.blocks(names):
+            end = start + len(cells.truths)
+            matrix[start:end] = self.severities.of(point.scenario, cells).floats(point.r) + self.fixed(cells).floats()
+            start = end
         return matrix
 
-    def dense(self, point: Point, classes: Sequence[str] | None) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The two parts of the matrix: `fixed`, and `r × severity`."""
-        truths = self.axes.truths(classes or self.truths)
-        decisions = self.axes.decisions((*classes, self.decisions[-1]) if classes else self.decisions)
-        fixed = np.zeros((len(truths), len(decisions)))
-        fixed[:, decisions.handed] = self.handoff_costs(truths).floats()[:, None]
-        scaled = np.empty_like(fixed)
+    def edges(self, classes: Sequence[str] | None) -> tuple[Sequence[str], Sequence[str]]:
+        """The names of the matrix's rows, and of its columns."""
+        if classes:
+            return classes, (*classes, self.decisions[-1])
+        return self.truths, self.decisions
+
+    def blocks(self, classes: Sequence[str] | None) -> Iterator[Cells]:
+        """The matrix's cells, a few rows at a time, so that no more need be held."""
+        rows, columns = self.edges(classes)
+        truths = self.axes.truths(rows)
+        decisions = self.axes.decisions(columns)
         step = max(_BLOCK // len(decisions), 1)
         for start in range(0, len(truths), step):
-            block = slice(start, start + step)
-            scaled[block] = self.severities.of(point.scenario, Cells(truths[block, None], decisions)).floats(point.r)
-        return fixed, scaled
+            yield Cells(truths[start : start + step, None], decisions)
 
     @cached_property
     def _handoff_costs(self) -> ExactArray:

@@ -1,16 +1,21 @@
-"""The matrix as JSON, NumPy and CSV files, for an evaluator that has no costspec."""
+"""The matrix as JSON, NumPy and CSV files, for an evaluator that has no costspec.
+
+Each comes in pieces, a few rows at a time: at 9,000 labels one matrix of floats alone takes 650 MB.
+"""
 
 import csv
 import io
 import json
-from collections.abc import Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from numpy.lib import format as npy
 
+from costspec.costs.arrays import ExactArray
 from costspec.costs.compiled import Costs
-from costspec.costs.exact import Point
+from costspec.costs.exact import to_float
 from costspec.errors import InputError
 from costspec.keywords import keyword
 
@@ -19,61 +24,107 @@ FORMAT_VERSION = 1
 MAX_CELLS = 100_000_000
 
 
-def _fields(costs: Costs, classes: Sequence[str] | None) -> dict[str, Any]:
-    truths = classes or costs.truths
-    decisions = (*classes, costs.decisions[-1]) if classes else costs.decisions
-    cells = len(truths) * len(decisions) * len(costs.scenarios)
-    if cells > MAX_CELLS:
-        problem = f"this export would hold {cells:,} cells, and the limit is {MAX_CELLS:,}"
-        raise InputError(f"{problem}; use {keyword('to', 'sql')}")
-    severity = {}
-    for scenario in costs.scenarios:
-        fixed, severity[scenario] = costs.dense(Point(scenario, Fraction(1)), classes)
-    return {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "fingerprint": costs.fingerprint,
-        "locked": costs.locked,
-        "truths": list(truths),
-        "decisions": list(decisions),
-        "scenarios": list(costs.scenarios),
-        "r": list(costs.r),
-        "fixed": fixed,
-        "severity": severity,
-    }
+class Export:
+    """A matrix to write out, in the order of `classes` if there are any. One that is too large is refused here."""
+
+    def __init__(self, costs: Costs, classes: Sequence[str] | None) -> None:
+        self._costs = costs
+        self._classes = classes
+        self._truths, self._decisions = costs.edges(classes)
+        cells = len(self._truths) * len(self._decisions) * len(costs.scenarios)
+        if cells > MAX_CELLS:
+            problem = f"this export would hold {cells:,} cells, and the limit is {MAX_CELLS:,}"
+            raise InputError(f"{problem}; use {keyword('to', 'sql')}")
+
+    def _fields(self) -> dict[str, Any]:
+        """All but `fixed` and `severity`, which follow them."""
+        costs = self._costs
+        return {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "fingerprint": costs.fingerprint,
+            "locked": costs.locked,
+            "truths": list(self._truths),
+            "decisions": list(self._decisions),
+            "scenarios": list(costs.scenarios),
+            "r": list(costs.r),
+        }
+
+    def _fixed(self) -> Iterator[ExactArray]:
+        return map(self._costs.fixed, self._costs.blocks(self._classes))
+
+    def _severity(self, scenario: str) -> Iterator[ExactArray]:
+        return (self._costs.severities.of(scenario, cells) for cells in self._costs.blocks(self._classes))
+
+    def to_json(self) -> Iterator[bytes]:
+        """One object, with the severities by scenario."""
+        yield json.dumps(self._fields(), allow_nan=False).removesuffix("}").encode()
+        yield b', "fixed": '
+        yield from _json_matrix(self._fixed())
+        separator = ', "severity": {'
+        for scenario in self._costs.scenarios:
+            yield f"{separator}{json.dumps(scenario)}: ".encode()
+            yield from _json_matrix(self._severity(scenario))
+            separator = ", "
+        yield b"}}\n"
+
+    def to_npz(self) -> Iterator[bytes]:
+        """The JSON's keys as arrays, none of which needs a pickle. Only its compressed form is held whole."""
+        scenarios = self._costs.scenarios
+        shape = (len(self._truths), len(self._decisions))
+        severities = (block for scenario in scenarios for block in self._severity(scenario))
+        matrices = (("fixed", shape, self._fixed()), ("severity", (len(scenarios), *shape), severities))
+        buffer = io.BytesIO()
+        np.savez_compressed(buffer, **self._fields())
+        with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
+            for name, dimensions, blocks in matrices:
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    header = {"descr": np.dtype(np.float64).str, "fortran_order": False, "shape": dimensions}
+                    npy.write_array_header_1_0(member, header)
+                    for block in blocks:
+                        member.write(block.floats().tobytes())
+        yield buffer.getvalue()
+
+    def to_csv(self) -> Iterator[bytes]:
+        """One row for each scenario and cell."""
+        yield b"scenario,truth,decision,fixed,severity,fingerprint,format_version\r\n"
+        truths = list(map(_csv_cell, self._truths))
+        decisions = list(map(_csv_cell, self._decisions))
+        end = f"{self._costs.fingerprint},{FORMAT_VERSION}\r\n"
+        for scenario in self._costs.scenarios:
+            rows = zip(truths, _written(self._fixed()), _written(self._severity(scenario)), strict=True)
+            for truth, fixed_row, severity_row in rows:
+                start = f"{_csv_cell(scenario)},{truth}"
+                cells = zip(decisions, fixed_row, severity_row, strict=True)
+                lines = [f"{start},{decision},{fixed},{severity},{end}" for decision, fixed, severity in cells]
+                yield "".join(lines).encode()
 
 
-def to_json(costs: Costs, classes: Sequence[str] | None) -> bytes:
-    """One object, with the severities by scenario."""
-    return json.dumps(_fields(costs, classes), default=np.ndarray.tolist, allow_nan=False).encode() + b"\n"
+def _written(blocks: Iterable[ExactArray]) -> Iterator[list[str]]:
+    """Each row's numbers as text. A block has few distinct ones, and each is written once."""
+    for block in blocks:
+        texts = np.array([repr(to_float(value)) for value in block.values], object)
+        for codes in block.codes:
+            yield texts[codes].tolist()
 
 
-def to_npz(costs: Costs, classes: Sequence[str] | None) -> bytes:
-    """The JSON's keys as arrays, none of which needs a pickle."""
-    fields = _fields(costs, classes)
-    fields["severity"] = np.stack(list(fields["severity"].values()))
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, **fields)
-    return buffer.getvalue()
+def _json_matrix(blocks: Iterable[ExactArray]) -> Iterator[bytes]:
+    separator = "["
+    for row in _written(blocks):
+        yield f"{separator}[{', '.join(row)}]".encode()
+        separator = ", "
+    yield b"]"
 
 
 def _inert(name: str) -> str:
     """A spreadsheet runs a cell that starts like a formula. One leading apostrophe is always ours."""
-    if name.lstrip(" ").startswith(tuple("=+-@\t\r\n")) or name.startswith("'"):
+    if name.lstrip().startswith(tuple("=+-@")) or name.lstrip(" ").startswith(tuple("\t\r\n")) or name.startswith("'"):
         return f"'{name}"
     return name
 
 
-def to_csv(costs: Costs, classes: Sequence[str] | None) -> bytes:
-    """One row for each scenario and cell."""
-    fields = _fields(costs, classes)
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["scenario", "truth", "decision", "fixed", "severity", "fingerprint", "format_version"])
-    decisions = list(map(_inert, fields["decisions"]))
-    for scenario, severity in fields["severity"].items():
-        for truth, fixed_row, severity_row in zip(fields["truths"], fields["fixed"], severity, strict=True):
-            names = (_inert(scenario), _inert(truth))
-            cells = zip(decisions, fixed_row.tolist(), severity_row.tolist(), strict=True)
-            writer.writerows((*names, *cell, costs.fingerprint, FORMAT_VERSION) for cell in cells)
-    return text.getvalue().encode()
+def _csv_cell(name: str) -> str:
+    """Inert, and in quotes where it needs them."""
+    line = io.StringIO()
+    csv.writer(line).writerow([_inert(name)])
+    return line.getvalue().removesuffix("\r\n")
