@@ -170,8 +170,8 @@ def _with_training(findings: MistakesFindings, tally: Tally, training: Training)
     examples: dict[tuple[str | None, str], list[Example]] = {}
     for answer, positions in by_answer.items():
         own = np.flatnonzero(training.split.truths.among(frozenset([answer])))
-        mistaken = joined([part[len(texts) + np.array(positions)] for part in parts])
-        taught = joined([part[own] for part in parts])
+        mistaken = joined([part.take(len(texts) + np.array(positions)) for part in parts])
+        taught = joined([part.take(own) for part in parts])
         for position, row in zip(positions, cosines(mistaken, taught), strict=True):
             best = np.argsort(-row, kind="stable")[: training.examples]
             examples[answered[position].text, answer] = [Example(texts[own[n]], float(row[n])) for n in best]

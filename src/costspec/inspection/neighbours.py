@@ -7,7 +7,7 @@ import numpy as np
 
 from costspec.costs.arrays import Floats, Ints
 from costspec.costs.axes import Truths
-from costspec.inspection.similarity import Matrix, centroids, cosines
+from costspec.inspection.similarity import Vectors, centroids, cosines
 
 _BLOCK = 1 << 22
 _NO_PAIR = -1  # below any cosine of TF-IDF vectors
@@ -24,7 +24,7 @@ class Similar(NamedTuple):
 class Neighbours:
     """Intents without training text have none."""
 
-    def __init__(self, parts: Sequence[Matrix], truths: Truths) -> None:
+    def __init__(self, parts: Sequence[Vectors], truths: Truths) -> None:
         self._axes = truths.axes
         self._centroids = centroids(parts, truths)
         self._has_text = np.diff(self._centroids.indptr) > 0
