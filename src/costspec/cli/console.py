@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from costspec.cli.options import DisplayOptions
 
 PATIENCE = 2.0
+_JSON_TOKENS_AT_ONCE = 1 << 16
 
 
 class _Progress(threading.Thread):
@@ -78,8 +80,12 @@ def put(text: str | bytes, *, err: bool = False) -> None:
 
 
 def put_json(data: dict[str, Any]) -> None:
-    """Strict JSON, without NaN."""
-    put(json.dumps(data, indent=2, allow_nan=False))
+    """Strict JSON, without NaN. It goes out in pieces, since its tokens together take many times its size."""
+    _Progress.clear()
+    tokens = json.JSONEncoder(indent=2, allow_nan=False).iterencode(data)
+    while piece := "".join(islice(tokens, _JSON_TOKENS_AT_ONCE)):
+        click.echo(piece, nl=False)
+    click.echo()
 
 
 def note(*lines: str) -> None:
