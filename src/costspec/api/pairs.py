@@ -1,4 +1,4 @@
-"""Pairing two scored systems, message by message."""
+"""Pairing two scored systems, message by message or unit by unit."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -12,6 +12,8 @@ from costspec.data.messages import Messages
 from costspec.data.pairing import PairingError
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
+from costspec.data.unit_pairing import InUnits, PairedUnits, require_same_units
+from costspec.data.units import Units
 from costspec.errors import InputError
 from costspec.evaluation.pair import JointCounts, Pair, require_same_truths
 from costspec.evaluation.system import AdaptiveSystem, Decided, Decider, System
@@ -54,12 +56,21 @@ def _pair(a: Scored, b: Scored) -> Pair:
         raise InputError(f"{error}, or compare with {keyword('unpaired', True)}") from None
     adapts = first.adapter is not None or second.adapter is not None
     same_groups = first.predictions is second.predictions and not adapts
-    if not same_groups and (first.predictions.has("count") or second.predictions.has("count")):
+    has_units = first.predictions.reading.repeats or second.predictions.reading.repeats
+    if not has_units and not same_groups and (first.predictions.has("count") or second.predictions.has("count")):
         return Pair(a.system, b.system, None, "the data holds counts, not single messages")
     try:
-        return Pair(a.system, b.system, _joint_counts(a, b, adapts=adapts))
+        joint = _joint_units(a, b) if has_units else _joint_counts(a, b, adapts=adapts)
     except PairingError as error:
         raise PairingError(f"{error}, or compare with {keyword('unpaired', True)}") from None
+    if not adapts:  # then one count serves everywhere, and the rows can go
+        joint = partial(_everywhere, joint(_any_point(a)))
+    return Pair(a.system, b.system, joint)
+
+
+def _any_point(scored: Scored) -> Point:
+    costs = scored.system.costs
+    return Point(costs.scenarios[0], costs.spec.r[0])
 
 
 def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
@@ -78,15 +89,47 @@ def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
         decisions = [decide_a(point).decisions, decide_b(point).decisions[aligned.b_rows]]
         return Counts.of(a_messages.truths, decisions, a_messages.rows.count)
 
-    costs = a.system.costs
-    any_point = Point(costs.scenarios[0], costs.spec.r[0])
+    any_point = _any_point(a)
     counts = joint(any_point)
     a.require_unchanged(counts, 0, any_point)
     b.require_unchanged(counts, 1, any_point)
-    return joint if adapts else partial(_everywhere, counts)
+    return joint
 
 
-def _everywhere(counts: Counts, point: Point) -> Counts:
+def _joint_units(a: Scored, b: Scored) -> JointCounts:
+    first, decide_a = _in_units(a, b)
+    second, decide_b = _in_units(b, a)
+    require_same_units(first, second)
+
+    @cache
+    def joint(point: Point) -> PairedUnits:
+        return PairedUnits.of([first, second], [decide_a(point).decisions, decide_b(point).decisions])
+
+    any_point = _any_point(a)
+    for scored, counts in zip((a, b), joint(any_point).counts, strict=True):
+        scored.require_unchanged(counts, 0, any_point)
+    return joint
+
+
+def _in_units(scored: Scored, other: Scored) -> tuple[InUnits, Decider]:
+    """Of a system that was scored without repeats, each id is a unit."""
+    entry = scored.require_entry()
+    repeats = entry.predictions.reading.repeats
+    if repeats and entry.adapter is None:
+        rows = entry.predictions.summary(entry.thresholds)
+    else:
+        rows = entry.predictions.rows(entry.every_row)
+    messages, decide = _decided(scored, rows)
+    units = Units.of(messages.rows, "unit" if repeats else "id")
+    if units is None:
+        raise PairingError(
+            f"{other.system.description.name} was scored with {keyword('repeats', True)}, so it is paired by id, "
+            f"and {scored.system.description.name} has no ids; give it the same ones"
+        )
+    return InUnits(messages, units), decide
+
+
+def _everywhere(counts: Counts | PairedUnits, point: Point) -> Counts | PairedUnits:
     return counts
 
 

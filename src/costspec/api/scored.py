@@ -110,6 +110,11 @@ class Score(Result):
         return self._any_tally.outcomes.messages
 
     @property
+    def units(self) -> int | None:
+        """How many ids the messages share, under `repeats=True`; otherwise None."""
+        return self._any_tally.units
+
+    @property
     def unknown(self) -> int:
         """How many predictions had a name that the spec lacks."""
         return self._any_tally.unknown

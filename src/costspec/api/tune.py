@@ -1,12 +1,15 @@
 """`tune`."""
 
+from collections import Counter
 from typing import Any
 
 from costspec.api.arguments import Classes, class_names
 from costspec.api.policy import Policy
 from costspec.costs.compiled import Costs
 from costspec.data.overlap import find_overlap
+from costspec.data.pairing import refuse_repeated, refuse_unnamed
 from costspec.data.resolving import resolve
+from costspec.data.rows import Rows
 from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
 from costspec.policies.appraisal import Appraisal
@@ -27,18 +30,38 @@ def tune(
     classes: Classes = None,
     scores: str = "probabilities",
     count: Any = None,
+    id: Any = None,
+    repeats: bool = False,
 ) -> Policy:
     """Choose a policy on validation data: `prediction` with `confidence`, or `probabilities`, or all three.
 
     Probabilities need `classes` unless their columns have names. `scores` declares `logits` or `log-probabilities`.
+    With `repeats`, rows that share an `id` are one unit in folds and intervals; without it, no id may repeat.
     """
     numbering = class_names(costs, classes)
     if truth is None:
         raise InputError("tune needs each message's truth")
-    columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count}
+    if repeats and id is None:
+        raise InputError("repeats=True needs each row's id; pass id=")
+    columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count, "id": id}
     rows, _ = read_arguments(costs.naming, columns, probabilities=probabilities, scores=scores, classes=numbering)
+    if repeats:
+        rows = _with_units(rows)
+    elif id is not None:
+        _require_distinct_ids(rows)
     tuning = Tuning(resolve(costs, rows), scores)
     return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
+
+
+def _with_units(rows: Rows) -> Rows:
+    if "" in rows.ids:
+        refuse_unnamed(rows.place(rows.ids.index("")), rows.ids.count(""))
+    return rows.with_names(unit=rows.names["id"])
+
+
+def _require_distinct_ids(rows: Rows) -> None:
+    if repeated := [name for name, uses in Counter(rows.ids).items() if name and uses > 1]:
+        refuse_repeated(rows.origin, len(repeated), repeated)
 
 
 def tune_tables(

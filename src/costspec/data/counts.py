@@ -28,6 +28,10 @@ class Counts(NamedTuple):
         """The truths with one system's decisions."""
         return Cells(self.truths, self.decisions[system])
 
+    def rows_of(self, cells: Cells) -> Ints:
+        """Where each of these cells stands in one system's counts. A cell that has no messages gets any row."""
+        return np.minimum(np.searchsorted(self.cells().keys, cells.keys), len(self.messages) - 1)
+
     def where(self, rows: Flags) -> "Counts":
         """These rows alone."""
         return Counts(self.truths[rows], [each[rows] for each in self.decisions], self.messages[rows])

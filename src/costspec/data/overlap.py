@@ -12,10 +12,12 @@ import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
 from costspec.data.coded import Coded
-from costspec.data.grouping import sum_by
+from costspec.data.grouping import group, sum_by
 from costspec.data.messages import Messages
 from costspec.data.pairing import wording
 from costspec.data.precision import at_one_precision
+from costspec.data.shared_units import messages_in_shared_units
+from costspec.data.units import Units
 
 _STANDARD_ERRORS = 4
 # A handful of texts that both sets happen to hold does not spoil a test set.
@@ -37,7 +39,7 @@ class Overlap(NamedTuple):
 
 
 class _Contents(NamedTuple):
-    """A code for each row's content; and by code, how many messages of each set have it."""
+    """A code for each row's content; and by code, how many messages of each set have it, or how many units."""
 
     kind: str
     validation: Ints
@@ -52,9 +54,17 @@ class _Contents(NamedTuple):
 
 def find_overlap(validation: Messages, test: Messages, *, use_ids: bool = True) -> Overlap | None:
     """None where the test messages can pass for new ones."""
+    overlap = _copied_rows(validation, test, use_ids=use_ids)
+    in_shared_units = messages_in_shared_units(validation, test) if use_ids else 0
+    if in_shared_units > (overlap.messages if overlap else 0):
+        return Overlap(in_shared_units, "ids and the same truths")
+    return overlap
+
+
+def _copied_rows(validation: Messages, test: Messages, *, use_ids: bool) -> Overlap | None:
     contents = _contents(validation, test)
     has_texts = contents.kind == "texts"
-    by_content = Overlap(int(contents.in_test[contents.in_validation > 0].sum()), contents.kind)
+    by_content = Overlap(test.rows.messages_in(contents.in_validation[contents.test] > 0), contents.kind)
     overlap = None
     if _twins_are_split(contents) or (has_texts and _most_are_in_both(contents)):
         overlap = by_content
@@ -114,7 +124,7 @@ def _same_by_id(validation: Messages, test: Messages, contents: _Contents, valid
     agreeing_with_neighbour = agree(np.roll(validation_rows, 1))
     ids_mean_the_same = _CLOSER_THAN_NEIGHBOURS * np.sum(~agreeing) <= np.sum(~agreeing_with_neighbour)
     identical = contents.validation[validation_rows] == contents.test[rows]
-    unique = np.count_nonzero(identical & contents.once_in_each[contents.test[rows]])
+    unique = len(np.unique(contents.test[rows][identical & contents.once_in_each[contents.test[rows]]]))
     if ids_mean_the_same or unique >= _FEWEST_UNIQUE[contents.kind]:
         return int(test.rows.each_count()[rows[agreeing]].sum())
     return 0
@@ -135,10 +145,17 @@ def _contents(validation: Messages, test: Messages) -> _Contents:
         kind = "truths, predictions and confidences"
         validation_codes, test_codes = _row_codes(validation, test)
     size = int(max(validation_codes.max(), test_codes.max())) + 1
-    in_validation = sum_by(validation_codes, validation.rows.each_count(), size)
-    return _Contents(
-        kind, validation_codes, test_codes, in_validation, sum_by(test_codes, test.rows.each_count(), size)
-    )
+    in_validation = _occurrences(validation, validation_codes, size)
+    return _Contents(kind, validation_codes, test_codes, in_validation, _occurrences(test, test_codes, size))
+
+
+def _occurrences(messages: Messages, codes: Ints, size: int) -> Ints:
+    """Five tries at a message hold its text once."""
+    units = Units.of(messages.rows)
+    if units is None:
+        return sum_by(codes, messages.rows.each_count(), size)
+    (_, held), _ = group([units.bounded, (codes, size)], messages.rows.count)
+    return np.bincount(held, minlength=size)
 
 
 def _split(codes: Ints, validation: Messages) -> tuple[Ints, Ints]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.arrays import Flags, Floats
+from costspec.costs.arrays import Flags, Floats, Ints
 from costspec.costs.exact import Point, to_float
 from costspec.data.grouping import sum_by
 from costspec.evaluation.proportions import Proportion
@@ -59,13 +59,24 @@ def by_intent(tally: Tally) -> list[Intent]:
     truths, decisions = tally.cells
     messages = tally.counts.messages
     hits = sum_by(truths.codes[tally.cells.right], messages[tally.cells.right], truths.axes.truth_bound).tolist()
-    answers = sum_by(decisions.codes, messages, truths.axes.decision_bound).tolist()
-    support = sum_by(truths.codes, messages, truths.axes.truth_bound).tolist()
+
+    def hits_among(codes: Ints, bound: int) -> list[Proportion]:
+        totals = sum_by(codes, messages, bound).tolist()
+        effective = [None] * bound if tally.by_unit is None else tally.by_unit.sizes(codes, bound).effective.tolist()
+        return list(map(Proportion, hits, totals, effective))
+
+    precision = hits_among(*decisions.bounded)
+    recall = hits_among(*truths.bounded)
     at_risk = set(spec.at_risk)
-    return [
-        Intent(name, name in at_risk, Proportion(hits[code], answers[code]), Proportion(hits[code], support[code]))
-        for code, name in enumerate(spec.intents)
-    ]
+    return [Intent(name, name in at_risk, precision[code], recall[code]) for code, name in enumerate(spec.intents)]
+
+
+def units_by_truth(tally: Tally) -> Ints:
+    """How many units have each truth. Without units, each message is one."""
+    codes, bound = tally.cells.truths.bounded
+    if tally.by_unit is None:
+        return sum_by(codes, tally.counts.messages, bound)
+    return tally.by_unit.sizes(codes, bound).units
 
 
 def _parts(tally: Tally, point: Point) -> Floats:

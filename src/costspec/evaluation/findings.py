@@ -27,7 +27,7 @@ class Extent(NamedTuple):
     groups: Sequence[Point] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class CostAt:
     """A system, or one of its segments, in one scenario and at one r."""
 
@@ -46,6 +46,8 @@ class CostFindings:
     # By scenario; empty where the system is no single line.
     lines: Mapping[str, Line]
     at: Mapping[Point, CostAt]
+    # None where each message stands alone.
+    units: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +138,7 @@ def _costs(selection: Selection, system: System, points: Sequence[Point], segmen
             accuracy=tally.proportions["accuracy"].value,
             threshold=there.description.threshold,
         )
-    return CostFindings(lines=lines, at=at)
+    return CostFindings(lines=lines, at=at, units=tally_of(system.at(selection.focus)).units)
 
 
 def _system(selection: Selection, system: System, extent: Extent) -> SystemFindings:

@@ -4,6 +4,9 @@ A few rare, severe mistakes carry most of a cost, so mean ± 1.96 standard error
 Say 97 messages cost 0 and 3 cost r, and the worst possible costs 5r. Each draw weighs the two
 costs by Gamma(97) and Gamma(3), which is a Dirichlet draw, and adds part of a row, Gamma(3/4): at
 cost 0 for the lower bound, and at 5r for the upper. A draw is a line in r, so one set serves every r.
+
+Where rows form units, a unit's messages share one weight, and the extra row is part of a unit of the usual size.
+A draw is then the weighted cost over the weighted messages. Two systems on the same units share the weights.
 """
 
 from collections import Counter, defaultdict
@@ -18,6 +21,7 @@ import numpy as np
 from costspec.costs.arrays import Floats
 from costspec.costs.exact import Line, to_float
 from costspec.evaluation.sample import Sample
+from costspec.evaluation.unit_sample import UnitSample
 
 TAIL = 0.025
 # Half a row would cover only about 94% where one message in twenty is wrong, at 100 messages.
@@ -25,6 +29,7 @@ EXTRA_ROW = 0.75
 DRAWS = 10_000
 FEW_DRAWS = 2_000
 _MOST_VARIATES = 4_000_000
+_VARIATES_AT_ONCE = 1_000_000
 _SEED = 20_260_101
 
 
@@ -83,7 +88,7 @@ class Draws:
         return Draws(line=line, fixed=-self.fixed, slope=-self.slope, above=self.below, below=self.above)
 
     def minus(self, other: "Draws") -> "Draws":
-        """The difference of two costs that were drawn independently."""
+        """The difference of two costs, draw by draw."""
         return replace(
             self,
             line=self.line - other.line,
@@ -125,18 +130,49 @@ class Draws:
         return RangeOfR(float(starts[enough[0]]), float(ends[enough[-1] + 1 - needed]))
 
 
-def affordable_draws(*samples: Sample, wanted: int = DRAWS) -> int:
+def affordable_draws(*samples: Sample | UnitSample, wanted: int = DRAWS) -> int:
     """Fewer than are wanted where there are very many distinct costs."""
-    distinct = max(sum(map(len, sample.strata.values())) for sample in samples)
+    distinct = max(sample.distinct for sample in samples)
     return max(min(wanted, _MOST_VARIATES // distinct), wanted // 5)
 
 
-def draw(sample: Sample, size: int, stream: int = 0) -> Draws:
+class _Sum:
+    """A sample's draws, added up stratum by stratum."""
+
+    def __init__(self, sample: Sample, size: int) -> None:
+        self._sample = sample
+        self._ceilings = sample.ceilings()
+        self._lines = np.zeros((2, size))
+        self._extras: dict[tuple[float, float], Floats] = defaultdict(lambda: np.zeros(size))
+
+    def add(self, stratum: int, lines: Floats, extra: Floats, draws: slice = slice(None)) -> None:
+        """A stratum's part of the fixed costs and the slopes, and the weight of its extra row."""
+        self._lines[:, draws] += lines
+        self._extras[self._ceilings.fixed[stratum], self._ceilings.severity[stratum]][draws] += extra
+
+    def draws(self) -> Draws:
+        """Once every stratum is in."""
+        sample = self._sample
+        extra_row = ExtraRow(np.array(list(self._extras.values())), *np.array(list(self._extras)).T)
+        return Draws(
+            line=sample.line,
+            fixed=self._lines[0] + to_float(sample.price),
+            slope=self._lines[1],
+            above=extra_row,
+            below=extra_row if sample.is_difference else _NO_EXTRA_ROW,
+        )
+
+
+def draw(sample: Sample | UnitSample, size: int, stream: int = 0) -> Draws:
     """The same for the same sample. Another `stream` is independent."""
     generator = np.random.default_rng([_SEED, stream])
-    lines = np.zeros((2, size))
-    ceilings = sample.ceilings()
-    extras: dict[tuple[float, float], Floats] = defaultdict(lambda: np.zeros(size))
+    if isinstance(sample, UnitSample):
+        return _draw_units(sample, size, generator)
+    return _draw_messages(sample, size, generator)
+
+
+def _draw_messages(sample: Sample, size: int, generator: "np.random.Generator") -> Draws:
+    total = _Sum(sample, size)
     for stratum, groups in sample.strata.items():
         share = to_float(sample.share(stratum))
         by_cost = Counter[tuple[float, float]]()
@@ -146,13 +182,24 @@ def draw(sample: Sample, size: int, stream: int = 0) -> Draws:
         weights = np.array([generator.standard_gamma(by_cost[cost], size) for cost in ordered])
         extra = generator.standard_gamma(share * EXTRA_ROW, size)
         scale = share / (weights.sum(axis=0) + extra)
-        lines += np.array(ordered).T @ (weights * scale)
-        extras[ceilings.fixed[stratum], ceilings.severity[stratum]] += extra * scale
-    extra_row = ExtraRow(np.array(list(extras.values())), *np.array(list(extras)).T)
-    return Draws(
-        line=sample.line,
-        fixed=lines[0] + to_float(sample.price),
-        slope=lines[1],
-        above=extra_row,
-        below=extra_row if sample.is_difference else _NO_EXTRA_ROW,
-    )
+        total.add(stratum, np.array(ordered).T @ (weights * scale), extra * scale)
+    return total.draws()
+
+
+def _draw_units(sample: UnitSample, size: int, generator: "np.random.Generator") -> Draws:
+    totals = [_Sum(each, size) for each in sample.samples]
+    shares = [to_float(sample.samples[part.system].share(part.stratum)) for part in sample.strata]
+    step = _VARIATES_AT_ONCE // max(sample.distinct, len(sample.strata))
+    for start in range(0, size, step):
+        length = min(step, size - start)
+        weights = generator.standard_gamma(sample.copies[:, None], (sample.distinct, length))
+        extra_units: dict[int, Floats] = {}  # two systems share these too
+        for part, share in zip(sample.strata, shares, strict=True):
+            if part.stratum not in extra_units:
+                extra_units[part.stratum] = generator.standard_gamma(share * EXTRA_ROW, length)
+            extra = extra_units[part.stratum] * part.usual_size
+            sums = part.totals @ weights[part.kinds]
+            scale = share / (sums[0] + extra)
+            totals[part.system].add(part.stratum, sums[1:] * scale, extra * scale, slice(start, start + length))
+    first, *second = (total.draws() for total in totals)
+    return second[0].minus(first) if second else first

@@ -7,19 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
-from costspec.costs.exact import Point, to_float
+from costspec.costs.exact import Line, Point, to_float
 from costspec.data.counts import Counts
 from costspec.data.messages import Messages
 from costspec.data.pairing import PairingError
-from costspec.evaluation.breakdown import Intent, by_intent
+from costspec.data.unit_pairing import PairedUnits
+from costspec.evaluation.breakdown import Intent, by_intent, units_by_truth
 from costspec.evaluation.intervals import DRAWS, FEW_DRAWS, TAIL, Draws, Estimate, RangeOfR, affordable_draws, draw
 from costspec.evaluation.lines import Crossing, crossing
 from costspec.evaluation.sample import Sample
 from costspec.evaluation.system import FixedSystem, System
+from costspec.evaluation.unit_sample import UnitSample, in_units
 from costspec.language.words import how_many, quote, quoted
 
-JointCounts = Callable[[Point], Counts]
-"""The counts of (truth, a's decision, b's decision) at a scenario and r."""
+JointCounts = Callable[[Point], Counts | PairedUnits]
+"""The counts of (truth, a's decision, b's decision) at a scenario and r; or, where rows form units, those of each."""
 
 AT_RISK = "(at risk)"
 
@@ -54,7 +56,13 @@ class SurelyCheaper(NamedTuple):
 
 class _Drawn(NamedTuple):
     draws: Draws
-    sample: Sample
+    messages: int
+    # What these messages add to the whole difference.
+    part: Line
+
+
+def _times(line: Line, share: Fraction) -> Line:
+    return Line(line.fixed * share, line.slope * share)
 
 
 def require_same_truths(a: Messages, b: Messages, b_rows: Ints | slice) -> None:
@@ -78,7 +86,7 @@ def require_same_truths(a: Messages, b: Messages, b_rows: Ints | slice) -> None:
 
 
 class Pair:
-    """With joint counts, differences are taken message by message. Without, `why_unpaired` says why not."""
+    """With joint counts, differences are taken by message or by unit. Without, `why_unpaired` says why not."""
 
     def __init__(self, a: System, b: System, joint: JointCounts | None, why_unpaired: str | None = None) -> None:
         self.a = a
@@ -114,18 +122,28 @@ class Pair:
     def _draw(self, point: Point, size: int, among: Flags | None) -> _Drawn | None:
         a = self.a.at(point).tally
         b = self.b.at(point).tally
-        if self._joint:
-            counts = self._joint(point)
-            sample = Sample(self.costs, point.scenario, counts, a.weights, price=b.price - a.price, among=among)
+        joint = self._joint(point) if self._joint else None
+        if isinstance(joint, Counts):
+            sample = Sample(self.costs, point.scenario, joint, a.weights, price=b.price - a.price, among=among)
             if not sample.messages:
                 return None
-            return _Drawn(draw(sample, affordable_draws(sample, wanted=size)), sample)
+            return _Drawn(
+                draw(sample, affordable_draws(sample, wanted=size)), sample.messages, _times(sample.line, sample.mass)
+            )
         first = Sample(self.costs, point.scenario, a.counts, a.weights, price=a.price, among=among)
         second = Sample(self.costs, point.scenario, b.counts, b.weights, price=b.price, among=among)
         if not first.messages or not second.messages:
             return None
-        size = affordable_draws(first, second, wanted=size)
-        return _Drawn(draw(second, size, stream=1).minus(draw(first, size)), first)
+        if joint is not None:
+            both = UnitSample([first, second], joint.units)
+            # With other numbers of tries, a group has another share of each system's messages.
+            part = _times(second.line, second.mass) - _times(first.line, first.mass)
+            return _Drawn(draw(both, affordable_draws(both, wanted=size)), first.messages, part)
+        of_a = in_units(first, a.by_unit)
+        of_b = in_units(second, b.by_unit)
+        size = affordable_draws(of_a, of_b, wanted=size)
+        draws = draw(of_b, size, stream=1).minus(draw(of_a, size))
+        return _Drawn(draws, first.messages, _times(draws.line, first.mass))
 
     def _whole(self, point: Point, size: int = DRAWS) -> Draws:
         drawn = self._draws(point, size)
@@ -148,7 +166,10 @@ class Pair:
         """Whether the two are known to make the same decision on every message."""
         if self._joint is None:
             return False
-        first, second = self._joint(point).decisions
+        joint = self._joint(point)
+        if isinstance(joint, PairedUnits):
+            return joint.decide_alike
+        first, second = joint.decisions
         return np.array_equal(first.codes, second.codes)
 
     def by_group(self, point: Point) -> list[GroupDifference]:
@@ -159,18 +180,20 @@ class Pair:
         differences = []
         for group in groups:
             if drawn := self._draws(point, FEW_DRAWS, group):
-                draws, sample = drawn
-                part = to_float(draws.line.at(point.r) * sample.mass)
-                differences.append(GroupDifference(group, sample.messages, draws.estimate(point.r), part))
+                part = to_float(drawn.part.at(point.r))
+                differences.append(GroupDifference(group, drawn.messages, drawn.draws.estimate(point.r), part))
         return differences
 
     def moved(self, point: Point) -> list[Moved]:
         """At-risk intents first, then by the size of the change."""
         fewest = self.costs.spec.checks["test_per_intent"]
+        first = self.a.at(point).tally
+        second = self.b.at(point).tally
+        too_few = (np.minimum(units_by_truth(first), units_by_truth(second)) < fewest).tolist()
         moved = []
-        for a, b in zip(by_intent(self.a.at(point).tally), by_intent(self.b.at(point).tally), strict=True):
+        for code, (a, b) in enumerate(zip(by_intent(first), by_intent(second), strict=True)):
             if a.precision.value != b.precision.value or a.recall.value != b.recall.value:
-                moved.append(Moved(a, b, too_few=min(a.support, b.support) < fewest))
+                moved.append(Moved(a, b, too_few[code]))
         return sorted(moved, key=lambda each: (not each.a.at_risk, -_largest_change(each), each.a.name))
 
 

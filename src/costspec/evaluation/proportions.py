@@ -11,6 +11,8 @@ class Proportion(NamedTuple):
 
     hits: int
     total: int
+    # Where the messages form units, how many independent ones they are worth.
+    effective: float | None = None
 
     @property
     def value(self) -> float | None:
@@ -20,11 +22,11 @@ class Proportion(NamedTuple):
     @property
     def interval(self) -> tuple[float, float] | None:
         """At 95%."""
-        return wilson(self.hits / self.total, self.total) if self.total else None
+        return wilson(self.hits / self.total, self.effective or self.total) if self.total else None
 
 
-def wilson(share: float, total: int) -> tuple[float, float]:
-    """The 95% interval of a share that was measured on `total` messages."""
+def wilson(share: float, total: float) -> tuple[float, float]:
+    """The 95% interval of a share that was measured on `total` independent messages."""
     pull = _Z * _Z / total
     centre = share + pull / 2
     half = sqrt(pull * (share * (1 - share) + pull / 4))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.arrays import Flags, Floats
+from costspec.costs.arrays import ExactArray, Flags, Floats, Ints
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
 from costspec.data.counts import Counts
@@ -24,6 +24,14 @@ class CostGroup(NamedTuple):
     fixed: Fraction
     severity: Fraction
     messages: int
+
+
+class RowCosts(NamedTuple):
+    """For each row of some counts, its stratum and what one of its messages costs."""
+
+    strata: Ints
+    fixed: ExactArray
+    severity: ExactArray
 
 
 class Ceilings(NamedTuple):
@@ -66,24 +74,43 @@ class Sample:
         self._scenario = scenario
         self._weights = weights
         self._among = among
-        if among is not None:
-            counts = counts.where(among[counts.truths.codes])
-        fixed = costs.fixed(counts.cells(-1))
-        severity = costs.severities.of(scenario, counts.cells(-1))
-        if self.is_difference:
-            fixed = fixed.combine(costs.fixed(counts.cells(0)), sub)
-            severity = severity.combine(costs.severities.of(scenario, counts.cells(0)), sub)
+        self._truths = counts.truths
+        self._counts = counts if among is None else counts.where(self.included)
+        strata, fixed, severity = self.row_costs()
         columns = [
-            (weights.strata(counts.truths), len(weights.by_stratum)),
+            (strata, len(weights.by_stratum)),
             (fixed.codes, len(fixed.values)),
             (severity.codes, len(severity.values)),
         ]
-        codes, totals = group(columns, counts.messages)
+        codes, totals = group(columns, self._counts.messages)
         self.messages = int(totals.sum())
         self.strata: dict[int, list[CostGroup]] = defaultdict(list)
         rows = zip(*(column.tolist() for column in (*codes, totals)), strict=True)
         for stratum, fixed_code, severity_code, messages in rows:
             self.strata[stratum].append(CostGroup(fixed.values[fixed_code], severity.values[severity_code], messages))
+
+    @property
+    def included(self) -> Flags:
+        """Which rows of the counts it holds."""
+        if self._among is None:
+            return np.ones(len(self._truths), np.bool_)
+        return self._among[self._truths.codes]
+
+    def row_costs(self) -> RowCosts:
+        """Of the rows that it holds."""
+        costs = self._costs
+        counts = self._counts
+        fixed = costs.fixed(counts.cells(-1))
+        severity = costs.severities.of(self._scenario, counts.cells(-1))
+        if self.is_difference:
+            fixed = fixed.combine(costs.fixed(counts.cells(0)), sub)
+            severity = severity.combine(costs.severities.of(self._scenario, counts.cells(0)), sub)
+        return RowCosts(self._weights.strata(counts.truths), fixed, severity)
+
+    @property
+    def distinct(self) -> int:
+        """How many weights one draw needs, at most."""
+        return sum(map(len, self.strata.values()))
 
     @cached_property
     def _masses(self) -> dict[int, Fraction]:

@@ -9,6 +9,7 @@ from costspec.costs.axes import Decisions
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point
 from costspec.data.messages import Messages
+from costspec.data.units import Units
 from costspec.errors import InputError
 from costspec.evaluation.tally import Tally
 
@@ -62,12 +63,14 @@ class AdaptiveSystem:
     costs: Costs
     # None once it has left its rows behind.
     rows: tuple[Messages, Decider] | None
+    # Those of the rows, found once for every point.
+    units: Units | None
     known: dict[Point, tuple[Tally, float | None]] = field(default_factory=dict)
 
     @staticmethod
     def of(description: Description, messages: Messages, decide: Decider) -> "AdaptiveSystem":
         """The system that decides these messages in this way."""
-        return AdaptiveSystem(description, messages.costs, (messages, decide))
+        return AdaptiveSystem(description, messages.costs, (messages, decide), Units.of(messages.rows))
 
     def at(self, point: Point) -> FixedSystem:
         """The system as it decides here."""
@@ -76,7 +79,7 @@ class AdaptiveSystem:
                 raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
             messages, decide = self.rows
             decisions, threshold = decide(point)
-            self.known[point] = Tally(messages, decisions, self.description.price), threshold
+            self.known[point] = Tally(messages, decisions, self.description.price, units=self.units), threshold
         tally, threshold = self.known[point]
         return FixedSystem(replace(self.description, threshold=threshold), tally)
 
@@ -84,7 +87,7 @@ class AdaptiveSystem:
         """Only its counts, at these points and at those that were asked for before."""
         for point in points:
             self.at(point)
-        return replace(self, rows=None)
+        return replace(self, rows=None, units=None)
 
 
 System = FixedSystem | AdaptiveSystem

@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
-from costspec.costs.axes import Decisions
+from costspec.costs.axes import Cells, Decisions
 from costspec.costs.exact import Line, Point, to_float
 from costspec.data.coded import Coded
 from costspec.data.counts import Counts
 from costspec.data.messages import Messages
-from costspec.evaluation.intervals import EXTRA_ROW, Draws, Estimate, affordable_draws, draw
+from costspec.data.units import UnitCounts, Units
+from costspec.evaluation.estimates import Estimates
+from costspec.evaluation.intervals import EXTRA_ROW, Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.sample import Sample
 from costspec.evaluation.traffic import TrafficWeights
@@ -44,7 +46,8 @@ class Unseen(NamedTuple):
 class Tally:
     """Costs are per message and weighted by `traffic`. Counts and proportions are never weighted.
 
-    `price` is the system's own, per message and in hand-offs. A segment is given the `weights` of the whole.
+    `price` is the system's own, per message and in hand-offs. A segment has the weights of the `whole`.
+    `units` are those of the rows, where the caller has found them already.
     """
 
     def __init__(
@@ -52,7 +55,9 @@ class Tally:
         messages: Messages,
         decisions: Decisions,
         price: Fraction = Fraction(0),
-        weights: TrafficWeights | None = None,
+        *,
+        units: Units | None = None,
+        whole: "Tally | None" = None,
     ) -> None:
         self.costs = messages.costs
         self.price = price
@@ -60,19 +65,45 @@ class Tally:
         self.empty = messages.predicted.empty
         self.counts = Counts.of(messages.truths, [decisions], messages.rows.count)
         self.cells = self.counts.cells()
-        self.weights = weights or TrafficWeights(self.counts.truths, self.counts.messages, messages.rows.origin)
+        if whole is None:
+            self.weights = TrafficWeights(self.counts.truths, self.counts.messages, messages.rows.origin)
+            self._estimates = Estimates()
+        else:
+            self.weights = whole.weights
+            self._estimates = whole._estimates
+        units = units or Units.of(messages.rows)
+        # Its columns are the rows of `counts`.
+        self.by_unit = None
+        if units is not None:
+            columns = self.counts.rows_of(Cells(messages.truths, decisions))
+            self.by_unit = UnitCounts.of(units.codes, columns, messages.rows.count)
         self.segments: dict[str, Tally] = {}
         if "segment" in messages.rows.names:
             unsegmented = messages.with_rows(replace(messages.rows, names={}, probabilities=None))
             for name, rows in _rows_by_segment(messages.rows.names["segment"]):
                 segment = unsegmented.take(rows)
                 if segment.rows.count is None or segment.rows.count.any():
-                    self.segments[name] = Tally(segment, decisions[rows], price, self.weights)
+                    own_units = None if units is None else units.take(rows)
+                    self.segments[name] = Tally(segment, decisions[rows], price, units=own_units, whole=self)
         self._samples: dict[str, Sample] = {}
-        self._draws: dict[str, Draws] = {}
+
+    @property
+    def units(self) -> int | None:
+        """How many there are; None where each message stands alone."""
+        return None if self.by_unit is None else self.by_unit.units
 
     def _total(self, cells: Flags) -> int:
         return int(self.counts.messages[cells].sum())
+
+    def _effective(self, cells: Flags) -> float | None:
+        """How many independent messages those in these cells are worth; None without units."""
+        if self.by_unit is None:
+            return None
+        return float(self.by_unit.sizes(np.where(cells, 0, -1), 1).effective[0])
+
+    @cached_property
+    def _effective_of_all(self) -> float | None:
+        return self._effective(np.ones(len(self.counts.messages), np.bool_))
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -87,12 +118,15 @@ class Tally:
         messages = self.outcomes.messages
         out_of_scope = ~self.cells.truths.is_intent
         caught = out_of_scope & self.cells.decisions.handed
+        effective = self._effective_of_all
         return {
-            "accuracy": Proportion(right, messages),
-            "answered_accuracy": Proportion(right, right + wrong),
-            "out_of_scope_recall": Proportion(self._total(caught), self._total(out_of_scope)),
-            "wrong_rate": Proportion(wrong, messages),
-            "handoff_rate": Proportion(handed, messages),
+            "accuracy": Proportion(right, messages, effective),
+            "answered_accuracy": Proportion(right, right + wrong, self._effective(self.cells.decisions.answered)),
+            "out_of_scope_recall": Proportion(
+                self._total(caught), self._total(out_of_scope), self._effective(out_of_scope)
+            ),
+            "wrong_rate": Proportion(wrong, messages, effective),
+            "handoff_rate": Proportion(handed, messages, effective),
         }
 
     def _sample(self, scenario: str) -> Sample:
@@ -110,10 +144,7 @@ class Tally:
 
     def estimate(self, point: Point) -> Estimate:
         """The cost with its 95% interval."""
-        if point.scenario not in self._draws:
-            sample = self._sample(point.scenario)
-            self._draws[point.scenario] = draw(sample, affordable_draws(sample))
-        return self._draws[point.scenario].estimate(point.r)
+        return self._estimates.of(self._sample(point.scenario), self.by_unit, point)
 
     def unseen(self, point: Point, estimate: Estimate) -> Unseen | None:
         """The mistake that never occurred, where it makes up a tenth or more of the estimate's upper margin."""
@@ -121,7 +152,7 @@ class Tally:
         truth = int(worst.severity.argmax())
         severity = float(worst.severity[truth])
         seen = max(each.severity for groups in self._sample(point.scenario).strata.values() for each in groups)
-        pull = EXTRA_ROW * to_float(point.r) * severity / self.outcomes.messages
+        pull = EXTRA_ROW * to_float(point.r) * severity / (self._effective_of_all or self.outcomes.messages)
         if severity <= to_float(seen) or pull < (estimate.high - estimate.value) / 10:
             return None
         return Unseen(self.costs.truths[truth], worst.answers.name(truth), severity)

@@ -13,6 +13,7 @@ from costspec.costs.exact import Point, to_float
 from costspec.data.messages import Messages
 from costspec.data.overlap import Overlap
 from costspec.data.precision import as_printed
+from costspec.data.units import Units
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.steps import Answers, Step, step_at
@@ -60,6 +61,8 @@ class TuningFindings:
     # Whether the costs to expect are from a test set; and why one that was given could not serve.
     from_test: bool
     overlap: Overlap | None
+    # How many units those costs rest on; None where each message stands alone.
+    units: int | None
     asked: AskedThreshold | None
     # For each threshold here, the shortest decimal that decides every row as it does.
     printable: Mapping[float, str]
@@ -106,6 +109,7 @@ class Appraisal:
         if self.asked is not None:
             asked = ask(self.asked, self._sweep, self.selection, self._held_out)
             thresholds.append(asked.threshold)
+        units = Units.of((self._held_out or self.tuning.validation).rows)
         return TuningFindings(
             selection=self.selection,
             fitted=fitted,
@@ -113,6 +117,7 @@ class Appraisal:
             choices=choices,
             from_test=self._held_out is not None,
             overlap=self.overlap,
+            units=None if units is None else len(units.names),
             asked=asked,
             printable=self._printable(thresholds),
             notes=self.notes,

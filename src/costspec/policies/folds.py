@@ -8,6 +8,7 @@ from costspec.costs.arrays import Ints
 from costspec.costs.axes import Decisions
 from costspec.costs.exact import Point
 from costspec.data.messages import Messages
+from costspec.data.units import Units
 from costspec.errors import InputError
 from costspec.evaluation.system import Decided, Decider
 from costspec.evaluation.traffic import TrafficWeights
@@ -21,19 +22,28 @@ class Folds:
     """The folds depend on what the rows hold, not on their order.
 
     A row that counts several messages is split among them, so `messages` may have more rows than were given.
+    A unit is never split.
     """
 
     def __init__(self, messages: Messages) -> None:
         rows = messages.rows
         self._weights = TrafficWeights(messages.truths, rows.count, rows.origin)
+        units = Units.of(rows)
+        if units is not None and len(units.names) < FOLDS:
+            raise InputError(
+                f"{rows.origin}: cross-validation keeps the rows of one id together, so it needs at least {FOLDS} "
+                f"ids, not {len(units.names)}; add messages"
+            )
         if rows.messages < FOLDS:
             raise InputError(f"{rows.origin}: cross-validation needs at least {FOLDS} messages")
         generator = np.random.default_rng(_SEED)
         order = _order_by_content(messages)
-        if rows.count is None:
-            self.messages = messages
+        self.messages = messages
+        if units is not None:
+            fold = _dealt(len(units.names), generator)[units.codes]
+        elif rows.count is None:
             fold = np.empty(len(order), np.uint8)
-            fold[order] = generator.permutation(np.resize(np.arange(FOLDS, dtype=np.uint8), len(order)))
+            fold[order] = _dealt(len(order), generator)
         else:
             shares = generator.multinomial(rows.count[order], [1 / FOLDS] * FOLDS)
             positions, folds = np.nonzero(shares)
@@ -60,6 +70,11 @@ class Folds:
             return Decided(Decisions(messages.costs.axes, codes))
 
         return at
+
+
+def _dealt(number: int, generator: "np.random.Generator") -> Ints:
+    """So many folds, each as often as the others, shuffled."""
+    return generator.permutation(np.resize(np.arange(FOLDS, dtype=np.uint8), number))
 
 
 def _order_by_content(messages: Messages) -> Ints:

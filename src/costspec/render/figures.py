@@ -7,6 +7,7 @@ from costspec.costs.exact import Point, to_float
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
+from costspec.language.words import how_many
 
 R_MEANS = "r is how many hand-offs one ordinary wrong answer is worth."
 
@@ -71,6 +72,11 @@ def r_range(start: Fraction | float, end: Fraction | float | None) -> str:
     if end is None or end == inf:
         return f"above r = {ratio(start)}" if start else "at every r"
     return f"from r = {ratio(start)} to {ratio(end)}" if start else f"below r = {ratio(end)}"
+
+
+def units_note(units: int) -> str:
+    """What the intervals rest on, where rows share ids. Without a full stop."""
+    return f"rows that share an id count as one, so the intervals rest on {how_many(units, 'unit')}"
 
 
 def place(point: Point) -> str:

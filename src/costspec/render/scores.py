@@ -128,6 +128,8 @@ def system_notes(findings: Findings) -> list[str]:
     for system in findings.systems:
         for note in system.description.notes:
             names_by_note[note].append(system.name)
+        if system.costs.units is not None:
+            names_by_note[figures.units_note(system.costs.units)].append(system.name)
     return [f"{listing(names)}: {note}." for note, names in names_by_note.items()]
 
 

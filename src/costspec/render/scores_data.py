@@ -63,7 +63,7 @@ def _cost(point: Point, cost: CostAt) -> Data:
 
 def _segment(name: str, costs: CostFindings, focus: Point) -> Data:
     outcomes = costs.at[focus].outcomes
-    segment: Data = {"segment": name, "messages": outcomes.messages}
+    segment: Data = {"segment": name, "messages": outcomes.messages, "units": costs.units}
     if costs.lines:
         segment |= outcomes._asdict()
         each_cost = [_cost(point, cost) for point, cost in costs.at.items()]
@@ -98,6 +98,7 @@ def _system(system: SystemFindings, focus: Point) -> Data:
         "columns": dict(system.description.columns),
         "notes": list(system.description.notes),
         "messages": outcomes.messages,
+        "units": system.costs.units,
         **counts,
         "unknown_predictions": system.unknown,
         "empty_predictions": system.empty,

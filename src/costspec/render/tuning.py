@@ -59,6 +59,8 @@ def _lead(findings: TuningFindings) -> list[Block]:
             f"Recommended method: {fitted.recommended.name}. Cross-validated on the validation rows, over all "
             f"scenarios and r, {listing(comparisons)}."
         )
+    if findings.units is not None:
+        advice.append(f"{'Test' if findings.from_test else 'Validation'}: {figures.units_note(findings.units)}.")
     return say(*lines, strong=True) + _overlap(findings) + say(*advice, figures.R_MEANS)
 
 

@@ -62,6 +62,7 @@ def to_data(findings: TuningFindings) -> Data:
     return policy_data(findings.selection, findings.fitted) | {
         "test_cost_from": "test" if findings.from_test else "cross-validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
+        "units": findings.units,
         "results": [_choice(choice, findings.fitted.recommended.name) for choice in findings.choices],
         "given": asked,
     }

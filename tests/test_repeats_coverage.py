@@ -1,0 +1,11 @@
+"""A short, seeded run of the simulation of repeats in benchmarks/coverage.py."""
+
+import numpy as np
+from benchmarks.coverage import PAIRS, coverage_of_units
+
+
+def test_intervals_hold_for_tries_only_if_those_count_as_one():
+    as_units = coverage_of_units("tries", PAIRS[0], 100, 40)
+    as_rows = coverage_of_units("tries", PAIRS[0], 100, 40, repeats=False)
+    assert min(np.mean(shares) for shares in as_units.values()) >= 0.93
+    assert np.mean(as_rows["costs"]) < 0.85

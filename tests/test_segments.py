@@ -1,0 +1,32 @@
+"""Many segments share their draws, and hold few of them."""
+
+import tracemalloc
+
+import numpy as np
+from support import costs_of
+
+import costspec
+
+
+def test_each_of_many_segments_has_the_interval_of_its_rows_alone():
+    random = np.random.default_rng(0)
+    truth = random.choice(["lost", "fee", "atm"], 150, p=[0.2, 0.5, 0.3])
+    prediction = np.where(random.random(150) < 0.6, truth, random.choice(["fee", "atm", "HANDOFF"], 150))
+    by = random.integers(0, 50, 150)
+    costs = costs_of()
+    segments = costspec.score(costs, truth, prediction, by=by).segments
+    for r in (2, 7):  # the second time round, the first draws are gone
+        for name, segment in segments.items():
+            alone = costspec.score(costs, truth[by == int(name)], prediction[by == int(name)])
+            assert [segment.interval(s, r) for s in costs.scenarios] == [alone.interval(s, r) for s in costs.scenarios]
+
+
+def test_the_draws_of_distinct_segments_are_not_all_kept():
+    count = np.arange(1, 201)
+    score = costspec.score(costs_of(), ["fee"] * 200, ["atm"] * 200, count=count, by=count)
+    tracemalloc.start()
+    for segment in score.segments.values():
+        segment.interval("all", 5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 15e6  # 200 sets of draws take 48 MB
