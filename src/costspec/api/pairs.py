@@ -1,7 +1,7 @@
 """Pairing two scored systems, message by message or unit by unit."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ def _joint_units(a: Scored, b: Scored) -> JointCounts:
     second, decide_b = _in_units(b, a)
     require_same_units(first, second)
 
-    @cache
+    @lru_cache(maxsize=1)  # each may be as large as the rows
     def joint(point: Point) -> PairedUnits:
         return PairedUnits.of([first, second], [decide_a(point).decisions, decide_b(point).decisions])
 

@@ -87,7 +87,9 @@ class UnitCounts(NamedTuple):
             totals.append(np.add.reduceat(copies[chosen[order]], firsts))
         kept = np.concatenate(examples)
         kinds, positions = _runs(starts[kept], lengths[kept])
-        return UnitCounts(kinds, columns[positions], messages[positions], np.concatenate(totals))
+        return UnitCounts(
+            _narrow(kinds), _narrow(columns[positions]), _narrow(messages[positions]), np.concatenate(totals)
+        )
 
     @property
     def units(self) -> int:
@@ -122,6 +124,11 @@ class UnitCounts(NamedTuple):
 
 def _bounded(codes: Ints) -> tuple[Ints, int]:
     return codes, int(codes.max(initial=0)) + 1
+
+
+def _narrow(numbers: Ints) -> Ints:
+    """Conversations are seldom alike, and a system that adapts keeps their counts for every scenario and r."""
+    return numbers.astype(np.min_scalar_type(-1 - int(numbers.max())))
 
 
 def _runs(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:

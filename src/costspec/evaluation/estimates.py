@@ -2,6 +2,10 @@
 
 from collections.abc import Hashable
 from fractions import Fraction
+from hashlib import blake2b
+from typing import Any
+
+from numpy.typing import NDArray
 
 from costspec.costs.exact import Point
 from costspec.data.units import UnitCounts
@@ -42,10 +46,18 @@ class Estimates:
         return self._draws[number]
 
 
+def digest(*arrays: NDArray[Any]) -> bytes:
+    """Equal only for equal arrays, and small enough to keep as a key."""
+    hashed = blake2b()
+    for array in arrays:
+        hashed.update(f"{array.dtype.str}{len(array)},".encode() + array.tobytes())
+    return hashed.digest()
+
+
 def _content(sample: Sample, units: UnitCounts | None) -> Hashable:
     """Equal only for samples that give the same draws."""
     groups = tuple((stratum, *own) for stratum, own in sample.strata.items())
     if units is None:
         return groups
     strata, fixed, severity = sample.row_costs()
-    return groups, *(array.tobytes() for array in (strata, fixed.floats(), severity.floats(), *units))
+    return groups, digest(strata, fixed.floats(), severity.floats(), *units)

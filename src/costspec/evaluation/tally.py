@@ -15,7 +15,7 @@ from costspec.data.coded import Coded
 from costspec.data.counts import Counts
 from costspec.data.messages import Messages
 from costspec.data.units import UnitCounts, Units
-from costspec.evaluation.estimates import Estimates
+from costspec.evaluation.estimates import Estimates, digest
 from costspec.evaluation.intervals import EXTRA_ROW, Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.sample import Sample
@@ -79,13 +79,20 @@ class Tally:
             self.by_unit = UnitCounts.of(units.codes, columns, messages.rows.count)
         self.segments: dict[str, Tally] = {}
         if "segment" in messages.rows.names:
-            unsegmented = messages.with_rows(replace(messages.rows, names={}, probabilities=None))
-            for name, rows in _rows_by_segment(messages.rows.names["segment"]):
-                segment = unsegmented.take(rows)
-                if segment.rows.count is None or segment.rows.count.any():
-                    own_units = None if units is None else units.take(rows)
-                    self.segments[name] = Tally(segment, decisions[rows], price, units=own_units, whole=self)
+            self.segments = dict(self._segments(messages, decisions, units))
         self._samples: dict[str, Sample] = {}
+
+    def _segments(self, messages: Messages, decisions: Decisions, units: Units | None) -> Iterator[tuple[str, "Tally"]]:
+        """Those with the same counts share one tally, so that its figures are worked out and held once."""
+        unsegmented = messages.with_rows(replace(messages.rows, names={}, probabilities=None))
+        by_content: dict[bytes, Tally] = {}
+        for name, rows in _rows_by_segment(messages.rows.names["segment"]):
+            segment = unsegmented.take(rows)
+            if segment.rows.count is None or segment.rows.count.any():
+                own_units = None if units is None else units.take(rows)
+                tally = Tally(segment, decisions[rows], self.price, units=own_units, whole=self)
+                content = digest(tally.cells.keys, tally.counts.messages, *(tally.by_unit or ()))
+                yield name, by_content.setdefault(content, tally)
 
     @property
     def units(self) -> int | None:
