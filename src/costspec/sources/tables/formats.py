@@ -59,7 +59,7 @@ def open_file(file: File, hints: Hints) -> Table:
 
 def paths_of(name: str) -> list[str]:
     """What a name stands for: itself if it exists, else `a+b`, else a pattern."""
-    if os.path.isdir(name) and rasa.folder_of(Path(name)) is None:
+    if os.path.isdir(name) and rasa.folder_of(Path(name)) is None and training.read_folder(Path(name)) is None:
         return _files_in(name)
     if name == "-" or os.path.exists(name) or "\0" in name:
         return [name]
@@ -113,5 +113,5 @@ def _open_paths(paths: list[str], hints: Hints) -> list[Table]:
         if isinstance(source, Path):
             tables.append(rasa.read(source))
         else:
-            tables.append(open_file(File(source), hints))
+            tables.append(training.read_folder(Path(source)) or open_file(File(source), hints))
     return tables
