@@ -20,7 +20,6 @@ from support import CONFIDENCE, HEADER, IDS, PREDICTION, ROWS, SPEC, TRUTH, cost
 import costspec
 from costspec.costs.sql.names import SIMPLE_LETTERS
 from costspec.language.names import fold
-from costspec.sources.tables import base
 
 COLUMNS = dict(zip(HEADER, (IDS, TRUTH, PREDICTION, CONFIDENCE), strict=True))
 LENIENT = SPEC + "empty_prediction: handoff\n"
@@ -83,6 +82,29 @@ def test_a_nan_confidence_is_no_answer(frame):
         costspec.score_table(costs_of(), frame(COLUMNS | {"confidence": [np.nan, *CONFIDENCE[1:]]}), threshold=0.5)
 
 
+def test_a_dot_in_a_name_an_empty_confidence_and_columns_that_could_change_the_result(frame):
+    written = [*map(str, CONFIDENCE[:7]), ""]
+    columns = {"id": COLUMNS["id"], "truth": TRUTH, "intent_prediction.name": PREDICTION, "confidence": written}
+    score = costspec.score_table(costs_of(), frame(columns), threshold=0.7)
+    assert (score.right, score.wrong, score.handed) == (3, 1, 4)
+    both = {name: cells * 2 for name, cells in COLUMNS.items()} | {"model": ["a"] * 8 + ["b"] * 8}
+    both["prediction"] = [*PREDICTION, *["fee"] * 8]
+    with pytest.raises(costspec.InputError, match='systems="model"'):
+        costspec.score_table(costs_of(), frame(both))
+    a, b = (costspec.score_table(costs_of(), frame(both), systems="model", name=name) for name in "ab")
+    assert (a.right, b.right, costspec.compare(a, b).difference("uniform", 8).value) == (3, 2, 15 / 8)
+    with pytest.raises(costspec.InputError, match='count="volume"'):
+        costspec.score_table(costs_of(), frame({"truth": TRUTH, "prediction": PREDICTION, "volume": [5] * 8}))
+
+
+def test_rows_with_one_id_and_other_texts_do_not_pair(frame):
+    a, b = (
+        costspec.score_table(costs_of(), frame(COLUMNS | {"text": list(texts)})) for texts in ("abcdefgh", "ABCDEFGx")
+    )
+    with pytest.raises(costspec.InputError, match=r"text differs|different texts"):
+        costspec.compare(a, b)
+
+
 def test_paired_comparison(frame):
     costs = costs_of()
 
@@ -104,11 +126,10 @@ def test_paired_comparison(frame):
         against(range(8), truth=["fee", *TRUTH[1:]])
 
 
-def test_large_files_are_paired_in_the_engine(monkeypatch):
-    arguments = ("compare", "cost.yaml", "p.csv", write_csv("q.csv", ROWS[::-1]) + "@0.7")
-    expected = run_json(*arguments)
-    monkeypatch.setattr(base, "LARGE", 0)
-    monkeypatch.setattr("costspec.sources.predictions.align", None)
+def test_files_are_paired_in_the_engine(monkeypatch):
+    arguments = ("compare", "cost.yaml", "p.csv", "q=" + write_csv("q.csv", ROWS[::-1]) + "@0.7")
+    expected = run_json("compare", "cost.yaml", "p.csv", "q=p.csv@0.7")
+    monkeypatch.setattr("costspec.sources.paired.Matching", None)
     assert run_json(*arguments) == expected
 
 
@@ -211,13 +232,13 @@ def test_relations_of_two_connections_are_paired():
 def test_ctrl_c_in_duckdb_is_not_taken_for_an_untidy_file():
     program = """
 import os, signal, threading, costspec
-from costspec.sources.tables.duck import FileQuery
+from costspec.sources.tables.delimited import Delimited
 signal.signal(signal.SIGINT, signal.default_int_handler)
-costs, score = costspec.load("cost.yaml"), costspec.score_table
-endless = FileQuery("endless", "SELECT 'fee' AS truth, range % 7 AS prediction FROM range(10000000000000)")
-threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+costs = costspec.load("cost.yaml")
+Delimited._select = lambda *_: "SELECT 'fee' AS c0, range % 7 AS c1, '' AS c2 FROM range(10000000000000)"
+threading.Timer(0.7, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
-    score(costs, endless)
+    costspec.score_table(costs, "p.csv")
 except KeyboardInterrupt:
     print("stopped")
 """
@@ -276,7 +297,19 @@ def test_sql_does_not_guess_at_a_column_that_may_count(sql):
     assert sql_and_library(sql, TWO_ROWS | {"n": [-1, 9]}, "--count", "n", count="n") == ((10, 1, None), None)
 
 
-@pytest.mark.parametrize("name", ["rows", "num_rows", "Num_Messages", "number_of_rows", "number_of_messages"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "message_count",
+        "weight",
+        "n_messages",
+        "rows",
+        "num_rows",
+        "Num_Messages",
+        "number_of_rows",
+        "number_of_messages",
+    ],
+)
 def test_sql_doubts_a_groups_size_as_the_library_does(sql, name):
     assert sql_and_library(sql, TWO_ROWS | {name: [10, 990]}) == ((2, 2, None), None)
 

@@ -1,22 +1,18 @@
-"""Predictions as people save them. Each form is read both as a small file and as a large one would be."""
+"""Predictions as people save them."""
 
 import gzip
 import json
-from unittest.mock import patch
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import (
     CONFIDENCE,
     HEADER,
     PREDICTION,
     ROWS,
     SHARED,
-    SPEC,
     TRUTH,
     costs_of,
     needs_shared,
@@ -28,7 +24,7 @@ from support import (
 )
 
 import costspec
-from costspec.sources.tables import base, duck, streamed
+from costspec.sources.tables import duck
 
 LINES = [",".join(map(str, row)) for row in (HEADER, *ROWS)]
 CLEAN = "\n".join(LINES) + "\n"
@@ -82,12 +78,6 @@ FORMS = {
 }
 
 
-@pytest.fixture(params=["small", "large"])
-def either_reader(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(base, "LARGE", 0)
-
-
 def reading(system, *options, **settings):
     (found,) = run_json("score", "cost.yaml", *options, "--scenario", "all", "--r", 1, system, **settings)["systems"]
     return outcome(found), found["lines"][0]["slope"] * 8
@@ -96,7 +86,6 @@ def reading(system, *options, **settings):
 AT_07 = ((3, 1, 4), 1)
 
 
-@pytest.mark.usefixtures("either_reader")
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_clean_result(name):
     write("weird x'@=.csv", "a decoy that the name would match as a pattern")
@@ -105,26 +94,6 @@ def test_every_form_gives_the_clean_result(name):
     assert run_json("tune", "cost.yaml", "--validation", name, "--r", 1)["results"][0]["threshold"] == 0.7
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "clean.csv",
-        "crlf.csv",
-        "title.csv",
-        "semicolons.csv",
-        "bom.csv",
-        "zipped.csv.gz",
-        "nested.jsonl",
-        "we[i]rd *'@=.csv",
-    ],
-)
-def test_a_clean_large_file_is_never_read_whole(name, monkeypatch):
-    monkeypatch.setattr(base, "LARGE", 0)
-    monkeypatch.setattr(streamed.Streamed, "careful", None)
-    assert reading(write(name, FORMS[name]) + "@0.7") == AT_07
-
-
-@pytest.mark.usefixtures("either_reader")
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -238,7 +207,6 @@ def test_class_numbers_in_a_file():
     )
 
 
-@pytest.mark.usefixtures("either_reader")
 def test_words_for_nothing_are_labels():
     costs = costs_of("version: 1\nlabels: [None, NA, null]")
     score = costspec.score_table(costs, write("q.csv", "truth,prediction\nNone,None\nNA,null\nnull,null\n"))
@@ -267,7 +235,8 @@ def test_a_join_by_order_is_named_and_checked_against_the_text():
     assert system["notes"] == ["joined to the truths in t.csv by the order of the rows"]
     assert [(part["segment"], part["wrong"]) for part in system["segments"]] == [("1", 0), ("2", 1)]
     write("t.csv", "text,label\nbye,lost\nhello,fee\n")
-    assert "line 2: the text differs" in refusal("score", "cost.yaml", "q.csv", "--truths", "t.csv")
+    (system,) = run_json("score", "cost.yaml", "q.csv", "--truths", "t.csv")["systems"]
+    assert (system["notes"], system["right"]) == (["joined to the truths in t.csv by text"], 1)
 
 
 @pytest.mark.parametrize(
@@ -292,35 +261,7 @@ def test_systems_may_name_their_columns_differently():
     write("q.csv", CLEAN.replace("confidence", "sureness"))
     found = run_json("compare", "cost.yaml", "p.csv@0.7", "q.csv@0.7", "--confidence", "sureness")
     assert list(map(outcome, found["systems"])) == [AT_07[0]] * 2
-    assert "no system has a column" in refusal("compare", "cost.yaml", "p.csv", "q.csv", "--confidence", "surenes")
-
-
-PIECES = ["\n", "\r\n", "\r", " ", '"', '""', ",", ",,,\n", "\t", "#", "\ufeff", "\\", "e3", "%", "A title\n"]
-EDITS = st.lists(
-    st.tuples(st.integers(0, len(LINES)), st.sampled_from([0, -1, 2, 3, 7, -4]), st.sampled_from(PIECES)), max_size=3
-)
-
-
-@given(EDITS, st.sampled_from(["\n", "\r\n"]))
-@settings(max_examples=settings.default.max_examples * 2)
-def test_the_streaming_reader_never_gives_another_result(edits, end):
-    lines = [*(line + end for line in LINES), ""]
-    for line, column, piece in edits:
-        lines[line] = lines[line][:column] + piece + lines[line][column:]
-    costs = costs_of(SPEC + "unknown_prediction: wrong\nempty_prediction: handoff")
-
-    def result():
-        try:
-            score = costspec.score_table(costs, write("q.csv", "".join(lines)), threshold=0.7)
-        except costspec.InputError:
-            return None
-        return score.messages, score.unknown, score.line("all")
-
-    careful = result()
-    with patch.object(base, "LARGE", 0):
-        streamed = result()
-    # DuckDB takes a few forms that the careful reader refuses, such as a space after a closing quote.
-    assert streamed == careful or (careful is None and streamed[0] == len(ROWS))
+    assert 'did you mean "sureness"' in refusal("compare", "cost.yaml", "p.csv", "q.csv", "--confidence", "surenes")
 
 
 def test_counts_under_the_name_of_the_id_column():
@@ -351,13 +292,10 @@ def test_a_negative_count_far_down_a_matrix_is_refused():
 
 
 @pytest.mark.parametrize("separator", [",", ";"])
-def test_probabilities_stream_with_their_own_rows(monkeypatch, separator):
+def test_probabilities_stream_with_their_own_rows(separator):
     rows = ["atm,fee,truth,lost", "0.1,0.2,lost,0.7", "0.6,0.3,lost,0.1", "0.1,0.5,fee,0.4", "0.9,0.1,atm,0"]
     text = "\n".join(rows) + "\n"
     write("q.csv", text if separator == "," else text.replace(",", ";").replace(".", ","))
-    monkeypatch.setattr(base, "LARGE", 0)
-    with monkeypatch.context() as only_streamed:
-        only_streamed.setattr(streamed.Streamed, "careful", None)
-        assert reading("q.csv@0.6")[0] == (2, 1, 1)
+    assert reading("q.csv@0.6")[0] == (2, 1, 1)
     write("q.csv", text.replace("0.6,", ","))
     assert "line 3: a class has no score" in refusal("score", "cost.yaml", "q.csv")

@@ -11,6 +11,8 @@ Spelling = Callable[[str, str | bool | None], str]
 def _in_python(name: str, value: str | bool | None) -> str:
     if value is None:
         return f"{name}="
+    if name == "system":  # FILE#COLUMN
+        return _in_python("prediction", str(value).rpartition("#")[2])
     if isinstance(value, str):
         return f'{name}="{value}"'
     return f"{name}={value}"

@@ -35,7 +35,8 @@ def csv_file(size, names=NAMES, seed=0):
 
 def parquet_file(millions):
     frame(1_000_000).write_parquet("million.parquet")
-    duckdb.connect().sql(f"COPY (SELECT m.* FROM 'million.parquet' m, range({millions})) TO '{millions}M.parquet'")
+    rows = f"SELECT m.* REPLACE (id + 1000000 * range AS id) FROM 'million.parquet' m, range({millions})"
+    duckdb.connect().sql(f"COPY ({rows}) TO '{millions}M.parquet'")
     return f"{millions}M.parquet"
 
 

@@ -9,7 +9,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from support import SHARED  # noqa: E402
 
-from benchmarks import coverage, decisions, speed  # noqa: E402
+from benchmarks import coverage, decisions, memory, speed  # noqa: E402
 
 
 def calibration():
@@ -17,7 +17,7 @@ def calibration():
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in speed.CASES}
+    cases = {case.__name__: case for case in [*speed.CASES, memory.memory]}
     chosen = sys.argv[1:] or list(cases)
     cases |= {"coverage": coverage.simulate, "calibration": calibration}
     if not set(chosen) <= set(cases):

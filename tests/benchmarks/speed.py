@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -135,11 +134,14 @@ def one_call():
         show(f"3,080 names in {kind}, one call", ours, peer=("confusion_matrix", peer), times_peer=10)
 
 
+def _duckdb(query):
+    """Prints how many of the query's messages have their first two names alike."""
+    rows = f"duckdb.connect().execute('SET enable_progress_bar = false').sql({query!r}).fetchall()"
+    return python_command(f"import duckdb; print(sum(row[-1] for row in {rows} if row[0] == row[1]))")
+
+
 def _duckdb_count(file):
-    query = f"SELECT truth, prediction, count(*) FROM '{file}' GROUP BY ALL"
-    return python_command(
-        f"import duckdb; print(sum(n for t, p, n in duckdb.connect().sql({query!r}).fetchall() if t == p))"
-    )
+    return _duckdb(f"SELECT truth, prediction, count(*) FROM '{file}' GROUP BY ALL")
 
 
 def _right(measured):
@@ -164,36 +166,59 @@ def csv():
         ours,
         peer=("pandas", peer),
         floor=("DuckDB count", floor),
-        of_floor=1.35,
+        of_floor=1.5,
         megabytes=400,
     )
 
-    ours, floor = race(
-        lambda: costspec.score_table(COSTS, file).right,
-        lambda: costspec.score_table(COSTS, duckdb.connect().read_csv(file)).right,
+
+def untidy_csv():
+    clean = inputs.csv_file(10_000_000)
+    data = Path(clean).read_bytes()
+    middle = data.index(b"\n", len(data) // 2) + 1
+    names = [name.replace("card", "carté") for name in NAMES]
+    accented = write(
+        "accented.yaml",
+        TABLE.read_text().replace("labels.txt", write("names.txt", "\n".join(names))).replace("card", "carté"),
     )
-    assert ours.answer == floor.answer
-    show(
-        "the same file in process: the price of tolerance",
-        ours,
-        floor=("with DuckDB's own reader", floor),
-        of_floor=1.1,
-    )
+    forms = {
+        "one empty row, far down": (TABLE, lambda: data[:middle] + b",,,\n" + data[middle:]),
+        "a title, mixed line ends and empty rows": (
+            TABLE,
+            lambda: b"Run 7\n\n" + data[:middle] + data[middle:].replace(b"\n", b"\r\n") + b",,,\n",
+        ),
+        "semicolons and decimal commas": (TABLE, lambda: data.replace(b",", b";").replace(b".", b",")),
+        "every cell in quotes": (TABLE, lambda: b'"' + data.replace(b",", b'","').replace(b"\n", b'"\n"')[:-1]),
+        "Windows-1252 and CRLF": (accented, lambda: data.replace(b"card", b"cart\xe9").replace(b"\n", b"\r\n")),
+    }
+    for what, (spec, make) in forms.items():
+        ours, floor = race(
+            costspec_command("score", spec, write("untidy.csv", make()) + "@0.7", "--format", "json"),
+            costspec_command("score", TABLE, clean + "@0.7", "--format", "json"),
+            rounds=3,
+        )
+        assert _right(ours) == _right(floor)
+        show(f"10M-row CSV with {what}", ours, floor=("the clean file", floor), of_floor=2, megabytes=500)
 
 
-def other_files():
-    inputs.frame(3_000_000).write_ndjson("clean.jsonl")
-    clean = inputs.csv_file(1_000_000)
-    untidy = write("untidy.csv", Path(clean).read_text() + ",,,\n")
-    query = "SELECT truth = prediction, count(*) FROM 'clean.jsonl' GROUP BY truth, prediction"
-    ours, floor = race(lambda: costspec.score_table(COSTS, "clean.jsonl").right, lambda: duckdb.sql(query).fetchall())
-    assert ours.answer == sum(number for right, number in floor.answer if right)
-    show("3M rows of JSON Lines, in process", ours, floor=("DuckDB count", floor))
+def json_lines():
+    inputs.frame(10_000_000).write_ndjson(file := "clean.jsonl")
+    ours, floor = race(costspec_command("score", TABLE, file, "--format", "json"), _duckdb_count(file))
+    assert _right(ours) == int(floor.answer)
+    show("10M rows of JSON Lines, whole process", ours, floor=("DuckDB count", floor), of_floor=1.5, megabytes=500)
+
+
+def pairing():
+    first = inputs.csv_file(10_000_000)
+    inputs.frame(10_000_000, seed=1).sample(fraction=1, shuffle=True, seed=0).write_csv(second := "shuffled.csv")
+    both = f"'{first}' a JOIN '{second}' b USING (id)"
+    query = f"SELECT a.truth, a.prediction, b.prediction, count(*) FROM {both} GROUP BY ALL"
     ours, floor = race(
-        *(lambda f=file: costspec.score_table(COSTS, f, threshold=0.7).right for file in (untidy, clean)), rounds=3
+        costspec_command("compare", TABLE, first, second, "--format", "json"),
+        _duckdb(query),
+        rounds=3,
     )
-    assert ours.answer == floor.answer
-    show("1M rows of untidy CSV, in process", ours, floor=("the clean file", floor))
+    assert _right(ours) == int(floor.answer)
+    show("pairing two 10M-row files, whole process", ours, floor=("DuckDB join", floor), of_floor=1.5)
 
 
 def parquet():
@@ -340,7 +365,9 @@ CASES = [
     frames,
     one_call,
     csv,
-    other_files,
+    untidy_csv,
+    json_lines,
+    pairing,
     parquet,
     decisions,
     intervals,

@@ -40,6 +40,11 @@ def named_columns(**by_role: str | None) -> dict[str, str]:
     return {role: str(column) for role, column in by_role.items() if column not in (None, "")}
 
 
+def column_names(names: str | Iterable[object]) -> tuple[str, ...]:
+    """One name, or several."""
+    return (names,) if isinstance(names, str) else tuple(map(str, names))
+
+
 def read_threshold(written: object, what: str = "threshold") -> float:
     """From a number, or from text such as 0.7 or 70%."""
     if isinstance(written, float) and written == inf:  # a step that hands everything off; JSON has no infinity

@@ -1,10 +1,10 @@
 """`audit`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from costspec.api.arguments import Classes, class_names, named_columns, whole_number
+from costspec.api.arguments import Classes, class_names, column_names, named_columns, whole_number
 from costspec.api.result import Result
 from costspec.costs.compiled import Costs
 from costspec.errors import InputError
@@ -14,8 +14,10 @@ from costspec.keywords import keyword
 from costspec.language.words import listing
 from costspec.render import audit as render
 from costspec.render.blocks import Block
-from costspec.sources.parts import Reading, read_messages
+from costspec.sources.labelled import Labelled
+from costspec.sources.reading import Reading
 from costspec.sources.tables.base import Hints
+from costspec.sources.unused import require_hints_used
 
 
 class Audit(Result):
@@ -69,13 +71,14 @@ def audit(
     count: str | None = None,
     classes: Classes = None,
     sheet: str | None = None,
+    ignore: str | Iterable[str] = (),
 ) -> Audit:
     """Check labelled data against the spec's `checks`, and list the `top` pairs of intents that read alike.
 
-    Each split is a file, a data frame or a dict of columns. `truth`, `text` and `count` name its columns.
-    `features` is what similarity looks at: `word`, `char` or `both`.
+    Each split is a file, a data frame or a dict of columns. `truth`, `text` and `count` name its columns, and
+    those in `ignore` play no part.    `features` is what similarity looks at: `word`, `char` or `both`.
     """
-    hints = Hints(columns=named_columns(truth=truth, text=text, count=count), sheet=sheet)
+    hints = Hints(columns=named_columns(truth=truth, text=text, count=count), ignored=column_names(ignore), sheet=sheet)
     reading = Reading(hints=hints, classes=class_names(costs, classes))
     if features not in FEATURES:
         raise InputError(f"features must be {listing(FEATURES, last='or')}")
@@ -86,11 +89,15 @@ def audit(
 
 def read_splits(costs: Costs, tables: Mapping[str, Any], reading: Reading) -> dict[str, Split]:
     """Those of the tables that are not None."""
-    splits = {}
+    roles = ["truth", "text", "count"]
+    labelled = {}
     for name, table in tables.items():
         if table is not None:
             of_split = replace(reading, hints=replace(reading.hints, split=name))
-            splits[name] = Split.of(costs, read_messages(table, of_split, ["truth"], ["text", "count"]))
-    if not splits:
+            labelled[name] = Labelled(table, costs.naming, of_split, roles, strict=roles)
+    if not labelled:
         raise InputError(f"give at least one of {listing(map(keyword, tables))}")
-    return splits
+    require_hints_used([table for each in labelled.values() for table in each.tables], reading.hints)
+    for each in labelled.values():
+        each.require_counts(by_shape=True)
+    return {name: Split.of(costs, each.rows(["truth"], ["text", "count"])) for name, each in labelled.items()}

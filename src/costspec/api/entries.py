@@ -12,8 +12,8 @@ from costspec.evaluation.system import Decider
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.folds import Folds
 from costspec.policies.threshold import CheapestThreshold
-from costspec.sources.parts import Request
 from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Request
 
 
 class Applied(NamedTuple):

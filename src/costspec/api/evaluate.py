@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import combinations
 
 import numpy as np
 
@@ -11,29 +12,49 @@ from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages, RowError
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
+from costspec.data.slips import BEYOND_SHARES, SCALE_MARKS, check_scale, class_order_notes, may_be_off_scale
 from costspec.errors import InputError
 from costspec.evaluation.system import AdaptiveSystem, Description, FixedSystem, System
 from costspec.evaluation.tally import Tally
-from costspec.sources.parts import Request
+from costspec.sources.paired import join_first
+from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Request
 
 # Up to this many messages, a fault is worth a second read to find its row.
 _LOCATABLE = 2_000_000
 
 
-def evaluate(costs: Costs, entries: Sequence[Entry]) -> list[System]:
-    """Each entry, scored. One pass over a file serves all of its thresholds."""
+def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) -> list[System]:
+    """Each entry, scored. One pass over a file serves all of its thresholds, and its join if they are `paired`."""
+    cuts = _cuts(entries)
+    if paired:
+        for a, b in combinations(cuts, 2):
+            join_first(a, cuts[a], b, cuts[b])
     systems: list[System] = []
     for entry in entries:
-        if entry.adapter is not None:
-            rows = entry.predictions.rows(entry.every_row)
-            messages, decide, note = entry.adapter.apply(resolve(costs, rows))
-            description = _describe(entry, messages, messages.predicted.decisions, note)
-            systems.append(AdaptiveSystem.of(description, messages, decide))
+        if entry.adapter is None:
+            systems.append(_count(costs, entry, entry.predictions.summary(cuts[entry.predictions])))
             continue
-        same_file = [other for other in entries if other.predictions is entry.predictions]
-        summary = entry.predictions.summary([threshold for other in same_file for threshold in other.thresholds])
-        systems.append(_count(costs, entry, summary))
+        rows = entry.predictions.rows(entry.every_row)
+        messages, decide, note = entry.adapter.apply(resolve(costs, rows))
+        description = _describe(entry, messages, messages.predicted.decisions, note)
+        systems.append(AdaptiveSystem.of(description, messages, decide))
     return systems
+
+
+def _cuts(entries: Sequence[Entry]) -> dict[Predictions, list[float]]:
+    """For each file that is counted: its thresholds, and one more that shows the scale of its confidences."""
+    cuts: dict[Predictions, list[float]] = {}
+    for entry in entries:
+        if entry.adapter is None:
+            cuts.setdefault(entry.predictions, []).extend(entry.thresholds)
+    return {predictions: sorted({*own, BEYOND_SHARES}) if own else [] for predictions, own in cuts.items()}
+
+
+def _scale_notes(costs: Costs, entry: Entry, messages: Messages) -> list[str]:
+    if entry.threshold is None or not may_be_off_scale(entry.threshold, messages.predicted.confidence):
+        return []
+    return check_scale(entry.threshold, resolve(costs, entry.predictions.summary([*SCALE_MARKS, BEYOND_SHARES])))
 
 
 def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
@@ -42,7 +63,8 @@ def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
         decisions = messages.predicted.at(entry.threshold)
     except RowError as error:
         raise _with_its_row(error, costs, entry, summary) from None
-    return FixedSystem(_describe(entry, messages, decisions), Tally(messages, decisions, entry.price))
+    description = _describe(entry, messages, decisions, *_scale_notes(costs, entry, messages))
+    return FixedSystem(description, Tally(messages, decisions, entry.price))
 
 
 def _with_its_row(error: RowError, costs: Costs, entry: Entry, summary: Rows) -> RowError:
@@ -73,6 +95,7 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
             notes.append("the threshold hands off nothing; check the confidences' scale")
     if not messages.cells.right.any() and own.is_intent.any():
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
+    notes += class_order_notes(messages)
     return Description(
         name=entry.name,
         threshold=entry.threshold,

@@ -9,7 +9,7 @@ from costspec.api.entries import Entry
 from costspec.api.result import Result
 from costspec.api.scored import Score, scored_by, with_prices
 from costspec.data.counts import Counts
-from costspec.data.pairing import align
+from costspec.data.matching import Matching
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
 from costspec.errors import InputError
@@ -18,7 +18,9 @@ from costspec.inspection.audit import Split
 from costspec.inspection.mistakes import Mistake, MistakesFindings, Training, find_mistakes
 from costspec.render import mistakes as render
 from costspec.render.blocks import Block
-from costspec.sources.parts import Reading, read_messages
+from costspec.sources.labelled import Labelled
+from costspec.sources.sharing import InBoth, in_both
+from costspec.sources.unused import require_hints_used
 
 
 class Mistakes(Result):
@@ -73,8 +75,15 @@ def mistakes(
     own = entry.predictions.reading
     # These tables may name their columns otherwise, so a name that was given need not be in both.
     columns = {**own.hints.columns, **named_columns(truth=truth, id=id, text=text)}
-    reading = replace(own, hints=replace(own.hints, columns=columns, matrix_rows=None, lenient=True))
-    messages = resolve(costs, _rows(entry, texts, reading))
+    reading = replace(own, hints=replace(own.hints, columns=columns, matrix_rows=None))
+    written = None if texts is None else Labelled(texts, costs.naming, reading, ["id", "text"], strict=())
+    taught = None
+    if train is not None:
+        for_training = replace(reading, hints=replace(reading.hints, split="train"))
+        taught = Labelled(train, costs.naming, for_training, ["truth", "text"], strict=())
+    others = [table for each in (written, taught, entry.predictions.truths) if each for table in each.tables]
+    require_hints_used([*entry.predictions.tables, *others], reading.hints)
+    messages = resolve(costs, _rows(entry, written, columns.get("id")))
     if entry.adapter is None:
         decisions = messages.predicted.at(entry.threshold)
     else:
@@ -82,9 +91,9 @@ def mistakes(
         decisions = decide(selection.focus).decisions
     scored.require_unchanged(Counts.of(messages.truths, [decisions], messages.rows.count), 0, selection.focus)
     training = None
-    if train is not None:
+    if taught is not None:
         training = Training(
-            Split.of(costs, read_messages(train, reading, ["truth", "text"])),
+            Split.of(costs, taught.rows(["truth", "text"])),
             whole_number(examples, "examples", lowest=0),
             None if pairs is None else whole_number(pairs, "pairs", lowest=1),
         )
@@ -94,15 +103,23 @@ def mistakes(
     return Mistakes(findings)
 
 
-def _rows(entry: Entry, texts: Any, reading: Reading) -> Rows:
+def _rows(entry: Entry, texts: Labelled | None, named_id: str | None) -> Rows:
     """Every row, with whatever can be shown of it."""
-    shown = ("id", "text") if texts is None else ("id",)
-    request = entry.every_row._replace(optional=shown)
+    predictions = entry.predictions
+    request = entry.every_row._replace(optional=("id", "text"))
+    shared = InBoth((), ())
+    if texts is not None:
+        has_ids = named_id is not None and predictions.has("id")
+        shared = in_both(predictions.parts[0].roles, texts.parts[0], named_id=named_id if has_ids else None)
+        # The texts that are shown may be fuller than the predictions' own.
+        request = request._replace(optional=("id",), shared=tuple(pair for pair in shared.a if pair[0] != "text"))
     try:
-        rows = entry.predictions.rows(request._replace(optional=(*shown, "confidence")))
+        rows = predictions.rows(request._replace(optional=(*request.optional, "confidence")))
     except InputError:  # without a threshold, confidences are only shown, so unusable ones are left out
-        rows = entry.predictions.rows(request)
+        rows = predictions.rows(request)
     if texts is None:
         return rows
-    written = read_messages(texts, reading, ["text"], ["id"])
-    return rows.with_names(text=written.names["text"].take(align(rows, written, b_may_have_more=True).b_rows))
+    written = texts.rows(["text"], ["id"], shared.b)
+    matching = Matching(rows, written, if_b_has_more=None)
+    aligned = matching.of_units() if predictions.reading.repeats else matching.aligned()
+    return rows.with_names(text=written.names["text"].take(aligned.b_rows))

@@ -18,6 +18,7 @@ from costspec.errors import InputError
 from costspec.evaluation.pair import JointCounts, Pair, require_same_truths
 from costspec.evaluation.system import AdaptiveSystem, Decided, Decider, System
 from costspec.keywords import keyword
+from costspec.sources.paired import paired_groups, paired_rows
 
 
 class Scored(NamedTuple):
@@ -77,9 +78,9 @@ def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
     first = a.require_entry()
     second = b.require_entry()
     if adapts:
-        aligned = first.predictions.paired_rows(first.every_row, second.predictions, second.every_row)
+        aligned = paired_rows(first.predictions, first.every_row, second.predictions, second.every_row)
     else:
-        aligned = first.predictions.paired_groups(first.thresholds, second.predictions, second.thresholds)
+        aligned = paired_groups(first.predictions, first.thresholds, second.predictions, second.thresholds)
     a_messages, decide_a = _decided(a, aligned.a)
     b_messages, decide_b = _decided(b, aligned.b)
     require_same_truths(a_messages, b_messages, aligned.b_rows)

@@ -17,8 +17,8 @@ from costspec.evaluation.charts import chart_data
 from costspec.evaluation.findings import Extent, finish
 from costspec.evaluation.selection import Selection
 from costspec.render.report import MARKER, to_report
-from costspec.sources.parts import Request
 from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Request
 
 
 def write_report(selection: Selection, entries: Sequence[Entry], path: str, *, unpaired: bool, force: bool) -> None:
@@ -33,7 +33,7 @@ def write_report(selection: Selection, entries: Sequence[Entry], path: str, *, u
             return None
         return None if np.isposinf(confidence).any() else messages
 
-    systems = evaluate(selection.costs, entries)
+    systems = evaluate(selection.costs, entries, paired=not unpaired)
     pairs = every_pair(list(map(Scored, systems, entries)), unpaired=unpaired)
     findings = finish(with_prices(selection, systems), systems, pairs, None, Extent(breakdowns=selection.points))
     confident = {}

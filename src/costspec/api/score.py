@@ -1,11 +1,11 @@
 """`score` and `score_table`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from costspec.api.arguments import Classes, class_names, in_handoffs, named_columns
+from costspec.api.arguments import Classes, class_names, column_names, in_handoffs, named_columns
 from costspec.api.entries import ByPolicy, Entry
 from costspec.api.evaluate import evaluate
 from costspec.api.names import default_names
@@ -14,9 +14,11 @@ from costspec.api.scored import Score
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real
 from costspec.errors import InputError
-from costspec.sources.parts import Reading
+from costspec.language.words import quote, quoted
 from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Reading
 from costspec.sources.tables.base import Hints, known_table
+from costspec.sources.unused import require_options_used
 
 
 def score(
@@ -39,6 +41,7 @@ def score(
     A confidence below `threshold` hands off; "best" is the cheapest for each scenario and r, cross-validated.
     Integers are names, unless `classes` gives their order; `len(classes)` is then the hand-off.
     `count` says how many messages each row stands for, `id` pairs rows in `compare`, and `by` makes segments.
+    No id may repeat, unless `repeats` makes the rows that share one a unit.
     `price` is the system's own, in money per message.
     """
     columns = {"truth": truth, "prediction": prediction}
@@ -47,7 +50,10 @@ def score(
     # `compare` reads the rows again, and an iterator gives them only once.
     columns |= {role: list(cells) for role, cells in columns.items() if isinstance(cells, Iterator)}
     table = known_table("the data", columns)
-    table.lacks = {"confidence": "a threshold needs confidences; pass confidence="}
+    table.lacks = {
+        "confidence": "a threshold needs confidences; pass confidence=",
+        "id": "repeats=True needs each row's id; pass id=",
+    }
     reading = Reading(classes=class_names(costs, classes), repeats=repeats)
     return _scored(costs, Entry.of(name, Predictions(table, costs.naming, reading), threshold), price)
 
@@ -65,8 +71,12 @@ def score_table(
     text: str | None = None,
     count: str | None = None,
     by: str | None = None,
+    handed: str | None = None,
+    systems: str | None = None,
+    ignore: str | Iterable[str] = (),
     repeats: bool = False,
     truths: Any = None,
+    subset: bool = False,
     classes: Classes = None,
     scores: str | None = None,
     rows: str | None = None,
@@ -76,8 +86,10 @@ def score_table(
 ) -> Score:
     """Score a file, a list of files, a dict of columns, or a pandas, Polars, Arrow, DuckDB or Spark frame.
 
-    `truth` to `by` name columns; without them, columns are found by their usual names. `truths` is a table of the
-    truths, where this one has none. `scores` says what a column per class holds: by default what the policy was
+    `truth` to `by` name columns; without them, columns are found by their usual names. `handed` is the COLUMN or
+    COLUMN=VALUE of the system's own hand-offs, and those in `ignore` play no part. In a table of several systems,
+    `systems` is the column that tells them apart, and `name` picks one. `truths` is a table of the truths, where this
+    one has none, or with `subset` of more. `scores` says what a column per class holds: by default what the policy was
     tuned on, or probabilities. `rows` says what a confusion matrix's rows are. The rest is as in `score`.
     """
     if policy is not None and threshold is not None:
@@ -85,16 +97,34 @@ def score_table(
     columns = named_columns(
         truth=truth, prediction=prediction, confidence=confidence, id=id, text=text, count=count, segment=by
     )
-    hints = Hints(columns=columns, sheet=sheet, matrix_rows=rows)
-    reading = Reading(hints=hints, classes=class_names(costs, classes), truths=truths, repeats=repeats)
+    columns |= named_columns(systems=systems)
+    hints = Hints(columns=columns, ignored=column_names(ignore), sheet=sheet, matrix_rows=rows)
+    reading = Reading(
+        hints=hints, classes=class_names(costs, classes), truths=truths, subset=subset, repeats=repeats, handed=handed
+    )
+    # `mistakes` may find the texts in another table.
+    may_be_unused = ["text"] if truths is None else []
     adapter = None
     if policy is not None:
         fitted = fitted_methods_of(policy)
         adapter = ByPolicy(costs, fitted)
-        scores = scores or fitted.scores
+        if scores is None:
+            scores = fitted.scores
+            may_be_unused.append("scores")
     predictions = Predictions(table, costs.naming, replace(reading, scores=scores or reading.scores))
+    require_options_used([predictions], unless=may_be_unused)
+    if systems is not None:
+        predictions = _pick(predictions, name)
     entry = Entry.of(name or _default_name(table, threshold), predictions, threshold)
     return _scored(costs, replace(entry, adapter=adapter or entry.adapter), price)
+
+
+def _pick(predictions: Predictions, name: str | None) -> Predictions:
+    systems = predictions.systems()
+    if name is None or str(name) not in systems:
+        example = quote(next(iter(systems), ""))
+        raise InputError(f"{predictions.name} holds the systems {quoted(systems, 12)}; pick one, as in name={example}")
+    return systems[str(name)]
 
 
 def _default_name(table: object, threshold: object) -> str:

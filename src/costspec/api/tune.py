@@ -10,14 +10,15 @@ from costspec.data.overlap import find_overlap
 from costspec.data.pairing import refuse_repeated, refuse_unnamed
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
+from costspec.data.slips import check_scale, class_order_notes
 from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
 from costspec.policies.appraisal import Appraisal
 from costspec.policies.reverse import Asked
 from costspec.policies.tuning import Tuning
 from costspec.sources.arguments import read_arguments
-from costspec.sources.parts import Request
 from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Request
 
 
 def tune(
@@ -81,6 +82,9 @@ def tune_tables(
             raise InputError(f"{test.name} has no column per class, as {validation.name} has; give both the same form")
         tested = resolve(costs, test.rows(request))
         overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
+    notes = [*validation.notes, *class_order_notes(messages)]
+    if asked is not None and asked.threshold is not None:
+        notes += check_scale(asked.threshold, messages)
     tuning = Tuning(messages, validation.reading.scores)
     appraisal = Appraisal(
         tuning=tuning,
@@ -88,7 +92,7 @@ def tune_tables(
         test=tested,
         overlap=overlap,
         asked=asked,
-        notes=validation.notes,
+        notes=notes,
         columns=validation.columns_used(confidence=True),
         for_rasa=validation.unthresholded_note is not None,
     )

@@ -80,7 +80,7 @@ def _labels_file(draft: Draft, folder: Path) -> LabelSet | None:
     # Messages show no needless "./", but a bare "-" would be standard input.
     name = os.path.join(folder, path) if folder.parts or path == "-" else str(path)
     try:
-        return read_labels(name)
+        return read_labels(name, is_in_a_spec=True)
     except InputError as error:
         help = "give a path relative to the spec, or a list of names in brackets"
         draft.report.add("unreadable-labels", path.place, str(error), help)

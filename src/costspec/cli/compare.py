@@ -34,14 +34,17 @@ def command(
     from costspec.cli.systems import read_systems
     from costspec.evaluation.gate import gate_settings
 
-    if len(arguments) < 2:
-        raise click.UsageError("compare needs two systems, such as FILE@0.5 FILE@0.7; for one, use score")
     if margin is not None and not (gate or gate_strict):
         raise click.UsageError("--margin goes with --gate")
     selection = spec.selection()
     settings = gate_settings(selection.costs, spec.scenarios, spec.r, margin) if gate or gate_strict else None
     entries = read_systems(selection.costs, arguments, data, deciding)
-    systems = evaluate(selection.costs, entries)
+    if len(entries) < 2:
+        raise click.UsageError(
+            "compare needs two systems, such as FILE@0.5 FILE@0.7, FILE#COLUMN FILE#OTHER, "
+            "or a long file with --systems COLUMN; for one, use score"
+        )
+    systems = evaluate(selection.costs, entries, paired=not unpaired)
     pairs = every_pair(list(map(Scored, systems, entries)), unpaired=unpaired)
     comparison = Comparison(selection, systems, pairs, settings)
     console.show(comparison, display)

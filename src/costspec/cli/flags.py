@@ -8,6 +8,8 @@ _FLAGS = {"scenarios": "--scenario", "everything": "--all", "output": "-o"}
 
 def as_flag(name: str, value: str | bool | None) -> str:
     """`--classes`, `--count n` or `--force`."""
+    if name == "system":
+        return shlex.quote(str(value))
     flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
     if isinstance(value, str):
         return f"{flag} {shlex.quote(value)}"

@@ -31,6 +31,22 @@ COMMANDS = {
     "compile": "Export the matrix as JSON, NumPy, CSV or SQL.",
     "schema": "Print the JSON Schema of cost.yaml.",
 }
+_FOR_TWO_VALUES = {
+    "prediction": "for two systems in one file, give FILE#COLUMN FILE#OTHER",
+    "confidence": "for two systems in one file, give each as FILE#PREDICTION,CONFIDENCE",
+    "threshold": "keep one, or give each system its own, as in FILE@0.5 FILE@0.7",
+    "policy": "give each system its own, as in FILE@a.json FILE@b.json",
+    **dict.fromkeys(("train", "validation", "test", "truths", "texts"), "name the parts of one set as a+b"),
+}
+
+
+def _refuse_options_given_twice(ctx: click.Context, arguments: list[str]) -> None:
+    """click would keep the last value without a word."""
+    _, _, given = ctx.command.make_parser(ctx).parse_args(list(arguments))
+    for option in given:
+        if isinstance(option, click.Option) and not (option.multiple or option.is_flag) and given.count(option) > 1:
+            remedy = _FOR_TWO_VALUES.get(option.name or "", "keep one")
+            raise click.UsageError(f"{option.opts[-1]} is given twice, and takes one value; {remedy}", ctx)
 
 
 class _Commands(click.Group):
@@ -42,6 +58,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"costspec.cli.{cmd_name.replace('-', '_')}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command is not None:
+            _refuse_options_given_twice(click.Context(command, ctx, name), arguments)
+        return name, command, arguments
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -84,7 +108,8 @@ def run() -> None:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # none bears on a spec, and looking for them is slow
     gc.set_threshold(200_000)  # imports and rows make many objects and few cycles
     try:
-        cli(prog_name="costspec")
+        # A pattern is one system, so it must reach us as it was typed.
+        cli(prog_name="costspec", windows_expand_args=False)
     except streams.OutputFailure as error:
         click.echo(f"error: standard output cannot be written ({error}), so the result is not whole", err=True)
         sys.exit(2)

@@ -37,10 +37,13 @@ def command(
     from costspec.api.evaluate import evaluate
     from costspec.api.mistakes import mistakes
     from costspec.api.scored import Score
-    from costspec.cli.systems import read_systems
+    from costspec.cli.systems import read_systems, require_one
 
     costs = spec.load()
-    (entry,) = read_systems(costs, [argument], data, deciding)
+    elsewhere = ["text", "ignore", "sheet"] if texts or train else []
+    entries = read_systems(costs, [argument], data, deciding, unless=elsewhere)
+    require_one([entry.name for entry in entries], argument)
+    (entry,) = entries
     (system,) = evaluate(costs, [entry])
     listing = mistakes(
         Score(system, entry),

@@ -10,13 +10,14 @@ import click
 if TYPE_CHECKING:
     from costspec.costs.compiled import Costs
     from costspec.evaluation.selection import Selection
-    from costspec.sources.parts import Reading
+    from costspec.sources.reading import Reading
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 SYSTEM_HELP = (
-    "SYSTEM is [NAME=]FILE[@THRESHOLD]. FILE may be a folder, a+b, a quoted pattern, or - for standard input. "
+    "SYSTEM is [NAME=]FILE[#PREDICTION[,CONFIDENCE]][@THRESHOLD]. FILE may be a folder, a+b, a quoted pattern, or - "
+    "for standard input. # picks one system's columns in a file that holds several. "
     "@best is the cheapest threshold for each scenario and r, cross-validated. "
     "@POLICY.json decides by a policy that tune wrote."
 )
@@ -70,21 +71,29 @@ class DataOptions:
     sheet: str | None = None
     truths: str | None = None
     rows: str | None = None
+    systems: str | None = None
+    handed: str | None = None
+    ignore: Sequence[str] = ()
     repeats: bool = False
+    subset: bool = False
 
     def reading(self, costs: "Costs") -> "Reading":
         """The same for `sources`."""
         from costspec.api.arguments import class_names, named_columns
-        from costspec.sources.parts import Reading
+        from costspec.sources.reading import Reading
         from costspec.sources.tables.base import Hints
 
-        columns = named_columns(**{role: getattr(self, role) for role in _COLUMNS}, segment=self.by)
+        columns = named_columns(
+            **{role: getattr(self, role) for role in _COLUMNS}, segment=self.by, systems=self.systems
+        )
         return Reading(
-            hints=Hints(columns=columns, sheet=self.sheet, matrix_rows=self.rows),
+            hints=Hints(columns=columns, ignored=self.ignore, sheet=self.sheet, matrix_rows=self.rows),
             classes=class_names(costs, self.classes),
             scores=self.scores or Reading.scores,
             truths=self.truths,
+            subset=self.subset,
             repeats=self.repeats,
+            handed=self.handed,
         )
 
 
@@ -140,7 +149,8 @@ def output(help: str, *, required: bool = False) -> Decorator:
 force = click.option("--force", is_flag=True, help="Replace a file that is no earlier output of this kind.")
 labels = click.option("--labels", metavar="FILE", help="The label set, in place of the spec's own.")
 classes = click.option("--classes", metavar="FILE", help="The names of class numbers, in order.")
-sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the key of a JSON document.")
+ignore = click.option("--ignore", metavar="COLUMN", multiple=True, help="This column plays no part. Repeats.")
 ratios = click.option("--r", metavar="NUMBER", multiple=True, help="A value of r, in place of the spec's. Repeats.")
 scenarios = click.option("--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeats.")
 everything = click.option("--all", "everything", is_flag=True, help="Show every row and every detail.")
@@ -157,6 +167,10 @@ PREDICTIONS: list[Decorator] = [
         help="What a column per class holds. Default: probabilities, or what the policy was tuned on.",
     ),
     sheet,
+    click.option("--systems", metavar="COLUMN", help="One system for each value of this column. NAME=FILE picks one."),
+    click.option("--handed", metavar="COLUMN[=VALUE]", help="The system handed off where this is true, or has VALUE."),
+    ignore,
+    click.option("--subset", is_flag=True, help="The predictions cover only some of the truths."),
     click.option("--repeats", is_flag=True, help="Rows that share an id are tries at one message, or turns."),
 ]
 SYSTEMS: list[Decorator] = [

@@ -43,7 +43,8 @@ def command(
     With a column of probabilities per intent, also calibrate them and decide by least expected cost.
     """
     from costspec.api.tune import tune_tables
-    from costspec.sources.predictions import Predictions
+    from costspec.cli.systems import read_one
+    from costspec.sources.unused import require_options_used
 
     if test_truths and not test:
         raise click.UsageError("--test-truths goes with --test")
@@ -51,11 +52,19 @@ def command(
     selection = spec.selection()
     reading = data.reading(selection.costs)
 
-    def read(path: str, truths: str | None, truths_keyword: str) -> Predictions:
-        return Predictions(path, selection.costs.naming, replace(reading, truths=truths, truths_keyword=truths_keyword))
-
-    chosen_on = read(validation, validation_truths, "validation_truths")
-    policy = tune_tables(selection, chosen_on, read(test, test_truths, "test_truths") if test else None, asked)
+    # These may bear on only one of the two files.
+    shared = ["ignore", "sheet", "subset", "id", "text", "count"]
+    sources = []
+    for path, truths, keyword in (
+        (validation, validation_truths, "validation_truths"),
+        (test, test_truths, "test_truths"),
+    ):
+        if path is not None:
+            sources.append(
+                read_one(selection.costs, path, replace(reading, truths=truths, truths_keyword=keyword), shared)
+            )
+    require_options_used(sources)
+    policy = tune_tables(selection, sources[0], sources[1] if test else None, asked)
     if policy.results and output:  # worked out first, so that a failure leaves no policy behind
         policy.save(output, force=force)
     console.show(policy, display)

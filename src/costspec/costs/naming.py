@@ -29,7 +29,8 @@ class Naming:
 
     def __init__(self, spec: Spec) -> None:
         self.truths = spec.truths
-        self._handoff_name = spec.handoff_names[0]
+        self.handoff = spec.handoff_names[0]
+        self._handoff_names = spec.handoff_names
         self._names = dict.fromkeys(spec.truths + spec.handoff_names)
 
     @cached_property
@@ -61,6 +62,10 @@ class Naming:
         fits = self._fits(name)
         return fits[0] if len(fits) == 1 else None
 
+    def means_handoff(self, cell: str) -> bool:
+        """Whether this spells one of the hand-off's names."""
+        return self.spelt(cell) in self._handoff_names
+
     def meaning(self, cell: str | None, numbering: Sequence[str] | None) -> str | None:
         """The spec's name that a cell stands for, if any.
 
@@ -69,7 +74,7 @@ class Naming:
         if not numbering or not cell or (number := class_number(cell)) is None:
             return self.spelt(cell)
         if number == len(numbering):
-            return self._handoff_name
+            return self.handoff
         return numbering[number] if number < len(numbering) else None
 
     def cell_for(self, name: str, numbering: Sequence[str] | None) -> str:

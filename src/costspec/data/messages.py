@@ -35,8 +35,7 @@ class Predicted:
     def confidence(self) -> Floats:
         """The confidences, once every answer is seen to have one."""
         rows = self.rows
-        if rows.confidence is None:
-            raise InputError(f"{rows.origin}: a threshold needs confidences; give one for each prediction")
+        assert rows.confidence is not None, "a source that lacks confidences refuses a request for them"
         missing = np.isnan(rows.confidence)
         if missing.any():
             missing &= self.decisions.answered

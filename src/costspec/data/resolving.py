@@ -122,4 +122,6 @@ def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[
     lines = [lead + described[0], *(f"  also {line}" for line in described[1:])]
     if len(names) > _SHOWN:
         lines.append(f"  and {len(names) - _SHOWN:,} more")
+    if rows.stale_labels_remedy:
+        lines.append(rows.stale_labels_remedy)
     return lines

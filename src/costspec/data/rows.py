@@ -24,6 +24,14 @@ def numbered(name: str) -> Locate:
     return lambda row: f"{name}, row {row + 1:,}"
 
 
+def plain_id(cell: str | None) -> str:
+    """Trimmed, and without the `.0` that a whole number gets among floats."""
+    text = (cell or "").strip()
+    if text.endswith(".0") and text[:-2].isdecimal():
+        return text[:-2]
+    return text
+
+
 class Probabilities(NamedTuple):
     """A row for each message and a column for each class."""
 
@@ -53,6 +61,8 @@ class Rows:
     numbering: Sequence[str] | None = None
     # None for groups, which have no one place.
     locate: Locate | None = field(default=None, repr=False)
+    # What to do about names that the spec lacks, where the format knows.
+    stale_labels_remedy: str | None = None
 
     def lengths(self) -> dict[str, int]:
         """Each column's length, by its role."""
@@ -107,7 +117,7 @@ class Rows:
 
     def grouped(self, thresholds: Sequence[float]) -> "Rows":
         """Rows that no threshold tells apart, as one. Names need resolving only after this."""
-        roles = [role for role in ("truth", "prediction", "segment", "unit") if role in self.names]
+        roles = [role for role in self.names if role not in ("id", "text")]
         columns: list[Codes] = [(self.names[role].codes, len(self.names[role].names)) for role in roles]
         confidence = None
         if thresholds and self.confidence is not None:
@@ -127,12 +137,12 @@ class Rows:
     @cached_property
     def ids(self) -> list[str]:
         """Each row's id, trimmed."""
-        return [(name or "").strip() for name in self.names["id"].tolist()]
+        return self.plain("id")
 
-    @cached_property
-    def row_of_id(self) -> dict[str, int]:
-        """Each id's row; the last, where it repeats."""
-        return dict(zip(self.ids, range(len(self)), strict=True))
+    def plain(self, role: str) -> list[str]:
+        """Each row's cell in this column, as `plain_id` spells it."""
+        column = self.names[role]
+        return list(map(list(map(plain_id, column.names)).__getitem__, column.codes.tolist()))
 
 
 def concat(origin: str, parts: Sequence[Rows]) -> Rows:

@@ -29,7 +29,7 @@ def parse(text: str, file: str = "cost.yaml") -> Draft:
     """The draft of a spec. Faults go into its report; none is raised."""
     if len(text.encode(errors="replace")) > MAX_BYTES:
         return _without_document(too_large(file))
-    report = Report(Source(file, text.removeprefix("\ufeff")))
+    report = Report(Source(file, text))
     root, dropped = read_tree(report)
     if not isinstance(root, Entries):
         if isinstance(root, Scalar | Items):

@@ -1,12 +1,15 @@
 """Lists, arrays and series to columns of names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from costspec.costs.arrays import Ints
 from costspec.data.coded import Coded
+from costspec.data.rows import plain_id
 from costspec.errors import InputError
 from costspec.language.names import as_name
 
@@ -90,3 +93,44 @@ def _encode_arrow(column: Any) -> Coded:
 
 
 _ENCODERS = {"pandas": _encode_pandas, "polars": _encode_polars, "pyarrow": _encode_arrow}
+
+
+def first_cells(values: Any, number: int) -> list[str | None]:
+    """At most so many cells of any container, as names. A list or a mapping among them becomes its text."""
+    if isinstance(values, Coded):
+        return values.take(slice(number)).tolist()
+    if isinstance(values, Iterator) or not isinstance(values, Iterable):
+        return []
+    cells: Any = islice(values, number)
+    if library_of(values) == "pyarrow":
+        cells = (cell.as_py() for cell in cells)
+    return [str(cell) if getattr(cell, "ndim", 0) else as_name(cell) for cell in cells]
+
+
+def take(values: Any, rows: Ints) -> Any:
+    """These rows of any container. Floats keep their precision."""
+    if isinstance(values, Coded):
+        return values.take(rows)
+    if isinstance(values, np.ndarray):
+        return values[rows]
+    if hasattr(values, "__array__") and (array := np.asarray(values)).dtype.kind == "f":
+        return array[rows]
+    return encode(values).take(rows)
+
+
+def are_distinct(values: Any) -> bool:
+    """Whether no id repeats."""
+    if not isinstance(values, Coded) and "int" in str(getattr(values, "dtype", getattr(values, "type", ""))).lower():
+        array = np.asarray(values)
+        if array.ndim == 1 and array.dtype.kind in "iu":
+            return has_no_twins(array)
+    column = encode(values, "id")
+    return has_no_twins(column.codes) and len(set(map(plain_id, column.names))) == len(column.names)
+
+
+def has_no_twins(numbers: NDArray[Any]) -> bool:
+    """Whether all of these integers differ."""
+    if (numbers[1:] > numbers[:-1]).all():
+        return True
+    ordered = np.sort(numbers)
+    return not (ordered[1:] == ordered[:-1]).any()

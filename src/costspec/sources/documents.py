@@ -10,7 +10,7 @@ import yaml
 from costspec.errors import InputError
 from costspec.language.diagnostics import Source
 
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_NOT_SPACE = re.compile(r"\S")
 _MAX_DEPTH = 200
 
 
@@ -37,22 +37,36 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return repeats
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def _invalid(place: str, error: Exception) -> InputError:
+    cause = getattr(error, "msg", "too deeply nested or too long")
+    return InputError(f"{place}: not valid JSON ({cause}); mend it, or export it again")
+
+
+def json_line(line: str, place: str) -> Any:
+    """The one value on a line."""
+    try:
+        return _DECODER.decode(line)
+    except (ValueError, RecursionError) as error:
+        raise _invalid(place, error) from None
+
+
 def json_values(text: str, name: str) -> JsonValues:
     """Every top-level value: one for JSON, many for JSON Lines."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object)
     values: list[Any] = []
     offsets = []
     end = 0
     while first_character := _NOT_SPACE.search(text, end):
         start = first_character.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             # In JSON Lines the fault is on the line where the value began, wherever it came to light.
             offset = start if values else getattr(error, "pos", start)
             line = Source(name, text).place_at(offset).line
-            cause = getattr(error, "msg", "too deeply nested or too long")
-            raise InputError(f"{name}, line {line}: not valid JSON ({cause}); mend it, or export it again") from None
+            raise _invalid(f"{name}, line {line}", error) from None
         values.append(value)
         offsets.append(start)
     return JsonValues(values, offsets)

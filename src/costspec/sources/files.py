@@ -1,18 +1,20 @@
 """Opening what the user named: a file, a gzipped file, a zip or standard input."""
 
-import atexit
+import codecs
 import gzip
+import io
 import re
 import shutil
 import sys
 import tempfile
+import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, cast
 
 from costspec.errors import InputError
 
@@ -25,21 +27,43 @@ HEAD_BYTES = 1 << 18
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _GZIP_SIGNATURE = b"\x1f\x8b"
+# About how much a gzipped table grows when it is unpacked.
+_GZIP_RATIO = 5
 _URL = r"[A-Za-z][A-Za-z0-9+]+://?"
 
 # While set, collects the files that are opened, so that no output lands on one.
 opened: ContextVar[set[Path] | None] = ContextVar("opened", default=None)
 
-_ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030"),
-]
+_BLOCK_BYTES = 1 << 18
+_SAMPLE_BYTES = 1 << 16
+LONGEST_LINE = 1 << 24
 
 
-def _encoding_of(data: bytes, name: str) -> str:
+def _blocks(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    while block := stream.read(size):
+        yield block + stream.readline(LONGEST_LINE)
+
+
+def _is_ascii(data: bytes) -> bool:
+    """UTF-16 spells ASCII with zero bytes."""
+    return data.isascii() and b"\0" not in data[:8]
+
+
+def _encoding_of(stream: IO[bytes], name: str) -> str:
+    """Judged by the lines that are not ASCII, since the others would drown them, and read alike in any encoding."""
+    sample = b""
+    for block in _blocks(stream, _SAMPLE_BYTES):
+        if b"\0" in block:
+            sample += block
+        elif not block.isascii():
+            sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+        if len(sample) >= _SAMPLE_BYTES:
+            break
+    if not sample:
+        return "utf-8"
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
     if encoding is None:
         raise InputError(f"{name}: this is not text, nor any format that costspec reads; export it as UTF-8 text")
     return encoding
@@ -47,10 +71,8 @@ def _encoding_of(data: bytes, name: str) -> str:
 
 def decode(data: bytes, name: str) -> str:
     """The bytes as text, in whichever usual encoding they seem to have."""
-    try:
-        return data.decode(_encoding_of(data, name))
-    except UnicodeError as error:
-        raise InputError(f"{name}: the text is damaged ({error}); save it again as UTF-8") from None
+    with reading(name):
+        return data.decode(_encoding_of(io.BytesIO(data), name))
 
 
 @contextmanager
@@ -62,16 +84,18 @@ def reading(name: str) -> Iterator[None]:
         if re.match(_URL, name):
             raise InputError(f"{name}: a URL is not a file; download it first") from None
         raise InputError(f"{name}: no such file; check the path") from None
+    except UnicodeError as error:
+        raise InputError(f"{name}: the text is damaged ({error}); save it again as UTF-8") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{name}: the compressed data is cut off or damaged; copy the file again") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
 
 
-def scratch_folder() -> str:
-    """A folder that lasts as long as the process."""
+def scratch_folder(owner: object) -> str:
+    """A folder that lasts as long as its owner, and no longer than the process."""
     folder = tempfile.mkdtemp(prefix="costspec-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
     return folder
 
 
@@ -84,7 +108,7 @@ class File:
         self.name = "standard input" if name == "-" else name
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
         with reading(name):
-            self.path = _rereadable(name)
+            self.path = _rereadable(name, self)
             self.size = self.path.stat().st_size
             with self.path.open("rb") as stream:
                 self.gzipped = stream.read(2) == _GZIP_SIGNATURE
@@ -92,15 +116,16 @@ class File:
         if inputs is not None:
             inputs.add(self.path)
 
+    @contextmanager
+    def _stream(self) -> Iterator[IO[bytes]]:
+        with reading(self.name), self.path.open("rb") as stream:
+            yield cast("IO[bytes]", gzip.GzipFile(fileobj=stream)) if self.gzipped else stream
+
     def first(self, size: int) -> bytes:
         """At most this many bytes from the start."""
-        with reading(self.name):
-            if self.gzipped:
-                with gzip.open(self.path) as unpacked:
-                    return unpacked.read(size)
-            with self.path.open("rb") as stream:
-                # `read` sets aside as much memory as it is asked for.
-                return stream.read(min(size, self.size + 1))
+        with self._stream() as stream:
+            # `read` sets aside as much memory as it is asked for.
+            return stream.read(size if self.gzipped else min(size, self.size + 1))
 
     def data(self, limit: int = MAX_UNPACKED_BYTES) -> bytes:
         """Every byte. A file above the limit, packed or unpacked, is refused."""
@@ -115,18 +140,62 @@ class File:
         """Enough of the start to tell the format by."""
         return self.first(HEAD_BYTES)
 
+    @cached_property
+    def tail(self) -> bytes:
+        """The last bytes, as they are stored."""
+        with reading(self.name), self.path.open("rb") as stream:
+            stream.seek(max(self.size - _SAMPLE_BYTES, 0))
+            return stream.read()
+
+    @property
+    def unpacked_size(self) -> int:
+        """Roughly."""
+        return self.size * _GZIP_RATIO if self.gzipped else self.size
+
     def text(self) -> str:
         """The whole file, decoded."""
         return decode(self.data(), self.name)
 
+    @cached_property
+    def _encoding(self) -> str:
+        with self._stream() as stream:
+            return _encoding_of(stream, self.name)
 
-def _rereadable(name: str) -> Path:
+    def is_utf8(self, block: bytes) -> bool:
+        """Whether this part of the file is UTF-8 as it stands."""
+        return _is_ascii(block) or self._encoding == "utf-8"
+
+    def raw_blocks(self) -> Iterator[bytes]:
+        """The bytes, a few lines at a time."""
+        with self._stream() as stream:
+            yield from _blocks(stream, _BLOCK_BYTES)
+
+    def utf8_blocks(self) -> Iterator[bytes]:
+        """The text, a few lines at a time."""
+        decoder = None
+        with reading(self.name):
+            for block in self.raw_blocks():
+                if decoder is None and self.is_utf8(block):
+                    yield block
+                    continue
+                decoder = decoder or codecs.getincrementaldecoder(self._encoding)()
+                yield decoder.decode(block).encode()
+            if decoder is not None:
+                yield decoder.decode(b"", final=True).encode()
+
+    @cached_property
+    def start(self) -> str:
+        """The text's first characters."""
+        return next(self.utf8_blocks(), b"")[:HEAD_BYTES].decode(errors="replace")
+
+
+def _rereadable(name: str, owner: File) -> Path:
     """The file itself, or a copy of a pipe: a pipe can be read only once, and readers look at the head first."""
     path = Path(name)
     is_pipe = name == "-" or (path.exists() and not path.is_file() and not path.is_dir())
     if not is_pipe:
         return path
-    copy = Path(scratch_folder(), "input")
+    copy = Path(scratch_folder(owner), "input")
     with copy.open("wb") as target:
         if name == "-":
             shutil.copyfileobj(sys.stdin.buffer, target)

@@ -81,7 +81,8 @@ def _narrow_cells(cells: Iterable[Any]) -> Floats:
     return np.array([read_number(cell) for cell in scalars])
 
 
-def _read_count(cell: str | None) -> int:
+def read_count(cell: str | None) -> int:
+    """A whole number, perhaps with its thousands marked."""
     text = (cell or "").strip()
     if re.fullmatch(r"[1-9][0-9]{0,2}([, '\u00a0\u202f][0-9]{3})+", text):
         text = re.sub("[^0-9]", "", text)
@@ -94,7 +95,7 @@ def _read_count(cell: str | None) -> int:
 def counts(values: Any, locate: Locate) -> Ints:
     """How many messages each row stands for."""
     problem = "a count must be a whole number of 0 or more, written without a point"
-    return _parse_each(encode(values, "count"), _read_count, problem, locate).astype(np.int64)
+    return _parse_each(encode(values, "count"), read_count, problem, locate).astype(np.int64)
 
 
 def _parse_each(column: Coded, parse: Callable[[str | None], float], problem: str, locate: Locate) -> Floats:

@@ -1,89 +1,54 @@
 """One table of a system's predictions, and which of its columns plays which role."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
 
+from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
-from costspec.data.rows import Rows, concat
+from costspec.data.rows import Rows
 from costspec.errors import InputError
 from costspec.keywords import keyword
-from costspec.language.words import listing, quote
 from costspec.sources.class_scores import stacked
-from costspec.sources.probabilities import as_probabilities, class_of_column, require_kind, with_probabilities
-from costspec.sources.roles import Roles, header_key
-from costspec.sources.tables.base import Chosen, Hints, Table
-from costspec.sources.tables.formats import open_tables
+from costspec.sources.handed import Handed
+from costspec.sources.headers import USUAL_HEADERS
+from costspec.sources.probabilities import as_probabilities, class_of_column, with_probabilities
+from costspec.sources.reading import Reading, Request
+from costspec.sources.roles import Roles, columns_named
+from costspec.sources.sharing import Shared
+from costspec.sources.tables.base import Chosen, Query, Table
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """How to read predictions."""
-
-    hints: Hints = field(default_factory=Hints)
-    # The classes that integers stand for.
-    classes: Sequence[str] | None = None
-    scores: str = "probabilities"
-    # A table that holds the truths, where the predictions have none; and the argument that gives one.
-    truths: Any = None
-    truths_keyword: str = "truths"
-    # Whether rows that share an id are one unit. The id column is then also read as the role "unit".
-    repeats: bool = False
-
-    def __post_init__(self) -> None:
-        require_kind(self.scores)
+def named_columns(table: Table, all_parts: Sequence[Table], named: Chosen, strict: Collection[str]) -> Chosen:
+    """The columns that are known for this table. A name that none of the parts has may be meant for another file."""
+    if table.roles is not None:
+        segment = {role: name for role, name in named.items() if role == "segment" and columns_named(table, name)}
+        return segment | dict(table.roles)
+    return {
+        role: name
+        for role, name in named.items()
+        if role in strict or any(columns_named(part, name) for part in all_parts)
+    }
 
 
-class Request(NamedTuple):
-    """What to read besides the truth, the prediction, and any count and segment."""
-
-    confidence: bool = False
-    probabilities: bool = False
-    # Roles to read where the table has them.
-    optional: tuple[str, ...] = ()
-
-
-def _named_columns(table: Table, hints: Hints, optional: Collection[str]) -> dict[str, str]:
-    """The columns that are known for this table. A name that was given may be meant for another file."""
-    named = {}
-    for role, name in hints.columns.items():
-        may_be_absent = hints.lenient or role in optional
-        if not may_be_absent or header_key(name) in map(header_key, table.columns):
-            named[role] = name
-    if table.roles is None:
-        return named
-    return {role: name for role, name in named.items() if role == "segment"} | dict(table.roles)
-
-
-def read_messages(data: Any, reading: Reading, needed: Sequence[str], optional: Sequence[str] = ()) -> Rows:
-    """A table of labelled messages, with no predictions."""
-    parts = []
-    for table in open_tables(data, reading.hints):
-        named = _named_columns(table, reading.hints, ["segment"])
-        roles = Roles(table.name, table.columns, {role: named[role] for role in (*needed, *optional) if role in named})
-        chosen = {role: roles.require(role) for role in needed}
-        chosen |= {role: column for role in optional if (column := roles.find(role))}
-        parts.append(table.fetch(chosen).rows)
-    return replace(concat(listing((part.origin for part in parts), 2), parts), numbering=reading.classes)
+def shared_in(table: Table, shared: Shared) -> dict[str, str]:
+    """Those of the shared columns that this part has."""
+    return {role: matches[0] for role, name in shared if (matches := columns_named(table, name))}
 
 
 class Part:
     """One file or frame of predictions."""
 
-    def __init__(self, table: Table, naming: Naming, reading: Reading) -> None:
+    def __init__(self, table: Table, named: Chosen, naming: Naming, reading: Reading, handed: Handed | None) -> None:
         self.table = table
         self._naming = naming
         self._reading = reading
+        self._handed = handed if "handed" in named else None
         self._truths_elsewhere = reading.truths is not None
-        if self._truths_elsewhere:
-            ours = {role: name for role, name in reading.hints.columns.items() if role != "truth"}
-            named = _named_columns(table, replace(reading.hints, columns=ours), ["text", "segment"])
-        else:
-            named = _named_columns(table, reading.hints, ["text"])
-        self._roles = Roles(table.name, table.columns, named)
-        self.class_columns = self._find_class_columns(taken=named.values())
-        self._roles.set_aside(self.class_columns)
-        self._has_own_predictions = self.find("prediction") is not None or not self.class_columns
+        self.roles = Roles(table, named, reading.hints_under(naming), truths_elsewhere=self._truths_elsewhere)
+        ignored = [column for name in reading.hints.ignored for column in columns_named(table, name)]
+        self.class_columns = self._find_class_columns(taken=[*self.roles.chosen.values(), *ignored])
+        self.roles.set_aside(self.class_columns)
+        self._has_own_predictions = not self.class_columns or self.find("prediction") is not None
 
     def _find_class_columns(self, taken: Collection[str]) -> dict[str, str]:
         """Each column of scores, with its class. A few columns that merely share a class's name are none."""
@@ -112,15 +77,7 @@ class Part:
 
     def find(self, role: str) -> str | None:
         """The column that plays this role, if one does."""
-        return self._roles.find(role, truths_elsewhere=self._truths_elsewhere)
-
-    def _require(self, role: str) -> str:
-        if role in self.table.lacks and not self.find(role):
-            raise InputError(f"{self.table.name}: {self.table.lacks[role]}")
-        remedy = ""
-        if role != "confidence":
-            remedy = f", or give a file of truths with {keyword(self._reading.truths_keyword)}"
-        return self._roles.require(role, truths_elsewhere=self._truths_elsewhere, remedy=remedy)
+        return self.roles.find(role)
 
     def _derived_roles(self, request: Request) -> Sequence[str]:
         """The roles that must come from the probabilities."""
@@ -133,17 +90,24 @@ class Part:
     def chosen(self, request: Request) -> dict[str, str]:
         """The column for each role that is read."""
         required = ["truth", "prediction"]
-        optional = ["count", "segment", *request.optional]
         if request.confidence:
             required.append("confidence")
+        if self._reading.repeats:
+            required.append("id")
         if self._truths_elsewhere:
             required.remove("truth")
-            optional += ["id", "text"]
         derived = self._derived_roles(request)
-        chosen = {role: self._require(role) for role in required if role not in derived}
+        remedy = ""
+        if not self._truths_elsewhere and not self.roles.named(USUAL_HEADERS["truth"]):
+            remedy = f", or give a file of truths with {keyword(self._reading.truths_keyword)}"
+        chosen = self.roles.require([role for role in required if role not in derived], remedy)
         if self._reading.repeats:
-            chosen["unit"] = self._require("id")
-        return chosen | {role: column for role in optional if role not in derived and (column := self.find(role))}
+            chosen["unit"] = chosen.pop("id")
+        chosen |= shared_in(self.table, request.shared)
+        optional = [
+            role for role in ("count", "segment", "handed", *request.optional) if role not in (*derived, *chosen)
+        ]
+        return chosen | {role: column for role in optional if (column := self.find(role))}
 
     def score_columns(self, request: Request) -> list[str]:
         """The columns of class scores that are read."""
@@ -151,42 +115,34 @@ class Part:
             return list(self.class_columns)
         return []
 
+    def finished(self, rows: Rows) -> Rows:
+        """What the table gave, with the classes that its integers stand for, and with its own hand-offs."""
+        rows = replace(rows, numbering=self._reading.classes, stale_labels_remedy=self.table.stale_labels_remedy)
+        return rows if self._handed is None else self._handed.apply(rows, self._naming)
+
     def fetch(self, request: Request, snapshot: Table | None = None) -> Rows:
         """Every row, with all columns from one read: of the table, or of a snapshot of it."""
         rows, scores = (snapshot or self.table).fetch(self.chosen(request), self.score_columns(request))
-        rows = replace(rows, numbering=self._reading.classes)
-        if not scores:
-            return rows
-        classes = list(self.class_columns.values())
-        probabilities = as_probabilities(stacked(scores), classes, self._reading.scores, rows.place)
-        return with_probabilities(rows, probabilities, self._naming)
+        if scores:
+            classes = list(self.class_columns.values())
+            probabilities = as_probabilities(stacked(scores), classes, self._reading.scores, rows.place)
+            rows = with_probabilities(replace(rows, numbering=self._reading.classes), probabilities, self._naming)
+        return self.finished(rows)
 
-    def summarise(self, thresholds: Sequence[float]) -> Rows:
-        """The rows in groups that none of these thresholds splits."""
-        request = Request(confidence=bool(thresholds))
+    def query(self, request: Request, thresholds: Sequence[float]) -> Query | None:
+        """What the table's own engine must count; None where the rows have to be fetched."""
         if self._derived_roles(request):
-            return self.fetch(request).grouped(thresholds)
-        chosen = self.chosen(request)
-        rows = self.table.summarise(chosen, thresholds)
-        if rows.count is not None and rows.count.max(initial=0) == 1 and "count" not in chosen:
-            self._refuse_counts_under_the_name_id()
-        return replace(rows, numbering=self._reading.classes)
-
-    def _refuse_counts_under_the_name_id(self) -> None:
-        """pandas' `groupby().count()` leaves each pair once, with its count under the name of the id column."""
-        columns = self._roles.named({"id"})
-        if self.table.roles is not None or not self.table.has_order or not columns:
-            return
-        ids = self.table.fetch({"id": columns[0]}).rows.ids
-        if all(map(str.isdecimal, ids)) and 1 < len(set(ids)) <= len(ids) / 2:
-            raise InputError(
-                f"{self.table.name}: no pair of names repeats but the ids do, so {quote(columns[0])} may count "
-                f"messages; say {keyword('count', columns[0])}, or give each row its own id"
-            )
-
-    def to_join(self, thresholds: Sequence[float]) -> Chosen | None:
-        """The columns that an engine needs to pair this table by id; None where it cannot."""
-        request = Request(confidence=bool(thresholds), optional=("id",))
-        if self._truths_elsewhere or self._derived_roles(request) or not self.find("id"):
             return None
-        return {role: column for role, column in self.chosen(request).items() if role != "segment"}
+        return Query(self.table, self.chosen(request), thresholds)
+
+    def summarise(self, thresholds: Sequence[float], ids_one_in: int | None) -> tuple[Rows, Ints | None]:
+        """The rows in groups that none of these thresholds splits; and perhaps the hashes of a share of the ids."""
+        request = Request(confidence=bool(thresholds))
+        query = self.query(request, thresholds)
+        if query is None:
+            return self.fetch(request).grouped(thresholds), None
+        id_columns = self.roles.candidates("id")
+        if ids_one_in is None or not id_columns:
+            return self.finished(self.table.summarise(query.chosen, thresholds)), None
+        rows, hashes = self.table.summarise_with_ids(query, id_columns[0], ids_one_in)
+        return self.finished(rows), hashes

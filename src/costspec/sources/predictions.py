@@ -1,19 +1,30 @@
-"""One system's predictions, wherever they are: joins the truths, counts or fetches, and pairs with another's."""
+"""One system's predictions, wherever they are: checked, joined to their truths, and counted or fetched."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, TypeVar
 
+import numpy as np
+
+from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
-from costspec.data.pairing import Aligned, PairingError, align, require_same_texts
-from costspec.data.rows import Rows, concat
+from costspec.data.coded import Coded
+from costspec.data.pairing import refuse_unnamed
+from costspec.data.rows import Rows, concat, plain_id
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.words import listing, quote
-from costspec.sources.parts import Part, Reading, Request, read_messages
-from costspec.sources.roles import header_key
+from costspec.sources import doubts, repeats
+from costspec.sources.columns import has_no_twins
+from costspec.sources.handed import Handed
+from costspec.sources.parts import Part, named_columns
+from costspec.sources.reading import Reading, Request
+from costspec.sources.roles import columns_named, unused_hints
 from costspec.sources.tables.base import Chosen
 from costspec.sources.tables.formats import open_tables
+from costspec.sources.tables.queried import ids_per_sample
+from costspec.sources.truths import TruthsFile
+
+Result = TypeVar("Result")
 
 
 class Predictions:
@@ -21,61 +32,168 @@ class Predictions:
 
     def __init__(self, data: Any, naming: Naming, reading: Reading) -> None:
         self.reading = reading
-        self._parts = [Part(table, naming, reading) for table in open_tables(data, reading.hints)]
-        self.name = listing((part.table.name for part in self._parts), 2)
-        self.unthresholded_note = self._parts[0].table.unthresholded_note
-        self.thresholded_note = self._parts[0].table.thresholded_note
-        self.has_built_ids = self._parts[0].table.has_built_ids
-        self.has_probabilities = all(part.class_columns for part in self._parts)
+        self.naming = naming
+        self.tables = open_tables(data, reading.hints_under(naming))
+        self.name = listing((table.name for table in self.tables), 2)
+        self.unthresholded_note = self.tables[0].unthresholded_note
+        self.thresholded_note = self.tables[0].thresholded_note
+        self.has_built_ids = self.tables[0].has_built_ids
+        self.truths = None if reading.truths is None else TruthsFile(naming, reading)
+        self._handed = None if reading.handed is None else Handed.of(reading.handed, self.tables)
+        # The columns that the user named, by role.
+        self.named = dict(reading.hints.columns)
+        if self._handed is not None:
+            self.named["handed"] = self._handed.column
+        # The tables before a system was selected from them.
+        self._whole_tables = self.tables
         self._fetched: dict[Request, Rows] = {}
         self._summaries: dict[frozenset[float], Rows] = {}
+        # For each fetch that was joined to a table of truths, each row's row there.
+        self.truth_rows: dict[Request, Ints] = {}
+        self._join_note: str | None = None
+        self._has_no_repeats = reading.repeats or self.has_built_ids
+        self._parts: tuple[list[Part], list[Sequence[str]]] | None = None
+        self._has_no_doubts = False
+        if not all(
+            columns_named(table, name)
+            for table in self.tables
+            for name in (*self.named.values(), *reading.hints.ignored)
+        ):
+            self.settle()
+
+    def settle(self) -> bool:
+        """Makes sure that every table's columns are known. True if that was not so."""
+        was_unsettled = [table.settle() for table in self.tables]
+        return any(was_unsettled)
+
+    def _hastily(self, work: Callable[[], Result]) -> Result:
+        """A failure may come from a column that the first rows lack, so it gets a second try with all of them."""
+        columns = [table.columns for table in self.tables]
+        try:
+            return work()
+        except InputError:
+            if not self.settle() and columns == [table.columns for table in self.tables]:
+                raise
+        return work()
+
+    @property
+    def parts(self) -> list[Part]:
+        """Each table with its roles."""
+        columns = [table.columns for table in self.tables]
+        if self._parts is None or self._parts[1] != columns:
+            named = {role: name for role, name in self.named.items() if role != "truth" or self.truths is None}
+            parts = []
+            for table in self.tables:
+                own = named_columns(table, self.tables, named, strict=())
+                parts.append(Part(table, own, self.naming, self.reading, self._handed))
+            self._parts = parts, columns
+            self._has_no_doubts = False
+        return self._parts[0]
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether it has a column of scores for each class."""
+        return all(part.class_columns for part in self.parts)
 
     def has(self, role: str) -> bool:
         """Whether any of its tables has a column for this role."""
-        return any(part.find(role) for part in self._parts)
+        roles = [part.roles for part in self.parts]
+        if self.truths is not None:
+            roles += self.truths.parts
+        return any(each.candidates(role) for each in roles)
 
-    def has_column(self, name: str) -> bool:
-        """Whether any of its tables has a column of this name."""
-        return any(header_key(name) in map(header_key, part.table.columns) for part in self._parts)
+    def systems(self) -> dict[str, "Predictions"]:
+        """One for each value of the column of systems, in order of first appearance. Empty if it has no such column."""
+        name = self.named.get("systems")
+        if name is None or not any(columns_named(table, name) for table in self.tables):
+            return {}
+        self.settle()
+        columns = [part.roles.chosen["systems"] for part in self.parts]
+        spellings: dict[str, set[str]] = {}
+        for table, column in zip(self.tables, columns, strict=True):
+            for cell in table.distinct(column):
+                if not plain_id(cell):
+                    raise InputError(f"{table.name}: a row has nothing in {quote(column)}; name each row's system")
+                spellings.setdefault(plain_id(cell), set()).add(cell or "")
+        return {value: self._only(columns, cells) for value, cells in spellings.items()}
+
+    def _only(self, columns: Sequence[str], cells: Collection[str]) -> "Predictions":
+        tables = [table.only(column, cells) for table, column in zip(self.tables, columns, strict=True)]
+        system = Predictions(tables, self.naming, self.reading)
+        system._whole_tables = self.tables
+        return system
 
     def columns_used(self, *, confidence: bool) -> Chosen:
         """Empty where the format fixes them."""
-        part = self._parts[0]
+        part = self.parts[0]
         return {} if part.table.roles else part.chosen(Request(confidence=confidence))
 
     @property
     def notes(self) -> list[str]:
         """How the rows were read, where there was more than one way."""
-        notes = list(dict.fromkeys(part.table.note for part in self._parts if part.table.note))
-        if len(self._parts) > 1:
-            notes.append(f"the rows of {len(self._parts):,} files, together")
-        if self.reading.truths is not None:
-            by_id = "id" in self._truths.names and all(part.find("id") for part in self._parts)
-            key = "id" if by_id else "the order of the rows"
-            notes.append(f"joined to the truths in {self._truths.origin} by {key}")
+        notes = list(dict.fromkeys(table.note for table in self.tables if table.note))
+        if len(self.tables) > 1:
+            notes.append(f"the rows of {len(self.tables):,} files, together")
+        if self._join_note is not None:
+            notes.append(self._join_note)
         return notes
 
-    @cached_property
-    def _truths(self) -> Rows:
-        return read_messages(self.reading.truths, self.reading, ["truth"], ["id", "text", "segment"])
+    def require_no_doubts(self, request: Request) -> None:
+        """Stop at a column that is missing, and then at one that plays no role but could change the result."""
+        parts = self.parts
+        if self._has_no_doubts or all(part.table.roles for part in parts):
+            return
+        for part in parts:
+            part.chosen(request)
+            doubts.refuse_counts(part.roles, by_shape=self.truths is None)
+            if not part.find("handed"):
+                doubts.refuse_handoffs(part.roles, self.naming)
+        doubts.refuse_systems([part.roles for part in parts], self.name)
+        if self._handed is not None and parts[0].find("handed"):
+            self._handed.require_value(self._whole_tables, self.name)
+        self._has_no_doubts = True
 
-    def _with_truths(self, rows: Rows) -> Rows:
-        if self.reading.truths is None:
-            return rows
-        joined = self._truths.take(align(rows, self._truths).b_rows).names
-        in_both = rows.names.keys() & joined.keys()
-        if "text" in in_both and "id" not in in_both:
-            require_same_texts(rows, self._truths)
-        segment = self.reading.hints.columns.get("segment")
-        if segment and "segment" not in {*rows.names, *joined}:
-            raise InputError(f"no column is named {quote(segment)} in either file")
-        return replace(rows, names={**joined, **rows.names})
+    def _require_no_repeats(self, rows: Rows, *, first_ids_differ: bool = False) -> None:
+        """`first_ids_differ` says that the first column of ids has been checked, of the several that there may be."""
+        if "unit" in rows.names and "" in map(plain_id, rows.names["unit"].names) and "" in rows.plain("unit"):
+            unnamed = np.array([not unit for unit in rows.plain("unit")])
+            refuse_unnamed(rows.place(int(unnamed.argmax())), rows.messages_in(unnamed))
+        if self._has_no_repeats:
+            return
+        with_ids = [part.roles for part in self.parts if part.roles.candidates("id")]
+        if not with_ids:
+            repeats.refuse_without_ids([part.roles for part in self.parts], rows)
+        id_columns = list(zip(*(roles.candidates("id") for roles in with_ids), strict=False))
+        for columns in id_columns[1:] if first_ids_differ else id_columns:
+            if len(with_ids) > 1 or not with_ids[0].table.has_own_ids(columns[0]):
+                repeats.require_own_ids(with_ids, columns, self.name)
+        self._has_no_repeats = True
+
+    def to_fetch(self, request: Request) -> Request:
+        """With what the join to a table of truths needs."""
+        if self.truths is None:
+            return request
+        shared = self.truths.shared_with(self.parts[0].roles).a
+        return request._replace(optional=("id", *request.optional), shared=shared + request.shared)
+
+    def completed(self, request: Request, rows: Rows) -> Rows:
+        """Rows that were fetched as `to_fetch` says, once they are checked and have their truths."""
+        if self.truths is not None:
+            if self.parts[0].roles.candidates("id"):
+                self._require_no_repeats(rows)
+            wanted = {role: rows.names[role] for role, _ in request.shared if role in rows.names}
+            rows, self.truth_rows[request], self._join_note = self.truths.join(rows, self.parts[0].roles)
+            rows = rows.with_names(**wanted)
+        self._require_no_repeats(rows)
+        return _with_plain_segments(rows)
 
     def rows(self, request: Request) -> Rows:
         """Every row."""
         if request not in self._fetched:
-            rows = concat(self.name, [part.fetch(request) for part in self._parts])
-            self._fetched[request] = self._with_truths(rows)
+            self.settle()
+            self.require_no_doubts(request)
+            rows = concat(self.name, [part.fetch(self.to_fetch(request)) for part in self.parts])
+            self._fetched[request] = self.completed(request, rows)
         return self._fetched[request]
 
     def summary(self, thresholds: Sequence[float] = ()) -> Rows:
@@ -83,64 +201,51 @@ class Predictions:
         for known, rows in self._summaries.items():
             if known.issuperset(thresholds):
                 return rows
-        if self.reading.truths is not None:
+        if self.truths is not None:
             rows = self.rows(Request(confidence=bool(thresholds))).grouped(thresholds)
         else:
-            rows = concat(self.name, [part.summarise(thresholds) for part in self._parts])
+            rows = self._hastily(lambda: self._summarise(thresholds))
         self._summaries[frozenset(thresholds)] = rows
         return rows
 
-    def paired_rows(self, request: Request, other: "Predictions", its_request: Request) -> Aligned:
-        """Every row of both, matched by id, or else by order."""
-        mine = self._parts[0]
-        theirs = other._parts[0]
-        one_lazy_frame = mine.table.lazy_source is not None and mine.table.lazy_source is theirs.table.lazy_source
-        if one_lazy_frame and len(self._parts) == 1:
-            # Evaluated twice, it could give its rows in two orders.
-            columns = [*mine.chosen(request).values(), *mine.score_columns(request)]
-            columns += [*theirs.chosen(its_request).values(), *theirs.score_columns(its_request)]
-            snapshot = mine.table.snapshot(list(dict.fromkeys(columns)))
-            a = self._with_truths(mine.fetch(request, snapshot))
-            b = other._with_truths(theirs.fetch(its_request, snapshot))
-        else:
-            a = self.rows(request)
-            b = other.rows(its_request)
-        return Aligned(a, b) if other is self else align(a, b)
+    def _summarise(self, thresholds: Sequence[float]) -> Rows:
+        self.require_no_doubts(Request(confidence=bool(thresholds)))
+        one_in = None
+        if not self._has_no_repeats:
+            # Each format hashes a sample of its ids in its own way.
+            is_one_format = len({type(table) for table in self.tables}) == 1
+            one_in = ids_per_sample(sum(table.streamed_rows or 0 for table in self.tables)) if is_one_format else 1
+        summaries, hashes = zip(*(part.summarise(thresholds, one_in) for part in self.parts), strict=True)
+        rows = concat(self.name, summaries)
+        ids_differ = all(each is not None for each in hashes) and has_no_twins(np.concatenate(hashes))
+        self._require_no_repeats(rows, first_ids_differ=ids_differ)
+        return _with_plain_segments(rows)
 
-    def paired_groups(
-        self, thresholds: Sequence[float], other: "Predictions", its_thresholds: Sequence[float]
-    ) -> Aligned:
-        """The rows of both, matched, and counted where they lie if that can be done."""
-        if other is self:
-            rows = self.summary([*thresholds, *its_thresholds])
-            return Aligned(rows, rows)
-        if len(self._parts) == len(other._parts) == 1:
-            joined = _join_in_engine(self._parts[0], thresholds, other._parts[0], its_thresholds)
-            if joined is not None:
-                a = replace(joined.a, numbering=self.reading.classes)
-                return Aligned(a, replace(joined.b, numbering=other.reading.classes))
-        request = Request(confidence=bool(thresholds), optional=("id",))
-        return self.paired_rows(request, other, request._replace(confidence=bool(its_thresholds)))
+    def adopt(self, thresholds: Sequence[float], groups: Rows) -> None:
+        """Takes groups from a join as its summary. The join has shown that its ids differ."""
+        self._require_no_repeats(groups, first_ids_differ=True)
+        self._summaries.setdefault(frozenset(thresholds), _with_plain_segments(groups))
+
+    def unused_options(self) -> Iterator[tuple[str, str]]:
+        """Each argument that bears on none of its tables, as a keyword and its value."""
+        truths = [] if self.truths is None else self.truths.parts
+        for role, name in self.named.items():
+            holders = [*(part.roles for part in self.parts), *truths]
+            if not any(role in roles.chosen and columns_named(roles.table, name) for roles in holders):
+                yield role, name
+        yield from unused_hints([*self.tables, *(roles.table for roles in truths)], self.reading.hints)
+        if self.reading.scores != Reading.scores and not self.has_probabilities:
+            yield "scores", self.reading.scores
+        if self.reading.subset and self.truths is None:
+            yield "subset", keyword(self.reading.truths_keyword)
 
 
-def _join_in_engine(a: Part, a_thresholds: Sequence[float], b: Part, b_thresholds: Sequence[float]) -> Aligned | None:
-    """None where the rows must be paired in memory."""
-    a_columns = a.to_join(a_thresholds)
-    b_columns = b.to_join(b_thresholds)
-    if a_columns is None or b_columns is None:
-        return None
-    try:
-        a_frame = a.table.frame(a_columns)
-        b_frame = b.table.frame(b_columns)
-        if a_frame is None or b_frame is None or a_frame[0].engine != b_frame[0].engine:
-            return None
-        from costspec.sources.tables.joining import JoinSide, join
-
-        return join(JoinSide(*a_frame, a_thresholds), JoinSide(*b_frame, b_thresholds))
-    except InputError as error:
-        # An untidy file, or two DuckDB connections, can still be paired in memory.
-        tables = (a.table, b.table)
-        is_final = isinstance(error, PairingError) and not any(table.may_be_untidy for table in tables)
-        if is_final or not all(table.has_order for table in tables):
-            raise
-        return None
+def _with_plain_segments(rows: Rows) -> Rows:
+    """`1.0` is the segment `1`, where both occur."""
+    if "segment" not in rows.names:
+        return rows
+    codes, names = rows.names["segment"]
+    present = {(name or "").strip() for name in names}
+    return rows.with_names(
+        segment=Coded(codes, [plain_id(name) if plain_id(name) in present else name for name in names])
+    )

@@ -1,172 +1,318 @@
 """Which column is the truth, which the prediction, and so on. Where two fit, the user is asked."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 
+from costspec.costs.naming import class_number
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import Speller
-from costspec.language.words import quote, quoted
+from costspec.language.words import listing, quote, quoted
+from costspec.sources.headers import (
+    LABEL_HEADERS,
+    LAST_RESORT_HEADERS,
+    NOUNS,
+    ROLE_WORDS,
+    UNNAMED,
+    USUAL_HEADERS,
+    header_key,
+    likeness_to_header,
+    mentions,
+    role_named,
+    words_of,
+)
+from costspec.sources.numbers import read_number
+from costspec.sources.tables.base import Cells, Chosen, Hints, Table
+
+_AXES = ("truth", "prediction")
+# Their columns may play another role as well.
+_SECOND_ROLES = ("segment", "handed")
+_SCORE_WORDS = {"score", "scores", *ROLE_WORDS["confidence"]}
+_PREDICTION_WORDS = {"name", "y", "top", "output", "answer", *NOUNS, *ROLE_WORDS["prediction"]}
 
 
-def header_key(header: str) -> str:
-    """A header without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", header.casefold())
+def columns_named(table: Table, name: str) -> list[str]:
+    """Those with exactly this name; failing that, whatever their case, spaces and punctuation."""
+    exact = [column for column in table.columns if column == name]
+    return exact or [column for column in table.columns if header_key(column) == header_key(name)]
 
 
-def _with_nouns(*words: str) -> set[str]:
-    """Each word alone, and before and after each noun: `gold`, `goldlabel`, `labelgold`."""
-    headers = set(words)
-    for word in words:
-        for noun in ("label", "labels", "intent", "intentname", "class", "category"):
-            headers.add(word + noun)
-            headers.add(noun + word)
-    return headers
+def no_such_column(origin: str, columns: Sequence[str], name: str, purpose: str) -> InputError:
+    """The error for a name that fits no column."""
+    problem = f"{origin}: no column is named {quote(name)} (for {purpose})"
+    meant = Speller(columns).nearest(name)
+    if meant:
+        return InputError(f"{problem}; did you mean {quote(meant)}?")
+    return InputError(f"{problem}; its columns are {quoted(columns, 12)}")
 
 
-# Every header below is written as its `header_key`.
-_USUAL_HEADERS = {
-    "truth": _with_nouns("truth", "true", "gold", "golden", "expected", "actual", "groundtruth", "reference")
-    | {"ytrue", "ytest", "truths", "references", "correctintent", "correctlabel"},
-    "prediction": _with_nouns("prediction", "predicted", "pred")
-    | {"ypred", "yhat", "predictions", "preds", "intentpredictionname", "predictionname", "topintent"},
-    "confidence": {"confidence", "conf", "probability", "prob", "proba", "confidencescore", "maxprob"}
-    | {"confidences", "intentconfidence", "intentpredictionconfidence", "predictionconfidence", "predictionscore"},
-    "id": {"id", "messageid", "utteranceid", "exampleid", "sampleid", "rowid", "uuid"},
-    "count": {"count", "counts", "countstar"},
-    "text": {"text", "utterance", "message", "sentence", "query", "question"},
-}
-# The truth in most files, and the prediction in some.
-_LABEL_HEADERS = {"label", "labels", "intent", "intentname"}
-_LAST_RESORT_HEADERS = {
-    "truth": {"category", "class", "target", "y"},
-    "prediction": {"answer", "output", "decision"},
-    "text": {"input"},
-}
-_KNOWN_HEADERS = {"score"}.union(_LABEL_HEADERS, *_USUAL_HEADERS.values(), *_LAST_RESORT_HEADERS.values())
-
-_POSSIBLE_COUNT_HEADERS = {"n", "frequency", "freq", "messages", "cnt"}
-# As pandas, Polars, SQL and pivot tables name the size of a group.
-_GROUP_SIZE = re.compile("size|len|0|rows|total|n?(num|number)(of)?(rows|messages)?|count(of.*|star|1)")
-_MOST_COLUMNS_OF_GROUPS = 4
-
-
-def role_named(word: str) -> str | None:
-    """The role that a column with this header usually plays."""
-    key = header_key(word)
-    for role, headers in _USUAL_HEADERS.items():
-        if key in headers:
-            return role
-    return None
-
-
-def likeness_to_header(cells: Iterable[str], user_headers: Collection[str] = ()) -> int:
-    """How many of the cells are names of columns: known ones, or the user's own."""
-    keys = {header_key(cell) for cell in cells} - {""}
-    user_keys = {header_key(header) for header in user_headers}
-    return len((keys & _KNOWN_HEADERS) | (keys & user_keys))
+def unused_hints(tables: Sequence[Table], hints: Hints) -> Iterator[tuple[str, str]]:
+    """Each hint that bears on none of these tables, as a keyword and its value."""
+    for name in hints.ignored:
+        if not any(columns_named(table, name) for table in tables):
+            yield "ignore", name
+    for option, value in (("sheet", hints.sheet), ("rows", hints.matrix_rows)):
+        if value is not None and not any(option in table.used_hints for table in tables):
+            yield option, value
 
 
 class Roles:
-    """The columns of one table, by role. A column that was chosen for a role wins over any usual header."""
+    """The columns of one table, by role. One that was chosen wins over a usual header, and that over a likely one."""
 
-    def __init__(self, origin: str, columns: Sequence[str], chosen: Mapping[str, str]) -> None:
-        self._origin = origin
-        self._columns = columns
-        self._chosen = {role: self._column_named(name, role) for role, name in chosen.items()}
-        # Any column may also serve as the segment.
-        taken = {column for role, column in self._chosen.items() if role != "segment"}
-        self._free = [column for column in columns if column not in taken]
+    def __init__(
+        self, table: Table, chosen: Chosen, hints: Hints, *, truths_elsewhere: bool = False, keep_numbers: bool = False
+    ) -> None:
+        self._keep_numbers = keep_numbers
+        self.table = table
+        self._hints = hints
+        self._truths_elsewhere = truths_elsewhere
+        self.chosen = {role: self._column_named(name, role) for role, name in chosen.items()}
+        ignored = {column for name in hints.ignored for column in columns_named(table, name)}
+        for role, column in self.chosen.items():
+            if column in ignored and table.roles is None:
+                raise InputError(f"{quote(column)} is given for both {_option(role)} and {keyword('ignore')}; drop one")
+        if table.roles is not None:
+            optional = ("id", "text")
+            self.chosen = {
+                role: name for role, name in self.chosen.items() if name not in ignored or role not in optional
+            }
+        taken = {column for role, column in self.chosen.items() if role not in _SECOND_ROLES}
+        self._free = [column for column in table.columns if column not in taken and column not in ignored]
+        self._heads: dict[str, Cells] = {}
+        self._candidates: dict[str, list[str]] = {}
 
     def _column_named(self, name: str, role: str) -> str:
-        matches = [column for column in self._columns if column == name]
+        matches = columns_named(self.table, name)
+        if len(matches) > 1:
+            raise InputError(f"{self.table.name}: {len(matches)} columns are named {quote(name)}; rename one")
         if not matches:
-            matches = [column for column in self._columns if header_key(column) == header_key(name)]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise InputError(f"{self._origin}: {len(matches)} columns are named {quote(name)}; rename one")
-        problem = f"{self._origin}: no column is named {quote(name)} (for the {role})"
-        meant = Speller(self._columns).nearest(name)
-        if meant:
-            raise InputError(f"{problem}; did you mean {quote(meant)}?")
-        raise InputError(f"{problem}; its columns are {quoted(self._columns, 12)}")
+            raise no_such_column(self.table.name, self.table.columns, name, _option(role))
+        return matches[0]
 
     def set_aside(self, columns: Collection[str]) -> None:
         """Keeps these columns from being taken for any role."""
         self._free = [column for column in self._free if column not in columns]
 
+    def head(self, column: str) -> Cells:
+        """A column's first cells. Those of all that may be asked for are read at once, so that their rows agree."""
+        if not self._heads:
+            columns = list(dict.fromkeys([*self.chosen.values(), *self._free]))
+            for name, cells in zip(columns, self.table.head(columns), strict=True):
+                self._heads[name] = [(cell or "").strip() or None for cell in cells]
+        return self._heads[column]
+
+    def filled(self, column: str) -> list[str]:
+        """Those of its first cells that are not empty."""
+        return list(filter(None, self.head(column)))
+
+    def holds_names(self, column: str) -> bool:
+        """Whether a good part of its first cells are the spec's names; without a spec, whether they are words."""
+        cells = self.filled(column)
+        is_name = self._hints.is_name or _is_word
+        names = set(filter(is_name, set(cells)))
+        return 4 * sum(cell in names for cell in cells) > len(cells)
+
+    def unused(self) -> list[str]:
+        """The columns that play no role, and could not."""
+        roles = [*USUAL_HEADERS, *self.chosen]
+        if len(self._free) <= len(USUAL_HEADERS) and len(self.named(set().union(*USUAL_HEADERS.values()))) == len(
+            self._free
+        ):
+            return []
+        in_use = {column for role in roles for column in self.candidates(role)}
+        return [column for column in dict.fromkeys(self._free) if column and column not in in_use]
+
     def named(self, names: Collection[str]) -> list[str]:
         """The free columns whose `header_key` is one of these."""
         return [column for column in self._free if header_key(column) in names]
 
-    def find(self, role: str, *, truths_elsewhere: bool = False) -> str | None:
+    def candidates(self, role: str) -> list[str]:
+        """The columns that suit this role best."""
+        if role in self.chosen:
+            return [self.chosen[role]]
+        if role not in self._candidates:
+            candidates = self._suited(role) if self._free else []
+            # The segment takes a second role only where no other column can.
+            besides = [column for column in candidates if column not in self.chosen.values()]
+            self._candidates[role] = besides or candidates
+        return self._candidates[role]
+
+    def first(self, *roles: str) -> dict[str, str]:
+        """A column for each of these roles that has any."""
+        return {role: columns[0] for role in roles if (columns := self.candidates(role))}
+
+    def find(self, role: str) -> str | None:
         """The column that plays this role, if one does. Several that could are an error."""
-        if role in self._chosen:
-            return self._chosen[role]
-        candidates = self._candidates(role, truths_elsewhere=truths_elsewhere)
-        # The segment takes a second role only where no other column can.
-        besides_segment = [column for column in candidates if column != self._chosen.get("segment")]
-        if besides_segment:
-            candidates = besides_segment
-        if len(candidates) > 1:
-            choice = f"rename one, or choose with {keyword(role)}"
-            raise InputError(f"{self._origin}: {quoted(candidates)} could each be the {role}; {choice}")
-        if candidates:
-            return candidates[0]
-        if role == "count" and not self._has("id") and not self._has("text"):
-            self._refuse_uncounted()
-        return None
+        candidates = self.candidates(role)
+        if len(candidates) <= 1:
+            return next(iter(candidates), None)
+        problem = f"{self.table.name}: {quoted(candidates)} could each be the {role}"
+        if len(set(candidates)) == 1:
+            raise InputError(f"{problem}; rename one")
+        remedy = f"choose with {keyword(role, candidates[0])} or {keyword(role, candidates[1])}"
+        if role == "prediction":
+            remedy += self._as_systems(candidates)
+        raise InputError(f"{problem}; {remedy}")
 
-    def _candidates(self, role: str, *, truths_elsewhere: bool) -> list[str]:
-        """The columns whose headers suit this role best."""
-        candidates = self.named(_USUAL_HEADERS.get(role, ()))
-        label_role = self._role_of_label(truths_elsewhere=truths_elsewhere)
-        if role == label_role:
-            candidates += self.named(_LABEL_HEADERS)
-        if candidates:
-            return candidates
-        if role == "confidence" and label_role == "prediction" and self.named({"label"}):
-            return self.named({"score"})  # only beside `label`, as Hugging Face writes it
-        return self.named(_LAST_RESORT_HEADERS.get(role, ()))
+    def _as_systems(self, columns: Sequence[str]) -> str:
+        if len(columns) < 2:
+            return ""
+        each = " ".join(keyword("system", f"{self.table.name}#{column}") for column in columns[:4])
+        return f". If each is a system of its own, give them as {each}"
 
-    def _role_of_label(self, *, truths_elsewhere: bool) -> str:
+    def _suited(self, role: str) -> list[str]:
+        if role == "confidence":
+            return self._confidences()
+        usual = self.named(USUAL_HEADERS.get(role, ()))
+        if role not in _AXES:
+            return usual or self.named(LAST_RESORT_HEADERS.get(role, ()))
+        if role == "truth" and self._truths_elsewhere:
+            return usual
+        labels = self.named(LABEL_HEADERS)
+        if labels and role == self._role_of_label():
+            usual += labels
+        if not usual and role in self.table.usual_roles:
+            usual = [column for column in self._free if column == self.table.usual_roles[role]]
+        candidates = usual or self.named(LAST_RESORT_HEADERS[role])
+        if not usual and not any(map(self.holds_names, candidates if self._mentioning(role) else ())):
+            candidates = self._likely(role) or candidates
+        if not candidates and (role == "truth" or self._truths_elsewhere):
+            candidates = self._only_column()
+        return self._with_names_for_numbers(role, candidates)
+
+    def _mentioning(self, role: str) -> list[str]:
+        return [column for column in self._free if mentions(column, role) and _SCORE_WORDS.isdisjoint(words_of(column))]
+
+    def _likely(self, role: str) -> list[str]:
+        """Such as `predicted_node`, if it holds names, and `prediction_time` does not."""
+        return [column for column in self._mentioning(role) if self.holds_names(column)]
+
+    def _only_column(self) -> list[str]:
+        columns = [column for column in self.table.columns if column not in ("", UNNAMED)]
+        if (
+            len(columns) != 1
+            or columns[0] not in self._free
+            or role_named(columns[0])
+            or mentions(columns[0], "prediction")
+        ):
+            return []
+        if self.holds_names(columns[0]):
+            return columns
+        return []
+
+    def _role_of_label(self) -> str:
         """A column such as `label` is the truth, unless only the prediction is missing."""
-        has_truths = truths_elsewhere or self._has("truth")
-        if has_truths and not self._has("prediction"):
+        if self._has("prediction"):
+            return "truth"
+        if self._truths_elsewhere or self._has("truth"):
             return "prediction"
-        return "truth"
+        return "prediction" if self._likely("truth") and not self._likely("prediction") else "truth"
 
     def _has(self, role: str) -> bool:
         """Whether a column was chosen for this role, or has one of its usual headers."""
-        return role in self._chosen or bool(self.named(_USUAL_HEADERS[role]))
+        return role in self.chosen or bool(self.named(USUAL_HEADERS[role]))
 
-    def _refuse_uncounted(self) -> None:
-        """Left unread, a column of counts would make each group pass for one message."""
-        suspects = self.named(_POSSIBLE_COUNT_HEADERS)
-        headers = set(self._columns) - {"", self._chosen.get("segment")}
-        if len(headers) <= _MOST_COLUMNS_OF_GROUPS:
-            suspects += [column for column in self._free if _GROUP_SIZE.fullmatch(header_key(column))]
-        if suspects:
-            raise InputError(
-                f"{self._origin}: {quote(suspects[0])} may count messages, and then a row is not one message; "
-                f"say {keyword('count', suspects[0])}, or rename the column"
-            )
+    def _with_names_for_numbers(self, role: str, candidates: list[str]) -> list[str]:
+        """Where a column holds class numbers that mean nothing by themselves, another may hold their names."""
+        others = [column for column in self._free if column and likeness_to_header([column]) == 0]
+        others += [column for column in self.named(LABEL_HEADERS) if column in candidates]
+        if not candidates or not others or self._keep_numbers:
+            return candidates
+        numbered = [column for column in candidates if self._holds_bare_numbers(column)]
+        if len(numbered) != 1 or any(column not in others for column in candidates if column not in numbered):
+            return candidates
+        numbers = self.head(numbered[0])
+        other_axis = _AXES[role == "truth"]
+        twins = []
+        for column in others:
+            names = self.head(column)
+            go_together = len(set(zip(numbers, names, strict=True))) == len(set(numbers)) == len(set(names))
+            if go_together and self.holds_names(column) and not mentions(column, other_axis):
+                twins.append(column)
+        return [column for column in twins if mentions(column, role)] or twins or candidates
 
-    def require(self, role: str, *, truths_elsewhere: bool = False, remedy: str = "") -> str:
-        """The column that plays this role. Where none does, the error ends with the remedy."""
-        column = self.find(role, truths_elsewhere=truths_elsewhere)
-        if column is not None:
-            return column
+    def _holds_bare_numbers(self, column: str) -> bool:
+        cells = set(self.filled(column))
+        if not cells or any(class_number(cell) is None and cell != "-1" for cell in cells):
+            return False
+        return self._hints.is_name is None or not all(map(self._hints.is_name, cells))
+
+    def _confidences(self) -> list[str]:
+        usual = self.named(USUAL_HEADERS["confidence"])
+        predictions = self.candidates("prediction")
+        if len(predictions) != 1:
+            return usual
+        (prediction,) = predictions
+        if prediction == self.table.usual_roles.get("prediction"):
+            return [column for column in self._free if column == self.table.usual_roles["confidence"]]
+        is_usual = header_key(prediction) in USUAL_HEADERS["prediction"] | LABEL_HEADERS
+        if is_usual and usual:
+            return usual
+        if header_key(prediction) == "label" and "prediction" not in self.chosen and self.named({"score"}):
+            return self.named({"score"})  # only beside `label`, as Hugging Face writes it
+        own = [column for column in self._free if self._is_score_of(column, prediction)]
+        if not own and self._hints.is_one_of_several and any(map(self.holds_names, self._rivals(prediction))):
+            return []  # a confidence that does not say whose it is may be another system's
+        return own or usual
+
+    def _rivals(self, prediction: str) -> list[str]:
+        if header_key(prediction) in USUAL_HEADERS["prediction"]:
+            return []
+        truths = self.candidates("truth")
+        return [column for column in self._free if column != prediction and column not in truths]
+
+    def _is_score_of(self, column: str, prediction: str) -> bool:
+        """As `conf_a` is of `pred_a`. A score that is only ever 0 or 1 is correctness."""
+        words = set(words_of(column))
+        own_words = set(words_of(prediction))
+        if words.isdisjoint(_SCORE_WORDS) or words <= _SCORE_WORDS:
+            return False
+        if words - _SCORE_WORDS - _PREDICTION_WORDS != own_words - _PREDICTION_WORDS:
+            return False
+        with suppress(ValueError):
+            return not set(map(read_number, self.filled(column))) <= {0, 1} or mentions(column, "confidence")
+        return False
+
+    def require(self, roles: Sequence[str], remedy: str = "") -> dict[str, str]:
+        """The column that plays each role. One error names all that are missing, and ends with the remedy."""
+        found = {role: self.find(role) for role in roles}
+        missing = [role for role, column in found.items() if column is None]
+        if not missing:
+            return {role: column for role, column in found.items() if column is not None}
+        for role in missing:
+            if role in self.table.lacks:
+                raise InputError(f"{self.table.name}: {self.table.lacks[role]}")
         scores = self.named({"score"})
-        if role == "confidence" and scores:
+        if missing == ["confidence"] and scores:
             raise InputError(
-                f"{self._origin}: a threshold needs confidences, and {quote(scores[0])} may be correctness "
+                f"{self.table.name}: a threshold needs confidences, and {quote(scores[0])} may be correctness "
                 f"instead; if it is the confidence, say {keyword('confidence', scores[0])}"
             )
-        if likeness_to_header(self._columns) == 0:
+        raise InputError(self._missing(missing, found, remedy))
+
+    def _missing(self, missing: Sequence[str], found: Mapping[str, str | None], remedy: str) -> str:
+        columns = self.table.columns
+        names = [column for column in self._free if column not in found.values() and self.holds_names(column)]
+        options = list(map(keyword, missing))
+        is_name = self._hints.is_name
+        if is_name and any(map(is_name, columns)) and likeness_to_header(columns) == 0:
             remedy = ", or add a header row if there is none"
-        raise InputError(
-            f"{self._origin}: no column holds the {role}; its columns are {quoted(self._columns, 12) or 'none'}. "
-            f"Name it with {keyword(role)}{remedy}"
+        elif is_name and len(missing) == len(names) == 1 and missing[0] in _AXES:
+            options = [keyword(missing[0], names[0])]
+        elif "prediction" in missing and "truth" not in missing and len(names) > 1:
+            remedy = self._as_systems(names)
+        elif set(missing).isdisjoint(_AXES):
+            remedy = ""
+        each = listing((f"the {role}" for role in missing), last="or")
+        return (
+            f"{self.table.name}: no column holds {each}; its columns are {quoted(columns, 12) or 'none'}. "
+            f"Name {'it' if len(missing) == 1 else 'them'} with {listing(options)}{remedy}"
         )
+
+
+def _option(role: str) -> str:
+    return keyword("by" if role == "segment" else role)
+
+
+def _is_word(cell: str) -> bool:
+    return class_number(cell) is None and any(map(str.isalpha, cell))

@@ -20,7 +20,8 @@ FORMAT_VERSION = 1
 COUNTS = ("count", "counts", "count_star", "_count")
 MAY_BE_COUNTS = (
     *("n", "freq", "frequency", "cnt", "num", "number", "messages", "rows", "size", "len", "total"),
-    *(f"{word}_{noun}" for word in ("num", "num_of", "number", "number_of") for noun in ("rows", "messages")),
+    *("message_count", "row_count", "support", "volume", "weight", "occurrences"),
+    *(f"{word}_{noun}" for word in ("n", "num", "num_of", "number", "number_of") for noun in ("rows", "messages")),
 )
 ONE_PER_MESSAGE = ("id", "message_id", "uuid", "text", "utterance", "message", "query")
 _ABSENT = "'(no such column)'"

@@ -1,20 +1,24 @@
 """The names in a column of any table; or, for `init`, in both columns of a table of predictions."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from costspec.errors import InputError
+from costspec.keywords import spelt_by
 from costspec.language.labels import LabelSet
-from costspec.language.names import DEFAULT_HANDOFF, fold, is_fallback
-from costspec.language.words import how_many, quoted
+from costspec.language.names import is_fallback
+from costspec.language.words import quote
 from costspec.sources.files import ZIP_SIGNATURE
+from costspec.sources.headers import UNNAMED, header_key, likeness_to_header, role_named
 from costspec.sources.labels.export import Export
-from costspec.sources.roles import Roles, header_key, likeness_to_header, role_named
+from costspec.sources.labels.predicted import with_predicted
 
 # The table readers bring NumPy, so they are imported only where a table is at hand.
 if TYPE_CHECKING:
-    from costspec.data.rows import Rows
+    from costspec.sources.roles import Roles
     from costspec.sources.tables.base import Table
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
@@ -28,21 +32,35 @@ def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     """The names in a table's only column, in the column that the export's part names, or among its truths."""
     if not _is_table(export):
         return None
-    named = {}
-    if export.part:
-        named["truth"] = export.part
-    table = _open_table(export, named)
-    headers = [column for column in table.columns if column]
-    if len(headers) == 1 and not export.part:
-        rows = table.fetch({"truth": headers[0]}).rows
-        return _from_one_column([headers[0], *_names_in(rows, "truth")])
-    roles = Roles(table.name, table.columns, table.roles or named)
-    chosen = {"truth": _truth_column(roles)}
-    if with_predictions and not export.part:
-        prediction_column = roles.find("prediction")
-        if prediction_column:
-            chosen["prediction"] = prediction_column
-    return _from_messages(table.summarise(chosen, ()))
+
+    def as_part(name: str, value: str | bool | None) -> str:
+        """A label set has no options, so its messages say what to write after its name."""
+        return quote(f"{export.name}#{value or 'COLUMN'}", 200)
+
+    with spelt_by(as_part):
+        return _from_table(*_open_part(export), with_predictions=with_predictions)
+
+
+def _from_table(table: "Table", column: str | None, *, with_predictions: bool) -> LabelSet:
+    from costspec.sources.roles import Roles
+    from costspec.sources.tables.base import Hints
+
+    table.settle()
+    headers = [header for header in table.columns if header not in ("", UNNAMED)]
+    if len(headers) == 1 and column is None:
+        cells = table.fetch({"truth": headers[0]}).rows.names["truth"].tolist()
+        return _from_one_column([headers[0], *filter(None, (cell.strip() for cell in cells if cell))])
+    named = {} if column is None else {"truth": column}
+    # A spec that names this file must keep the labels that it had, so only `init` looks past class numbers.
+    roles = Roles(table, table.roles or named, Hints(), keep_numbers=not with_predictions)
+    truths = sorted(_uses(table, _truth_column(roles)))
+    # A message that is labelled with a fallback is out of scope.
+    labels = LabelSet(truths, out_of_scope=list(filter(is_fallback, truths)))
+    if not with_predictions or column is not None:
+        return labels
+    predicted = sum((_uses(table, header) for header in roles.candidates("prediction")), Counter[str]())
+    # The edges of a matrix are a classifier's own classes, and so is all that Rasa predicts.
+    return with_predicted(labels, predicted, is_closed=table.roles is not None)
 
 
 def _is_table(export: Export) -> bool:
@@ -60,7 +78,24 @@ def _is_table(export: Export) -> bool:
     return len(cells) > 1 and likeness_to_header(cells) > 0
 
 
-def _open_table(export: Export, named: Mapping[str, str]) -> "Table":
+def _open_part(export: Export) -> tuple["Table", str | None]:
+    """The table, and the column if one is named. After the # stands a column, a sheet, or SHEET!COLUMN."""
+    from costspec.sources.roles import columns_named
+
+    if export.part:
+        sheet, _, column = export.part.partition("!")
+        with suppress(InputError):
+            table = _open_table(export, export.part, None)
+            if columns_named(table, export.part) or table.roles:
+                return table, export.part
+        with suppress(InputError):
+            table = _open_table(export, column or None, sheet)
+            if "sheet" in table.used_hints:
+                return table, column or None
+    return _open_table(export, export.part, None), export.part
+
+
+def _open_table(export: Export, column: str | None, sheet: str | None) -> "Table":
     from costspec.sources.tables import rasa
     from costspec.sources.tables.base import Hints
     from costspec.sources.tables.formats import open_file
@@ -70,10 +105,11 @@ def _open_table(export: Export, named: Mapping[str, str]) -> "Table":
     if export.file is None or rasa_folder is not None:
         return rasa.read(rasa_folder or path)
     # The file is not opened again: a pipe can be read only once.
-    return open_file(export.file, Hints(columns=named))
+    columns = {} if column is None else {"truth": column}
+    return open_file(export.file, Hints(columns=columns, sheet=sheet, names_only=True))
 
 
-def _truth_column(roles: Roles) -> str:
+def _truth_column(roles: "Roles") -> str:
     column = roles.find("truth")
     if column:
         return column
@@ -81,15 +117,17 @@ def _truth_column(roles: Roles) -> str:
     name_columns = roles.named({"name", "labelname"})
     if name_columns:
         return name_columns[0]
-    return roles.require("truth")
+    return roles.require(["truth"])["truth"]
 
 
-def _names_in(rows: "Rows", role: str) -> list[str]:
-    """The cells of this role's column, trimmed, without the empty ones."""
-    if role not in rows.names:
-        return []
-    trimmed = [cell.strip() for cell in rows.names[role].tolist() if cell]
-    return list(filter(None, trimmed))
+def _uses(table: "Table", column: str) -> Counter[str]:
+    """How many rows have each name in this column, once trimmed."""
+    groups = table.summarise({"truth": column}, ())
+    uses: Counter[str] = Counter()
+    for cell, rows in zip(groups.names["truth"].tolist(), groups.each_count().tolist(), strict=True):
+        if cell and cell.strip():
+            uses[cell.strip()] += rows
+    return uses
 
 
 def _from_one_column(cells: list[str]) -> LabelSet:
@@ -110,21 +148,3 @@ def _is_header(cell: str, above: list[str]) -> bool:
     if above and cell == "name":
         return False
     return _LIST_HEADER.fullmatch(header_key(cell)) is not None or role_named(cell) == "truth"
-
-
-def _from_messages(rows: "Rows") -> LabelSet:
-    """The truths, and after them any names that are only ever predicted."""
-    truths = sorted(set(_names_in(rows, "truth")))
-    folded_truths = {fold(name) for name in truths}
-    predictions = sorted(set(_names_in(rows, "prediction")))
-    only_predicted = [name for name in predictions if fold(name) not in folded_truths]
-    strangers = [name for name in only_predicted if not is_fallback(name) and name != DEFAULT_HANDOFF]
-    notes = []
-    if strangers:
-        notes.append(
-            f"{how_many(len(strangers), 'name is', 'names are')} only ever predicted: {quoted(strangers)}. "
-            "Remove any that the model made up."
-        )
-    # A message that is labelled with a fallback is out of scope.
-    out_of_scope = [name for name in truths if is_fallback(name)]
-    return LabelSet([*truths, *only_predicted], out_of_scope=out_of_scope, notes=notes)

@@ -15,10 +15,10 @@ from costspec.errors import InputError
 from costspec.language.labels import LabelSet
 from costspec.language.words import quote, quoted
 from costspec.sources.documents import Repeats, dig
+from costspec.sources.headers import header_key
 from costspec.sources.labels import shapes
 from costspec.sources.labels.export import Export
 from costspec.sources.labels.lists import in_order, located, refuse_placeholders, refuse_repeats
-from costspec.sources.roles import header_key
 
 # Keys are matched as their `header_key`.
 _NOUN = "(labels?|intents?|class(es)?|categor(y|ies))"
@@ -58,6 +58,8 @@ def read(export: Export) -> LabelSet | None:
         return None
     if shapes.has_predicted_records(document) and _may_be_table(export):
         return None
+    if export.is_in_a_spec and len(document) > 1 and (teams := _disjoint_teams(document, export.name)):
+        return teams
     label_sets = dict(_label_sets(export, document))
     declared = _declared(label_sets)
     teams = _teams(_unwrapped(document), export.name)
@@ -158,6 +160,17 @@ def _named_objects(value: Any) -> LabelSet | None:
 
 def _teams(value: Any, origin: str) -> LabelSet | None:
     """The names of a mapping from each team to a list of its members."""
+    labels = _as_teams(value, origin)
+    return labels if labels is not None and _share_out(value) else None
+
+
+def _disjoint_teams(value: Any, origin: str) -> LabelSet | None:
+    """To a spec, lists that share no name are teams, even if one is called `classes`: its labels must not change."""
+    labels = _as_teams(value, origin)
+    return labels if labels is not None and len(set(labels.names)) == len(labels.names) else None
+
+
+def _as_teams(value: Any, origin: str) -> LabelSet | None:
     if not isinstance(value, dict) or not value:
         return None
     teams = {}
@@ -166,7 +179,7 @@ def _teams(value: Any, origin: str) -> LabelSet | None:
         if labels is None:
             return None
         teams[team] = labels.names
-    if shapes.columns_of(value) or not _share_out(value):
+    if shapes.columns_of(value):
         return None
     refuse_repeats(value, origin)
     return LabelSet([name for members in teams.values() for name in members], teams=teams)

@@ -21,8 +21,9 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 class Export:
     """What the user named as a label set. In `path#part`, the part chooses a column or a config."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_in_a_spec: bool = False) -> None:
         self.name = name
+        self.is_in_a_spec = is_in_a_spec
         self.part: str | None = None
         if "#" in name and not os.path.exists(name):
             self.name, _, part = name.rpartition("#")

@@ -27,9 +27,9 @@ READERS: tuple[Reader, ...] = (
 )
 
 
-def read_labels(name: str, *, with_predictions: bool = False) -> LabelSet:
+def read_labels(name: str, *, with_predictions: bool = False, is_in_a_spec: bool = False) -> LabelSet:
     """The label set at a path. `with_predictions` adds the names that a table only ever predicts."""
-    labels = _read_any_format(name, with_predictions=with_predictions)
+    labels = _read_any_format(Export(name, is_in_a_spec=is_in_a_spec), with_predictions=with_predictions)
     if not labels.names:
         raise InputError(f"{name}: it holds no names; mend the list")
     if not all(labels.names):
@@ -41,16 +41,16 @@ def read_labels(name: str, *, with_predictions: bool = False) -> LabelSet:
     return labels
 
 
-def _read_any_format(name: str, *, with_predictions: bool) -> LabelSet:
+def _read_any_format(export: Export, *, with_predictions: bool) -> LabelSet:
     # Tables and text come last, since almost any file can pass for one of them.
     readers: list[Reader] = [*READERS, partial(_read_table, with_predictions=with_predictions), lists.read_text]
-    with closing(Export(name)) as export:
+    with closing(export):
         for read in readers:
             labels = read(export)
             if labels is not None:
                 return labels
     raise InputError(
-        f"{name}: no label set in a known format; give a list of names (text or JSON), a table, or an "
+        f"{export.name}: no label set in a known format; give a list of names (text or JSON), a table, or an "
         "export from Rasa, Hugging Face, Watson, Dialogflow, Azure CLU, LUIS or Lex V2"
     )
 

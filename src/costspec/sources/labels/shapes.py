@@ -3,7 +3,7 @@
 from typing import Any
 
 from costspec.sources.documents import listed
-from costspec.sources.roles import header_key, likeness_to_header, role_named
+from costspec.sources.headers import header_key, likeness_to_header, role_named
 
 # These keys name a column, whatever stands beside them.
 _COLUMN_KEYS = {"truth", "prediction", "label", "y_true", "y_pred"}

@@ -1,24 +1,35 @@
 """What every table of predictions can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from costspec.costs.arrays import Floats
+import numpy as np
+
+from costspec.costs.arrays import Floats, Ints
+from costspec.data.pairing import Aligned
 from costspec.data.rows import Locate, Rows, numbered
 from costspec.errors import InputError
 from costspec.sources.arrays import rows_of
+from costspec.sources.columns import are_distinct, encode, first_cells
 from costspec.sources.numbers import numbers
-
-if TYPE_CHECKING:
-    from costspec.sources.tables.frames import Frame
 
 Chosen = Mapping[str, str]
 """A column for each role."""
 
-# From this size on, DuckDB's speed pays for its start.
-LARGE = 4_000_000
+Cells = list[str | None]
+"""Some cells of one column, as names."""
+
+# How many rows show what a column holds.
+HEAD_ROWS = 1000
+
+
+class NoRows(InputError):
+    """A file without any row, which is no fault in one part of several."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name}: it holds no rows; is this the right file?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,12 +37,17 @@ class Hints:
     """What the user said about a file."""
 
     columns: Chosen = field(default_factory=dict)
+    ignored: Sequence[str] = ()
     sheet: str | None = None
     matrix_rows: str | None = None
-    # The columns were named for another file, so this one need not have them.
-    lenient: bool = False
     # "train", "validation" or "test": which messages to take from a file that marks its own splits. None takes all.
     split: str | None = None
+    # The prediction column was picked as one system of several in the file.
+    is_one_of_several: bool = False
+    # Whether a cell stands for one of the spec's names. None where there is no spec yet.
+    is_name: Callable[[str], bool] | None = None
+    # Only a label set is wanted, so a matrix may lie either way and hold shares.
+    names_only: bool = False
 
     def __post_init__(self) -> None:
         if self.matrix_rows not in (None, "truth", "prediction"):
@@ -45,15 +61,26 @@ class Fetched(NamedTuple):
     scores: Sequence[Floats]
 
 
+class Query(NamedTuple):
+    """A table, its columns by role, and the thresholds that apply to it."""
+
+    table: "Table"
+    chosen: Chosen
+    thresholds: Sequence[float]
+
+
 class Table(ABC):
     """Named columns in a file, a frame or memory. Nothing is read until it is asked for."""
 
     name: str
     columns: Sequence[str]
-    # Set by formats that know their own columns.
+    # Set by formats that know their own columns; and by those that know some, unless the user says otherwise.
     roles: Chosen | None = None
+    usual_roles: Mapping[str, str] = {}
     # Why a role cannot be had, by role.
     lacks: Mapping[str, str] = {}
+    # The keywords of the hints that it was read with.
+    used_hints: Collection[str] = ()
     # Shown beside every result, beside one that has no threshold, and beside one that has.
     note: str | None = None
     unthresholded_note: str | None = None
@@ -62,35 +89,70 @@ class Table(ABC):
     stale_labels_remedy: str | None = None
     # Whether its rows can be fetched one by one.
     has_order = True
-    # Whether a careful reader may succeed where the engine failed.
-    may_be_untidy = False
     # Whether its reader built the ids from the texts, so that they say no more than those do.
     has_built_ids = False
     # A lazy frame's own object. Each read evaluates it anew, and may get its rows in another order.
     lazy_source: object = None
+    # About how many rows it has, if it is a file that is streamed.
+    streamed_rows: int | None = None
 
     @abstractmethod
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         """These columns, whole and from one read, so that their rows belong together."""
 
+    @abstractmethod
+    def head(self, columns: Sequence[str]) -> list[Cells]:
+        """The first `HEAD_ROWS` cells of these columns, whatever they hold."""
+
+    def settle(self) -> bool:
+        """Makes sure that `columns` has them all, where only the first rows were seen. True if that was so."""
+        return False
+
     def fetch(self, chosen: Chosen, score_columns: Sequence[str] = ()) -> Fetched:
         """Every row."""
         values, locate = self.values([*chosen.values(), *score_columns])
-        rows = rows_of(self.name, dict(zip(chosen, values, strict=False)), locate)
-        return Fetched(rows, [numbers(column, "a class's score", locate) for column in values[len(chosen) :]])
+        return fetched(self.name, chosen, values, locate)
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
         """The rows in groups that none of these thresholds splits."""
         return self.fetch(chosen).rows.grouped(thresholds)
 
-    def frame(self, chosen: Chosen) -> tuple["Frame", Chosen] | None:
-        """The table in an engine that can join it, with these columns' names there."""
+    def summarise_with_ids(self, query: Query, id_column: str, one_in: int) -> tuple[Rows, Ints | None]:
+        """The same; and if it is streamed, the hashes of one in so many of its ids, from that one pass."""
+        return self.summarise(query.chosen, query.thresholds), None
+
+    def has_own_ids(self, column: str) -> bool:
+        """A quick check. True only if no cell of this column repeats."""
+        (cells,), _ = self.values([column])
+        return are_distinct(cells)
+
+    def distinct(self, column: str) -> Cells:
+        """Each cell once, in order of first appearance."""
+        (cells,), _ = self.values([column])
+        codes, names = encode(cells, column)
+        present, first_rows = np.unique(codes, return_index=True)
+        return list(dict.fromkeys(names[code] for code in present[np.argsort(first_rows)].tolist()))
+
+    def only(self, column: str, cells: Collection[str]) -> "Table":
+        """The rows that have one of these cells in this column."""
+        from costspec.sources.tables.views import Selected
+
+        return Selected(self, column, cells)
+
+    def joined(self, mine: Query, theirs: Query) -> Aligned | None:
+        """Both tables paired by id and counted by their engine; None where they must be paired in memory."""
         return None
 
     def snapshot(self, columns: Sequence[str]) -> "Table":
         """These columns, read once and kept."""
         values, locate = self.values(columns)
         return MemoryTable(self.name, dict(zip(columns, values, strict=True)), locate)
+
+
+def fetched(name: str, chosen: Chosen, values: Sequence[Any], locate: Locate) -> Fetched:
+    """From the values of the chosen columns, and then of any class scores."""
+    rows = rows_of(name, dict(zip(chosen, values, strict=False)), locate)
+    return Fetched(rows, [numbers(column, "a class's score", locate) for column in values[len(chosen) :]])
 
 
 class MemoryTable(Table):
@@ -105,6 +167,10 @@ class MemoryTable(Table):
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         """The containers themselves."""
         return [self._data[column] for column in columns], self._locate
+
+    def head(self, columns: Sequence[str]) -> list[Cells]:
+        """From the start of each container."""
+        return [first_cells(self._data[column], HEAD_ROWS) for column in columns]
 
 
 def known_table(name: str, by_role: Mapping[str, Any], locate: Locate | None = None) -> MemoryTable:

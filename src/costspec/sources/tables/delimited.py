@@ -1,87 +1,164 @@
 """CSV and TSV, with any usual separator."""
 
-import importlib.util
-import io
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
-from types import ModuleType
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
-from costspec.errors import InputError
-from costspec.sources.files import File
+from costspec.sources.files import LONGEST_LINE, File, reading
+from costspec.sources.headers import is_like_id
 from costspec.sources.tables import matrix
-from costspec.sources.tables.base import Hints, Table
-from costspec.sources.tables.grid import Grid, HeaderFit, NumberedRow, find_header, first_rows
-from costspec.sources.tables.large import utf8_head
+from costspec.sources.tables.base import Cells, Hints, Table
+from costspec.sources.tables.dialect import NO_SEPARATOR, Dialect
+from costspec.sources.tables.duck import literal, text_source
+from costspec.sources.tables.grid import Grid, Header, NumberedRow, find_header, top_rows
+from costspec.sources.tables.lines import line_blocks
+from costspec.sources.tables.queried import Queried
+from costspec.sources.tables.tidying import Tidy, tidy
 
-_SEPARATORS = ",;\t|"
-_LONGEST_CELL = 1 << 24
-# How much of the text each separator is tried on.
-_SAMPLED_CHARACTERS = 1 << 20
-
-
-@cache
-def _own_csv() -> ModuleType:
-    """A second instance of the parser behind `csv`, whose limit on a cell we can raise without touching the user's."""
-    specification = importlib.util.find_spec("_csv")
-    assert specification is not None
-    assert specification.loader is not None
-    module = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    module.field_size_limit(_LONGEST_CELL)
-    return module
-
-
-def _rows(text: str, separator: str, name: str, *, strict: bool) -> Iterator[NumberedRow]:
-    """Each row, numbered by the line on which it starts."""
-    csv = _own_csv()
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
-    number = 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"{name}, line {number:,}: a quoted cell is cut off or goes on after its quote ({error}); "
-            "close the quote, and write a quote inside it twice"
-        ) from None
-
-
-def _separator(text: str, hints: Hints) -> str:
-    """The separator that gives the most convincing header."""
-    sample = text[:_SAMPLED_CHARACTERS]
-
-    def header_fit(separator: str) -> HeaderFit:
-        head = first_rows(_rows(sample, separator, "", strict=False))
-        if not head:
-            return HeaderFit(known_names=0, width=0)
-        return find_header(head, hints).fit
-
-    return max(_SEPARATORS, key=header_fit)
-
-
-def _grid(text: str, separator: str, name: str, hints: Hints, *, strict: bool) -> Grid:
-    return Grid(name, lambda: _rows(text, separator, name, strict=strict), hints, "line")
+_SEPARATORS = (b",", b";", b"\t", b"|")
+# The header of R's write.table.
+_QUOTED_WITH_SPACES = re.compile(rb'"[^"\n]*"( "[^"\n]*")+\n')
+# Each separator is tried on so many blocks of lines.
+_SAMPLED_BLOCKS = 2
 
 
 def read(file: File, hints: Hints) -> Table:
-    """Any text as a table, or as a confusion matrix. A large table is streamed."""
+    """Any text as a table, or as a confusion matrix."""
+    sample = b"".join(islice(line_blocks(file), _SAMPLED_BLOCKS))
+    separators = (b" ",) if _QUOTED_WITH_SPACES.match(sample) else _SEPARATORS
+    tops = {separator: top_rows(_rows(Dialect(separator), [sample], file.name)) for separator in separators}
+    headers = {separator: find_header(top, hints, file.name) for separator, top in tops.items()}
+    separator = max(headers, key=lambda separator: headers[separator].fit)
+    header = headers[separator]
+    if _has_row_names(header, tops[separator], sample, separator):
+        header = header._replace(cells=["", *header.cells])
+    if len(header.cells) == 1:
+        separator = NO_SEPARATOR
+    dialect = Dialect(separator, len(header.cells), header.number, hints.is_name)
+    grid = Grid(file.name, lambda: _rows(dialect, line_blocks(file), file.name), header, "line")
+    rows = file.unpacked_size * sample.count(b"\n") // len(sample)
+    return matrix.read(grid, hints) or Delimited(file, dialect, grid, rows)
 
-    def carefully() -> Table:
-        text = file.text()
-        grid = _grid(text, _separator(text, hints), file.name, hints, strict=True)
-        return matrix.read(grid, hints) or grid
 
-    head = utf8_head(file)
-    if head:
-        with suppress(InputError):
-            separator = _separator(head, hints)
-            # Not strictly, since the head may end inside a quoted cell.
-            grid = _grid(head, separator, file.name, hints, strict=False)
-            if not matrix.resembles(grid, hints):
-                from costspec.sources.tables.streamed import stream_csv
+def _rows(dialect: Dialect, blocks: Iterable[bytes], name: str) -> Iterator[NumberedRow]:
+    with reading(name):
+        for number, cells in dialect.rows(blocks, name):
+            yield number, [cell.decode() for cell in cells]
 
-                return stream_csv(file, grid, separator, carefully)
-    return carefully()
+
+def _has_row_names(header: Header, top: Sequence[NumberedRow], sample: bytes, separator: bytes) -> bool:
+    """R starts each row with its name, and gives that column no header. A stray separator must not pass for one."""
+    below = [row for row in top if row[0] > header.number]
+    names = [cells[0] for _, cells in below]
+    if not below or len(set(names)) < len(names) or any(len(cells) != len(header.cells) + 1 for _, cells in below):
+        return False
+    if set(names) <= set(header.cells):
+        return any(cells[-1].strip() for _, cells in below)
+    if not all(name.isdecimal() for name in names):
+        return False
+    first_row = sample.split(b"\n", below[0][0])[below[0][0] - 1]
+    has_last_cells = any(cells[-1].strip() for _, cells in below)
+    if first_row.startswith(b'"'):
+        return has_last_cells or not first_row.endswith(separator) or first_row.count(b'"') % 2 == 1
+    # Unquoted numbers may be the ids, in rows that end in a separator or hold a decimal comma.
+    return has_last_cells and (separator == b"\t" or not is_like_id(header.cells[0]))
+
+
+class Delimited(Queried):
+    """DuckDB reads only the columns in use, until a row proves to be short or blank. From then on it reads all."""
+
+    def __init__(self, file: File, dialect: Dialect, grid: Grid, rows: int) -> None:
+        self.name = file.name
+        self.columns = grid.columns
+        self.streamed_rows = rows
+        self._file = file
+        self._dialect = dialect
+        self._grid = grid
+        # How many cells a row may have, blank ones beyond the header's included. None until one proves untidy.
+        self._most_cells: int | None = None
+        if any(len(cells) != len(self.columns) for cells in grid.top) or self._ends_blank():
+            self._most_cells = max(map(len, [self.columns, *grid.top])) + 1
+
+    def _ends_blank(self) -> bool:
+        """Spreadsheets leave blank rows at the end, where they would come to light only after a whole pass."""
+        last_line = self._file.tail.rstrip(b"\r\n").rpartition(b"\n")[2]
+        return not last_line.strip(self._dialect.separator + b" ")
+
+    @cached_property
+    def _tidy(self) -> Tidy:
+        self._refuse_a_cut_end()
+        return tidy(self._file, self._dialect)
+
+    def head(self, columns: Sequence[str]) -> list[Cells]:
+        """As they are written."""
+        return self._grid.head(columns)
+
+    def _locate(self, row: int) -> str:
+        number, _ = next(islice(self._grid.filled(), row, None))
+        return self._grid.place(number)
+
+    def _scan(self, width: int, options: str = "") -> str:
+        columns = ", ".join(f"f{position}: 'VARCHAR'" for position in range(width))
+        has_header = not self._tidy.is_copy and self._dialect.header_line == 1
+        return (
+            f"read_csv({text_source(self._file, self._tidy.path)}, columns = {{{columns}}}, auto_detect = false, "
+            f"header = {has_header}, delim = {literal(self._dialect.separator.decode())}, quote = '\"', escape = '\"', "
+            f"strict_mode = true, max_line_size = {LONGEST_LINE}, "
+            f"buffer_size = {2 * LONGEST_LINE}{options})"
+        )
+
+    def _select(self, columns: Sequence[str]) -> str:
+        positions = [self.columns.index(column) for column in columns]
+        selected = ", ".join(f"f{position} AS c{number}" for number, position in enumerate(positions))
+        first = f"f{positions[0]}"
+        may_be_header = f"{first} = {literal(self._grid.header.cells[positions[0]])}"
+        if self._most_cells is None:
+            is_row = f"({first} >= '!' AND NOT {may_be_header}) OR error('untidy')"
+            return f"SELECT {selected} FROM {self._scan(len(self.columns))} WHERE {is_row}"
+        # No cell is this noncharacter, so only those that a row leaves out are null.
+        options = f", null_padding = true, nullstr = chr(65534), parallel = {not self._tidy.has_line_breaks}"
+        scan = self._scan(self._most_cells, options)
+        return f"SELECT {selected} FROM {scan} WHERE {self._is_row(positions, may_be_header, self._most_cells)}"
+
+    def _is_row(self, positions: Sequence[int], may_be_header: str, most_cells: int) -> str:
+        """In SQL, what `Grid.body` does: false for a blank row, and an error for a faulty one."""
+        width = len(self.columns)
+        cells = [f"f{position}" for position in range(most_cells)]
+        header = [f"{cell} = {literal(name)}" for cell, name in zip(cells, self._grid.header.cells, strict=False)]
+        is_whole = f"f{max(positions)} IS NOT NULL"
+        is_sound = f"{is_whole} AND {_is_blank(cells[width:])} AND NOT coalesce({' AND '.join(header)}, false)"
+        is_blank = _is_blank(cells)
+        if width == 1:
+            is_blank += " AND f0 <> ''"
+        return (
+            f"CASE WHEN f{positions[0]} >= '!' AND NOT {may_be_header} AND {is_whole} AND f{width} IS NULL THEN true "
+            f"WHEN {is_blank} THEN false WHEN {is_sound} THEN true ELSE error('a faulty row') END"
+        )
+
+    def _recover(self, columns: Sequence[str]) -> bool:
+        if self._most_cells is None:
+            self._most_cells = len(self.columns) + 1
+            return True
+        needed = max(map(self.columns.index, columns)) + 1
+        deque(self._grid.body(needed), maxlen=0)
+        widest = max((len(cells) for _, cells in self._dialect.rows(line_blocks(self._file), self.name)), default=0)
+        is_wider = widest > self._most_cells
+        self._most_cells = max(widest, self._most_cells)
+        return is_wider
+
+    def _refuse_a_cut_end(self) -> None:
+        """A short last row without a line end may have lost part of a cell too."""
+        if self._file.gzipped or self._file.tail.rstrip(b"\0").endswith((b"\n", b"\r")):
+            return
+        last_line = self._file.tail.splitlines()[-1]
+        if last_line.count(self._dialect.separator) + 1 >= len(self.columns):
+            return
+        for number, cells in deque(self._grid.filled(), maxlen=1):
+            if any(self.columns[len(cells) :]) and all(len(row) >= len(self.columns) for row in self._grid.top[:-1]):
+                raise self._grid.wrong_width(number, cells)
+
+
+def _is_blank(cells: Sequence[str]) -> str:
+    return f"regexp_full_match(concat({', '.join(cells)}), '[\\s\\pZ]*')"

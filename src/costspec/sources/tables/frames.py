@@ -1,19 +1,22 @@
 """Data frames of any engine. One query counts them where they are, and only the counts come back."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 
+from costspec.data.pairing import Aligned
 from costspec.data.rows import Locate, Rows
 from costspec.errors import CostspecError, InputError
 from costspec.sources.arrays import rows_of
-from costspec.sources.tables.base import Chosen, Table
+from costspec.sources.columns import encode, first_cells, library_of
+from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Query, Table
 
-Result = TypeVar("Result")
+_NAME = "the data frame"
 
 
 @contextmanager
@@ -66,28 +69,105 @@ class Field(NamedTuple):
         return np.float64
 
 
-def _fields(schema: Any, prefix: str = "", parent: Any = None) -> Iterator[tuple[str, Field]]:
-    for key, dtype in schema.items():
+def _fields(schema: Any, names: Sequence[str] | None, parent: Any = None) -> Iterator[tuple[str, Field]]:
+    for name, (key, dtype) in zip(names or list(schema), schema.items(), strict=True):
         expression = nw.col([key]) if parent is None else parent.struct.field(key)
         if isinstance(dtype, nw.Struct):
-            yield from _fields(dtype.to_schema(), f"{prefix}{key}.", expression)
+            for path, field in _fields(dtype.to_schema(), None, expression):
+                yield f"{name}.{path}", field
         else:
-            yield f"{prefix}{key}", Field(expression, dtype)
+            yield str(name), Field(expression, dtype)
+
+
+def open_frame(data: Any) -> "Frame":
+    """Arrow's batches, readers and datasets become a table first, since they have no query engine of their own."""
+    if library_of(data) == "pyarrow" or (isinstance(data, list) and data and library_of(data[0]) == "pyarrow"):
+        import pyarrow
+
+        with engine_errors(_NAME):
+            if isinstance(data, list):
+                data = pyarrow.Table.from_batches(data)
+            elif hasattr(data, "to_table"):
+                data = data.to_table()
+            else:
+                data = pyarrow.table(data)
+    if not hasattr(type(data), "columns"):
+        raise InputError(f"expected a path or a data frame, not a {type(data).__name__}; for arrays use score()")
+    return Frame(data)
+
+
+def _by_position(native: Any) -> tuple[Any, list[str]] | None:
+    """The frame with columns c0, c1 and so on, and their own names; None where those will do as they are.
+
+    A name may stand twice, or in two cases, and Spark takes a dot in one for the path to a field.
+    """
+    library = library_of(native)
+    if library not in ("pandas", "pyarrow", "pyspark"):
+        return None
+    names = list(map(str, native.column_names if library == "pyarrow" else native.columns))
+    if len({name.casefold() for name in names}) == len(names) and not any("." in name or "`" in name for name in names):
+        return None
+    aliases = [f"c{position}" for position in range(len(names))]
+    if library == "pandas":
+        return native.set_axis(aliases, axis="columns"), names
+    return native.rename_columns(aliases) if library == "pyarrow" else native.toDF(*aliases), names
 
 
 class Frame(Table):
     """A pandas, Polars, Arrow, DuckDB or Spark frame. A struct's fields are columns too."""
 
-    def __init__(self, native: Any, name: str = "the data frame") -> None:
-        self.name = name
-        with engine_errors(name):
-            self._frame = nw.from_native(native)
-            self.fields = dict(_fields(self._frame.collect_schema()))
-        self.columns = list(self.fields)
+    def __init__(self, native: Any) -> None:
+        self.name = _NAME
+        with engine_errors(self.name):
+            renamed, names = _by_position(native) or (native, None)
+            self._frame = nw.from_native(renamed)
+            fields = list(_fields(self._frame.collect_schema(), names))
+        self.fields = dict(fields)
+        self.columns = [column for column, _ in fields]
         self.engine = self._frame.implementation
         self.has_order = not self.engine.is_spark_like()
         if isinstance(self._frame, nw.LazyFrame):
             self.lazy_source = native
+
+    def _selected(self, columns: Sequence[str]) -> Any:
+        return self._frame.select(**{f"c{number}": self.fields[name].expression for number, name in enumerate(columns)})
+
+    def head(self, columns: Sequence[str]) -> list[Cells]:
+        """Of a frame that has no order, any rows."""
+        with engine_errors(self.name):
+            first_rows = collect(self._selected(columns).head(HEAD_ROWS))
+        return [first_cells(cells, HEAD_ROWS) for cells in first_rows.values()]
+
+    def has_own_ids(self, column: str) -> bool:
+        """Checked by the frame's own engine."""
+        if self.lazy_source is None and (self.fields[column].dtype.is_integer() or self._holds_objects({"": column})):
+            return super().has_own_ids(column)
+        ids = self._frame.select(id=self.ids(column, as_text=not self.fields[column].dtype.is_integer()))
+        with engine_errors(self.name):
+            totals = collect(
+                ids.filter(nw.col("id").cast(nw.String) != "").select(rows=nw.len(), ids=nw.col("id").n_unique())
+            )
+        return encode(totals["rows"]).name(0) == encode(totals["ids"]).name(0)
+
+    def ids(self, column: str, *, as_text: bool) -> Any:
+        """An expression for a column of ids."""
+        expression = self.fields[column].expression
+        return expression.cast(nw.String).str.strip_chars() if as_text else expression
+
+    def distinct(self, column: str) -> Cells:
+        """Sorted, where the rows have no order."""
+        if self.has_order:
+            return super().distinct(column)
+        return sorted(self.summarise({"segment": column}, ()).names["segment"].tolist(), key=str)
+
+    def only(self, column: str, cells: Collection[str]) -> Table:
+        """Selected by the engine, where the rows must stay there."""
+        if self.has_order:
+            return super().only(column, cells)
+        selected = copy(self)
+        selected._frame = self._frame.filter(self.fields[column].expression.cast(nw.String).is_in(list(cells)))
+        selected.lazy_source = selected._frame
+        return selected
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         """From one evaluation of the frame."""
@@ -95,9 +175,8 @@ class Frame(Table):
             raise InputError(
                 f"{self.name}: Spark's rows have no order and stay in Spark; use an id column and a fixed threshold"
             )
-        expressions = {f"c{position}": self.fields[column].expression for position, column in enumerate(columns)}
         with engine_errors(self.name):
-            values = self._evaluate(self._frame.select(**expressions))
+            values = self._evaluate(self._selected(columns))
         return values, lambda row: f"{self.name}, data row {row + 1:,}"
 
     def _evaluate(self, query: Any) -> list[Any]:
@@ -111,26 +190,44 @@ class Frame(Table):
             return super().summarise(chosen, thresholds)
         if self._holds_objects(chosen):
             return super().summarise(chosen, thresholds)
-        with engine_errors(self.name):
-            groups = count_groups(self.keyed(chosen, thresholds))
+        try:
+            with engine_errors(self.name):
+                groups = count_groups(self.keyed(chosen, thresholds))
+        except InputError:
+            if not self.has_order:
+                raise
+            return super().summarise(chosen, thresholds)  # which reads "85%", and finds the row of a fault
         return self.rows_from(groups, chosen)
 
     def _holds_objects(self, chosen: Chosen) -> bool:
         """An engine can neither group nor compare Python's own objects."""
         return any(self.fields[column].dtype == nw.Object for column in chosen.values())
 
-    def frame(self, chosen: Chosen) -> tuple["Frame", Chosen] | None:
-        """Itself, unless its rows pair faster in memory."""
-        if self.engine.is_pandas_like() or self._holds_objects(chosen):
+    def joined(self, mine: Query, theirs: Query) -> Aligned | None:
+        """Unless the rows pair faster in memory, or lie in two engines."""
+        from costspec.sources.tables.joining import JoinSide, join
+
+        other = theirs.table
+        if not isinstance(other, Frame) or other.engine != self.engine or self.engine.is_pandas_like():
             return None
-        return self, chosen
+        if self._holds_objects(mine.chosen) or other._holds_objects(theirs.chosen):
+            return None
+        try:
+            return join(JoinSide(self, mine.chosen, mine.thresholds), JoinSide(other, theirs.chosen, theirs.thresholds))
+        except InputError:
+            if self.has_order:  # such as two DuckDB connections; and a fault shows better in memory
+                return None
+            raise
 
     def keyed(self, chosen: Chosen, thresholds: Sequence[float], prefix: str = "") -> Any:
         """A query of the chosen columns, and of one flag for each thing that the confidence decides."""
         columns = {role: self.fields[column].expression for role, column in chosen.items()}
         if thresholds:
             field = self.fields[chosen["confidence"]]
-            columns["confidence"] = confidence = field.expression.cast(nw.Float64)
+            written = field.expression
+            if field.dtype == nw.String:  # an empty text is no number to an engine
+                written = nw.when(written.str.strip_chars() != "").then(written.str.strip_chars())
+            columns["confidence"] = confidence = written.cast(nw.Float64)
             columns["nan"] = confidence.is_nan()
             for position, threshold in enumerate(thresholds):
                 with np.errstate(over="ignore"):
@@ -144,7 +241,3 @@ class Frame(Table):
         if rows.confidence is None:
             return rows
         return replace(rows, confidence=rows.confidence.astype(self.fields[chosen["confidence"]].precision))
-
-    def run(self, work: Callable[[], Result]) -> Result:
-        """Does some work that queries this frame."""
-        return work()

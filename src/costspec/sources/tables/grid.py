@@ -1,28 +1,22 @@
 """Cells in rows, as a CSV file or a sheet has them: perhaps a title, a header, then the data."""
 
-import re
-from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count, islice
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
-
-from costspec.data.coded import Coded
-from costspec.data.rows import Locate
+from costspec.costs.naming import class_number
 from costspec.errors import InputError
 from costspec.language.words import how_many
-from costspec.sources.roles import likeness_to_header
-from costspec.sources.tables.base import Hints, Table
+from costspec.sources.headers import UNNAMED, likeness_to_header
+from costspec.sources.tables.base import HEAD_ROWS, Cells, Hints, NoRows
 
 NumberedRow = tuple[int, list[str]]
 """A row's number in the file, and its cells. A bare tuple, since one is made for every row."""
 
 # A row with this many known names is a header beyond doubt.
 CONVINCING_NAMES = 2
-_HEAD_ROWS = 50
-_BATCH = 500  # few enough that the rows die young, before a full garbage collection
+_TOP_ROWS = 50
 
 
 class HeaderFit(NamedTuple):
@@ -34,30 +28,29 @@ class HeaderFit(NamedTuple):
 
 
 class Header(NamedTuple):
-    """The row that names the columns."""
+    """The row that names the columns. A list that has none is under an imagined one, above its first row."""
 
-    # Among the filled rows.
-    position: int
+    number: int
+    cells: list[str]
     fit: HeaderFit
 
 
-def _filled(rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
-    for row in rows:
-        _, cells = row
-        if "".join(cells).strip():
-            yield row
+def _is_filled(cells: list[str]) -> bool:
+    return bool("".join(cells).strip())
 
 
-def first_rows(rows: Iterable[NumberedRow]) -> list[NumberedRow]:
+def top_rows(rows: Iterable[NumberedRow]) -> list[NumberedRow]:
     """Enough filled rows to find the header among."""
-    return list(islice(_filled(rows), _HEAD_ROWS))
+    return list(islice((row for row in rows if _is_filled(row[1])), _TOP_ROWS))
 
 
-def find_header(head: Sequence[NumberedRow], hints: Hints) -> Header:
+def find_header(top: Sequence[NumberedRow], hints: Hints, name: str) -> Header:
     """The first row that is about as wide as the data, unless only another has convincing names."""
+    if not top:
+        raise NoRows(name)
     widths = []
     known_names = []
-    for _, cells in head:
+    for _, cells in top:
         widths.append(len([cell for cell in cells if cell.strip()]))
         known_names.append(likeness_to_header(cells, hints.columns.values()))
     usual_width = sorted(widths)[len(widths) // 2]
@@ -68,81 +61,79 @@ def find_header(head: Sequence[NumberedRow], hints: Hints) -> Header:
     position = next(position for position, width in enumerate(widths) if width >= least_width)
     if known_names[position] < CONVINCING_NAMES <= max(known_names):
         position = known_names.index(max(known_names))
-    return Header(position, HeaderFit(known_names[position], min(widths[position], usual_width)))
+    if usual_width == 1 and not known_names[position] and _is_title(top[position][1], hints) and any(known_names[:3]):
+        position = known_names.index(max(known_names[:3]))
+    number, cells = top[position]
+    fit = HeaderFit(known_names[position], min(widths[position], usual_width))
+    if len(cells) == 1 and _is_a_label(cells[0], [below for _, below in top[position + 1 :]], hints):
+        return Header(number - 1, ["label"], fit)
+    return Header(number, cells, fit)
 
 
-def _has_break_or_quote(rows: Iterable[NumberedRow]) -> bool:
-    return any(re.search('[\r\n"]', "".join(cells)) for _, cells in rows)
+def _is_title(cells: list[str], hints: Hints) -> bool:
+    """Above one column a title is as wide as the data, but it has several words and is no name."""
+    text = "".join(cells).strip()
+    return hints.is_name is not None and " " in text and not hints.is_name(text)
 
 
-class Grid(Table):
+def _is_a_label(first: str, below: Sequence[list[str]], hints: Hints) -> bool:
+    """Whether the first line of a list is data, and no header."""
+    if hints.is_name is None or likeness_to_header([first], hints.columns.values()):
+        return False
+    return hints.is_name(first) or class_number(first) is not None or [first] in below
+
+
+class Grid:
     """Rows of text under a header. `rows` starts from the top at each call; `unit` is "line" or "row"."""
 
-    def __init__(self, name: str, rows: Callable[[], Iterator[NumberedRow]], hints: Hints, unit: str) -> None:
+    def __init__(self, name: str, rows: Callable[[], Iterator[NumberedRow]], header: Header, unit: str) -> None:
         self.name = name
+        self.header = header
         self._rows = rows
         self._unit = unit
-        head = first_rows(rows())
-        if not head:
-            raise InputError(f"{name}: it holds no rows; is this the right file?")
-        header = find_header(head, hints)
-        self.header_fit = header.fit
-        self.header_line, self._header_cells = head[header.position]
-        self.columns = [cell.strip().lstrip("\ufeff") for cell in self._header_cells]
-        self._body_start = header.position + 1
-        # Whether every row down to the header is simply one line.
-        self.starts_plainly = not _has_break_or_quote(head[: self._body_start])
+        self.columns = [cell.strip() for cell in header.cells]
         # The cells of the first rows under the header.
-        self.head = [cells for _, cells in head[self._body_start :]]
+        self.top = [cells for _, cells in islice(self.filled(), _TOP_ROWS)]
+        if not self.columns[0] and any(cells[0].strip() for cells in self.top):
+            self.columns[0] = UNNAMED
 
-    def _place(self, number: int) -> str:
+    def place(self, number: int) -> str:
+        """Where the row with this number is."""
         return f"{self.name}, {self._unit} {number:,}"
 
-    def body(self) -> Iterator[NumberedRow]:
-        """The filled rows under the header. Each has a cell for every column that has a name."""
+    def filled(self) -> Iterator[NumberedRow]:
+        """The rows under the header that hold anything. In a list, `""` is a row whose one cell is empty."""
+        is_list = len(self.columns) == 1 and self._unit == "line"
+        for row in self._rows():
+            number, cells = row
+            if number > self.header.number and (_is_filled(cells) or (is_list and cells == [""])):
+                yield row
+
+    def body(self, needed: int) -> Iterator[NumberedRow]:
+        """The same, once each is seen to have so many cells, and nothing beyond the header's."""
         width = len(self.columns)
-        named_width = max(position for position, column in enumerate(self.columns) if column) + 1
-        for number, cells in islice(_filled(self._rows()), self._body_start, None):
-            if len(cells) != width:
-                if len(cells) < named_width:
-                    raise self._wrong_width(number, cells, "is the row cut off?")
-                if "".join(cells[width:]).strip():
-                    raise self._wrong_width(number, cells, "put quotes around cells with a separator")
-            if cells == self._header_cells:
-                raise InputError(f"{self._place(number)}: the header comes again; remove it, or split the file there")
+        for number, cells in self.filled():
+            if len(cells) < needed:
+                raise self.wrong_width(number, cells)
+            if len(cells) > width and _is_filled(cells[width:]):
+                raise self.wrong_width(number, cells)
+            if cells == self.header.cells:
+                raise InputError(f"{self.place(number)}: the header comes again; remove it, or split the file there")
             yield number, cells
 
-    def _wrong_width(self, number: int, cells: list[str], remedy: str) -> InputError:
+    def wrong_width(self, number: int, cells: list[str]) -> InputError:
+        """The error for a row with too few cells, or too many."""
+        remedy = "put quotes around cells with a separator"
+        if len(cells) < len(self.columns):
+            remedy = "is the row cut off? Give it a separator for each cell, even an empty one"
         problem = f"{how_many(len(cells), 'cell')}, where the header has {len(self.columns)}"
-        return InputError(f"{self._place(number)}: {problem}; {remedy}")
+        return InputError(f"{self.place(number)}: {problem}; {remedy}")
 
-    def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
-        """In one pass, and as codes, so that each distinct cell is kept once."""
-        coders = [_ColumnCoder(self.columns.index(column)) for column in columns]
-        numbers = array("q")
-        body = self.body()
-        while batch := list(islice(body, _BATCH)):
-            numbers.extend([number for number, _ in batch])
-            for coder in coders:
-                coder.add(batch)
-        return [coder.coded() for coder in coders], lambda row: self._place(numbers[row])
+    @cached_property
+    def _head(self) -> list[list[str]]:
+        return [cells for _, cells in islice(self.filled(), HEAD_ROWS)]
 
-
-class _ColumnCoder:
-    """Collects one column, giving each new cell the next code."""
-
-    def __init__(self, position: int) -> None:
-        self._position = position
-        self._code_of: dict[str, int] = defaultdict(count().__next__)
-        self._codes = array("i")
-
-    def add(self, rows: Iterable[NumberedRow]) -> None:
-        """Takes this column's cell from each row."""
-        # Locals, since they are looked up once for every row.
-        code_of = self._code_of
-        position = self._position
-        self._codes.extend([code_of[cells[position]] for _, cells in rows])
-
-    def coded(self) -> Coded:
-        """The column so far."""
-        return Coded(np.asarray(self._codes), list(self._code_of))
+    def head(self, columns: Sequence[str]) -> list[Cells]:
+        """As `Table.head`."""
+        positions = map(self.columns.index, columns)
+        return [[cells[position] if position < len(cells) else None for cells in self._head] for position in positions]

@@ -6,9 +6,17 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
-from costspec.data.pairing import Aligned, refuse_missing, refuse_repeated, refuse_unnamed
+from costspec.data.pairing import (
+    Aligned,
+    refuse_missing,
+    refuse_other_texts,
+    refuse_repeated,
+    refuse_unnamed,
+    texts_differ,
+)
+from costspec.language.words import quote
 from costspec.sources.columns import encode
-from costspec.sources.tables.base import Chosen
+from costspec.sources.tables.base import HEAD_ROWS, Chosen
 from costspec.sources.tables.frames import Frame, collect, count_groups, engine_errors
 
 
@@ -31,9 +39,10 @@ def join(a: JoinSide, b: JoinSide) -> Aligned:
     id_types = [side.frame.fields[side.chosen["id"]].dtype for side in (a, b)]
     as_text = not id_types[0].is_integer() or id_types[0] != id_types[1]
     with engine_errors(f"{a.frame.name} with {b.frame.name}"):
-        groups = a.frame.run(lambda: _count_pairs(_keyed(a, "a_", as_text), _keyed(b, "b_", as_text)))
-    without_id = {role: column for role, column in b.chosen.items() if role != "id"}
-    return Aligned(a.frame.rows_from(groups, a.chosen, "a_"), b.frame.rows_from(groups, without_id, "b_"))
+        groups = _count_pairs(_keyed(a, "a_", as_text), _keyed(b, "b_", as_text))
+    a_roles = {role: column for role, column in a.chosen.items() if role != "text"}
+    b_roles = {role: column for role, column in b.chosen.items() if role not in ("id", "text")}
+    return Aligned(a.frame.rows_from(groups, a_roles, "a_"), b.frame.rows_from(groups, b_roles, "b_"))
 
 
 def _keyed(side: JoinSide, prefix: str, ids_as_text: bool) -> _Keyed:
@@ -47,13 +56,26 @@ def _keyed(side: JoinSide, prefix: str, ids_as_text: bool) -> _Keyed:
 def _count_pairs(a: _Keyed, b: _Keyed) -> dict[str, Any]:
     a_rows = _count_own_ids(a)
     b_rows = _count_own_ids(b)
-    groups = count_groups(a.query.join(b.query, left_on=a.key, right_on=b.key))
+    both = a.query.join(b.query, left_on=a.key, right_on=b.key)
+    if "a_text" in both.collect_schema():
+        _require_same_texts(both, f"{a.name} and {b.name}")
+        both = both.drop("a_text", "b_text")
+    groups = count_groups(both)
     paired = int(np.sum(np.asarray(groups["rows"], np.int64)))
     for has, lacks, rows in ((a, b, a_rows), (b, a, b_rows)):
         if rows > paired:
             alone = has.query.join(lacks.query, left_on=has.key, right_on=lacks.key, how="anti")
             refuse_missing(has.name, lacks.name, rows - paired, _examples(alone, has.key))
     return groups
+
+
+def _require_same_texts(both: Any, names: str) -> None:
+    differing = collect(both.filter(nw.col("a_text") != nw.col("b_text")).head(HEAD_ROWS))
+    for key, mine, theirs in zip(
+        *(encode(differing[name]).tolist() for name in ("a_id", "a_text", "b_text")), strict=True
+    ):
+        if texts_differ(mine, theirs):
+            refuse_other_texts(f"{names} give the id {quote(key or '')} different texts", None, "text")
 
 
 def _examples(query: Any, key: str) -> list[str]:

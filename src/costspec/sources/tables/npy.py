@@ -14,9 +14,10 @@ def read(file: File, hints: Hints) -> Table | None:
     """A vector as one column, `label`; a matrix as columns that are named by their numbers."""
     if not file.head.startswith(b"\x93NUMPY"):
         return None
+    data = file.data()
     try:
-        array = np.load(io.BytesIO(file.data()), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # a damaged header is parsed as Python, and may raise anything
         raise InputError(f"{file.name}: cannot be read ({error}); save a plain array of numbers") from None
     if array.ndim == 1:
         return MemoryTable(file.name, {"label": array})

@@ -1,17 +1,23 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+from zipfile import BadZipFile
 
+from costspec.data.coded import Coded
+from costspec.data.rows import Locate
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import as_name
 from costspec.language.words import quote, quoted
 from costspec.sources.files import ZIP_SIGNATURE, File, open_zip
 from costspec.sources.tables import matrix
-from costspec.sources.tables.base import Hints, Table
-from costspec.sources.tables.grid import CONVINCING_NAMES, Grid
+from costspec.sources.tables.base import Cells, Chosen, Fetched, Hints, NoRows, Table
+from costspec.sources.tables.grid import CONVINCING_NAMES, Grid, NumberedRow, find_header, top_rows
+from costspec.sources.tables.sheet_xml import UNCALCULATED, Prepared, prepared
 
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
@@ -20,26 +26,98 @@ def read(file: File, hints: Hints) -> Table | None:
     """The sheet that holds the data, as a table or as a confusion matrix."""
     if not file.head.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)):
         return None
-    grid = _choose_sheet(_filled_sheets(file, hints), file.name, hints)
-    return matrix.read(grid, hints) or grid
+    sheet = _choose(_filled_sheets(file, hints), file.name, hints)
+    table = matrix.read(sheet.grid, hints) or sheet
+    table.used_hints = [*table.used_hints, "sheet"]
+    return table
 
 
-def _filled_sheets(file: File, hints: Hints) -> dict[str, Grid]:
+class Sheet(Table):
+    """Merged cells under the header each hold the one value that they show. A cell with an error is no data."""
+
+    def __init__(self, name: str, sheet: Any, row_numbers: Mapping[int, int], hints: Hints) -> None:
+        from python_calamine import CalamineError, CellError
+
+        self.name = name
+        # The first fault in each column, with its row's number, by the column's position.
+        self._faults: dict[int, tuple[int, str]] = {}
+        self._merged: dict[int, int] = {}
+        top, left = sheet.start or (0, 0)
+        rows: dict[int, NumberedRow] = {}
+        faults = []
+        for position, cells in enumerate(sheet.to_python(preserve_errors=True), top):
+            number = row_numbers.get(position + 1, position + 1)
+            names = [cell.value if type(cell) is CellError else as_name(cell) or "" for cell in cells]
+            rows[position] = number, names
+            for column, cell in enumerate(cells):
+                if type(cell) is CellError or cell == UNCALCULATED:
+                    faults.append((column, number, names[column]))
+        header = find_header(top_rows(rows.values()), hints, name)
+        for column, number, fault in faults:
+            if number > header.number:
+                self._faults.setdefault(column, (number, fault))
+        with suppress(CalamineError):  # it knows no merged cells in OpenDocument, where they stay empty
+            for first, last in sheet.merged_cell_ranges:
+                if first[0] in rows and rows[first[0]][0] > header.number and first[1] >= left:
+                    self._spread(rows, range(first[0], last[0] + 1), range(first[1] - left, last[1] - left + 1))
+        self.grid = Grid(name, lambda: iter(rows.values()), header, "row")
+        self.columns = self.grid.columns
+
+    def _spread(self, rows: Mapping[int, NumberedRow], positions: range, columns: range) -> None:
+        number, first_cells = rows[positions[0]]
+        # A row that holds nothing else is a heading, or the lower part of a tall row.
+        filled = [rows[position][1] for position in positions if position in rows and any(rows[position][1])]
+        if columns[0] >= len(first_cells) or sum(map(bool, first_cells)) < 2:
+            return
+        for column in columns[: len(first_cells) - columns[0]]:
+            for cells in filled:
+                cells[column] = first_cells[columns[0]]
+            if len(filled) > 1:
+                self._merged.setdefault(column, number)
+
+    def head(self, columns: Sequence[str]) -> list[Cells]:
+        """As they are shown."""
+        return self.grid.head(columns)
+
+    def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
+        """As codes."""
+        body = list(self.grid.body(0))
+        positions = map(self.columns.index, columns)
+        values = [Coded.of([cells[position] for _, cells in body]) for position in positions]
+        return values, lambda row: self.grid.place(body[row][0])
+
+    def fetch(self, chosen: Chosen, score_columns: Sequence[str] = ()) -> Fetched:
+        """Once the columns are seen to hold no fault. A confidence's shows when it is read as a number."""
+        for role, column in chosen.items():
+            position = self.columns.index(column)
+            if position in self._faults and role not in ("text", "confidence"):
+                number, fault = self._faults[position]
+                remedy = "open the workbook, and save it again" if fault == UNCALCULATED else "mend the cell"
+                raise InputError(f"{self.grid.place(number)}: {quote(column)} holds {fault}; {remedy}")
+            if position in self._merged and role == "count":
+                raise InputError(f"{self.grid.place(self._merged[position])}: rows share one count; give each its own")
+        return super().fetch(chosen, score_columns)
+
+
+def _filled_sheets(file: File, hints: Hints) -> dict[str, Sheet]:
     """The sheets that hold anything, by name; or only the one that the user chose."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    if file.head.startswith(ZIP_SIGNATURE):
-        open_zip(file).close()  # only to refuse one that is damaged or too large
-    grids = {}
+    sheets = {}
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.data()))
+        data, row_numbers = Prepared(None, {})
+        if file.head.startswith(ZIP_SIGNATURE):
+            with open_zip(file) as archive:
+                data, row_numbers = prepared(archive, file.name)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data or file.data()))
         for sheet_name in _sheets_to_read(book.sheet_names, file.name, hints):
-            sheet = book.get_sheet_by_name(sheet_name, load_merged_cells=False)
-            with suppress(InputError):  # an empty sheet
-                grids[sheet_name] = _grid(file.name, sheet, hints)
-    except CalamineError:
+            with suppress(NoRows):
+                sheets[sheet_name] = Sheet(
+                    file.name, book.get_sheet_by_name(sheet_name, load_merged_cells=True), row_numbers, hints
+                )
+    except (CalamineError, BadZipFile, zlib.error, RuntimeError, EOFError):
         raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV, or unzip it") from None
-    return grids
+    return sheets
 
 
 def _sheets_to_read(sheet_names: list[str], origin: str, hints: Hints) -> list[str]:
@@ -50,31 +128,22 @@ def _sheets_to_read(sheet_names: list[str], origin: str, hints: Hints) -> list[s
     return [hints.sheet]
 
 
-def _grid(origin: str, sheet: Any, hints: Hints) -> Grid:
-    # The cells start at the first row that is in use.
-    rows_above, _ = sheet.start or (0, 0)
-    rows = []
-    for cells in sheet.to_python():
-        rows.append([as_name(cell) or "" for cell in cells])
-    return Grid(origin, lambda: enumerate(rows, rows_above + 1), hints, "row")
-
-
-def _choose_sheet(grids: dict[str, Grid], origin: str, hints: Hints) -> Grid:
+def _choose(sheets: dict[str, Sheet], origin: str, hints: Hints) -> Sheet:
     """The sheet that looks most like data. Where several do, the user is asked."""
-    if not grids:
-        raise InputError(f"{origin}: it holds no rows; is this the right file?")
-    likeness = {sheet_name: _likeness_to_data(grid, hints) for sheet_name, grid in grids.items()}
+    if not sheets:
+        raise NoRows(origin)
+    likeness = {sheet_name: _likeness_to_data(sheet.grid, hints) for sheet_name, sheet in sheets.items()}
     highest = max(likeness.values())
-    best = [sheet_name for sheet_name in grids if likeness[sheet_name] == highest]
+    best = [sheet_name for sheet_name in sheets if likeness[sheet_name] == highest]
     if len(best) > 1:
         raise InputError(
-            f"{origin}: the sheets {quoted(best)} could each hold the data; choose with {keyword('sheet')}"
+            f"{origin}: the sheets {quoted(best)} could each hold the data; choose with {keyword('sheet', best[0])}"
         )
-    return grids[best[0]]
+    return sheets[best[0]]
 
 
 def _likeness_to_data(grid: Grid, hints: Hints) -> int:
     """A confusion matrix and every convincing header rank alike, so that none wins by having more columns."""
     if matrix.resembles(grid, hints):
         return CONVINCING_NAMES
-    return min(grid.header_fit.known_names, CONVINCING_NAMES)
+    return min(grid.header.fit.known_names, CONVINCING_NAMES)

@@ -1,0 +1,268 @@
+"""Which row of one table is the same message as which row of another.
+
+The best evidence that both have decides: an id, then the text, then the order of the rows. All the rest must agree.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from costspec.data.coded import Coded
+from costspec.data.pairing import (
+    Aligned,
+    PairingError,
+    refuse_missing,
+    refuse_other_texts,
+    refuse_repeated,
+    refuse_unnamed,
+    texts_differ,
+    wording,
+)
+from costspec.data.rows import Rows
+from costspec.keywords import keyword
+from costspec.language.names import fold
+from costspec.language.words import how_many, quote
+
+# The roles of other columns that both tables have start with one of these: the first if they are named like an id.
+KEY = "key:"
+SHARED = "shared:"
+# With fewer values than this, two columns may hold the same ones by chance.
+_TELLING_VALUES = 3
+
+
+def are_row_numbers(cells: Sequence[str]) -> bool:
+    """Whether they count up from 0 or 1."""
+    if not cells or cells[0] not in ("0", "1"):
+        return False
+    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Two tables to match. `if_b_has_more` ends the error for rows that only b has; None allows such rows."""
+
+    a: Rows
+    b: Rows
+    if_b_has_more: str | None = ""
+    # The headers of a's id and text.
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    def _roles(self, prefix: str) -> list[str]:
+        return [role for role in self.a.names if role.startswith(prefix) and role in self.b.names]
+
+    def _in_both(self, role: str) -> bool:
+        return role in self.a.names and role in self.b.names
+
+    def _header(self, role: str) -> str:
+        return self.headers.get(role, role.removeprefix(KEY).removeprefix(SHARED))
+
+    def aligned(self) -> Aligned:
+        """For each row of a, its row in b."""
+        role = self._key()
+        if role is not None:
+            aligned = self._by_key(role)
+            self._require_same_texts(aligned, role)
+        elif self._in_both("text"):
+            aligned = self._by_text()
+        else:
+            aligned = self._by_order()
+        if role is None or (not self._in_both("text") and self._counts_rows(role)):
+            self._require_agreement(aligned, role)
+        return aligned
+
+    def _counts_rows(self, role: str) -> bool:
+        return are_row_numbers(self.a.plain(role)) and are_row_numbers(self.b.plain(role))
+
+    def _is_unique(self, role: str) -> bool:
+        return all(len(set(rows.plain(role))) == len(rows) for rows in (self.a, self.b))
+
+    def _key(self) -> str | None:
+        """The column to match by. Row numbers say no more than the order does, so any other id comes before them."""
+        keys = [role for role in self._roles(KEY) if self._is_unique(role)]
+        if self._in_both("id") and not (keys and self._counts_rows("id")):
+            return "id"
+        for role in keys:
+            if not self._counts_rows(role) and not set(self.a.plain(role)).isdisjoint(self.b.plain(role)):
+                return role
+        if self._in_both("id"):
+            return "id"
+        if self._in_both("text"):
+            return None
+        for role in self._roles(SHARED):
+            cells = self.a.plain(role)
+            # Numbers under another name may be ranks, or an index that one table has reset.
+            are_words = len(cells) >= _TELLING_VALUES and any(map(str.isalpha, cells[0]))
+            if are_words and self._is_unique(role) and set(cells) <= set(self.b.plain(role)):
+                return role
+        return next(iter(keys), None)
+
+    def _by_key(self, role: str) -> Aligned:
+        a_keys = self.a.plain(role)
+        b_keys = self.b.plain(role)
+        for rows, keys in ((self.a, a_keys), (self.b, b_keys)):
+            distinct = set(keys)
+            if "" in distinct:
+                refuse_unnamed(rows.place(keys.index("")), keys.count(""))
+            if len(distinct) < len(keys):
+                repeated = [key for key, uses in Counter(keys).items() if uses > 1]
+                refuse_repeated(rows.origin, len(repeated), repeated, "Keep one row for each message")
+        by = "id" if role == "id" else quote(self._header(role))
+        if a_keys == b_keys:
+            return Aligned(self.a, self.b, by=by)
+        row_of = dict(zip(b_keys, range(len(b_keys)), strict=True))
+        otherwise = ""
+        if row_of.keys().isdisjoint(a_keys) and len(a_keys) == len(b_keys):
+            otherwise = f", or if each file has ids of its own, say {keyword('ignore', self._header(role))}"
+        self._require_same(sorted(set(a_keys) - row_of.keys()), sorted(row_of.keys() - set(a_keys)), "id", otherwise)
+        return Aligned(self.a, self.b, np.fromiter(map(row_of.__getitem__, a_keys), np.intp, len(a_keys)), by)
+
+    def _require_same(self, only_in_a: Sequence[str], only_in_b: Sequence[str], what: str, otherwise: str) -> None:
+        if only_in_a:
+            refuse_missing(self.a.origin, self.b.origin, len(only_in_a), only_in_a, what, otherwise)
+        if only_in_b and self.if_b_has_more is not None:
+            refuse_missing(self.b.origin, self.a.origin, len(only_in_b), only_in_b, what, self.if_b_has_more)
+
+    def _by_order(self) -> Aligned:
+        if len(self.a) != len(self.b):
+            remedy = "give both an id column"
+            if min(len(self.a.names), len(self.b.names)) == 1:
+                remedy += '. In a list, a blank line is no row: write "" for an empty prediction'
+            raise PairingError(
+                f"{self.a.origin} has {how_many(len(self.a), 'row')} and {self.b.origin} has {len(self.b):,}, so they "
+                f"cannot be matched by order; {remedy}"
+            )
+        return Aligned(self.a, self.b, by="the order of the rows")
+
+    def _texts(self) -> tuple[list[str], list[str]]:
+        """As they are written if that will do, and else as their wordings."""
+        a_texts = self.a.plain("text")
+        b_texts = self.b.plain("text")
+        if set(a_texts) <= set(b_texts):
+            return a_texts, b_texts
+        return [wording(text) or text for text in a_texts], [wording(text) or text for text in b_texts]
+
+    def _by_text(self) -> Aligned:
+        """Rows with one text are matched by their truths, and then in order."""
+        a_written = self.a.plain("text")
+        b_written = self.b.plain("text")
+        in_order = len(self.a) == len(self.b) and not any(map(texts_differ, a_written, b_written))
+        if in_order and (not self._in_both("truth") or "" in a_written or "" in b_written):
+            return self._by_order()
+        a_texts, b_texts = self._texts()
+        a_groups = _rows_by_text(a_texts, self.a)
+        b_groups = _rows_by_text(b_texts, self.b)
+        otherwise = ""
+        if len(self.a) == len(self.b):
+            otherwise = f", or if one only rewords the other's in order, say {keyword('ignore', self._header('text'))}"
+        self._require_same(
+            _extra(a_groups, b_groups, a_written), _extra(b_groups, a_groups, b_written), "text", otherwise
+        )
+        b_rows = np.empty(len(self.a), np.intp)
+        for text, rows in a_groups.items():
+            if len(b_groups[text]) > 1 and not self._in_both("truth"):
+                self._require_interchangeable(rows, b_groups[text], a_written)
+            b_rows[rows] = b_groups[text][: len(rows)]
+        return Aligned(self.a, self.b, b_rows, "text")
+
+    def _require_interchangeable(self, a_rows: list[int], b_rows: list[int], texts: Sequence[str]) -> None:
+        """Where one text has several truths, it must not matter which of its predictions gets which."""
+        if "truth" not in self.b.names or len({self.b.names["truth"].name(row) for row in b_rows}) == 1:
+            return
+        predictions = {self.a.names["prediction"].name(row) for row in a_rows}
+        confidences = {0.0} if self.a.confidence is None else set(self.a.confidence[a_rows].tolist())
+        if len(a_rows) < len(b_rows) or len(predictions) > 1 or len(confidences) > 1:
+            raise PairingError(
+                f"{self.b.origin}: {quote(texts[a_rows[0]])} has several truths, and {self.a.origin} does not say "
+                "which of them each prediction is for; give both an id column"
+            )
+
+    def _require_same_texts(self, aligned: Aligned, role: str) -> None:
+        if not self._in_both("text"):
+            return
+        mine = self.a.names["text"].tolist()
+        theirs = self.b.names["text"].take(aligned.b_rows).tolist()
+        row = next((row for row, differ in enumerate(map(texts_differ, mine, theirs)) if differ), None)
+        if row is None:
+            return
+        a_texts, b_texts = self._texts()
+        problem = (
+            f"{self.a.place(row)}: the text differs from that with the same id in {self.b.origin} "
+            f"({quote(mine[row] or '')}, {quote(theirs[row] or '')})"
+        )
+        refuse_other_texts(problem, self._header(role) if set(a_texts) <= set(b_texts) else None, self._header("text"))
+
+    def _require_agreement(self, aligned: Aligned, key: str | None) -> None:
+        """A column that holds the same values in both tables, but on other rows, shows that the match is wrong."""
+        if aligned.by == "text":
+            return
+        for role in [*self._roles(KEY), *self._roles(SHARED)]:
+            mine = self.a.plain(role)
+            theirs = self.b.take(aligned.b_rows).plain(role)
+            if mine == theirs or role == key:
+                continue
+            if role.startswith(KEY):
+                is_telling = 2 * len(set(mine) & set(theirs)) > len(set(mine))
+            else:
+                is_telling = len(set(mine)) >= min(_TELLING_VALUES, len(mine)) and Counter(mine) == Counter(theirs)
+            if is_telling and not self._in_both("text"):
+                header = self._header(role)
+                remedy = f"If it names the message, say {keyword('id', header)}"
+                if not self._is_unique(role):
+                    remedy = "Give both an id column, or put them in one order"
+                raise PairingError(
+                    f"{self.a.origin} and {self.b.origin} have the same values of {quote(header)} in another order, so "
+                    f"their rows cannot be matched by order. {remedy}; if they are in one order, say "
+                    f"{keyword('ignore', header)}"
+                )
+
+    def of_units(self) -> Aligned:
+        """Where a's rows are in units, b has a row for each unit, or one for each of its turns."""
+        if "id" not in self.b.names:
+            return self._by_text() if self._in_both("text") and len(self.a) == len(self.b) else self._by_order()
+        a_keys = self.a.plain("unit")
+        b_keys = self.b.ids
+        truths: dict[str, set[str]] = defaultdict(set)
+        for key, truth in zip(b_keys, self.b.plain("truth" if "truth" in self.b.names else "text"), strict=True):
+            truths[key].add(truth)
+        self._require_same(sorted(set(a_keys) - truths.keys()), sorted(truths.keys() - set(a_keys)), "id", "")
+        if len(truths) < len(b_keys) and a_keys == b_keys and not self._in_both("text"):
+            return Aligned(self.a, self.b)
+        if len(truths) < len(b_keys) and self._in_both("text"):
+            return self._by_turn(a_keys, b_keys)
+        for key, own in truths.items():
+            if len(own) > 1:
+                raise PairingError(
+                    f"{self.b.origin}: the id {quote(key)} has several truths, and {self.a.origin} does not say which "
+                    "of them each prediction is for; give both the texts, or put their rows in one order"
+                )
+        row_of = dict(zip(b_keys, range(len(b_keys)), strict=True))
+        aligned = Aligned(self.a, self.b, np.fromiter(map(row_of.__getitem__, a_keys), np.intp, len(a_keys)))
+        self._require_same_texts(aligned, "id")
+        return aligned
+
+    def _by_turn(self, a_keys: Sequence[str], b_keys: Sequence[str]) -> Aligned:
+        """By the id and the text together."""
+        sides = []
+        for rows, keys in ((self.a, a_keys), (self.b, b_keys)):
+            turns = [f"{key}: {text}" for key, text in zip(keys, rows.plain("text"), strict=True)]
+            sides.append(rows.with_names(text=Coded.of(turns)))
+        by_text = Matching(sides[0], sides[1], self.if_b_has_more, self.headers)._by_text()
+        return Aligned(self.a, self.b, by_text.b_rows, "id and text")
+
+
+def _rows_by_text(texts: Sequence[str], rows: Rows) -> dict[str, list[int]]:
+    groups = defaultdict(list)
+    for row, text in enumerate(texts):
+        groups[text].append(row)
+    if "truth" in rows.names:
+        for own in groups.values():
+            if len(own) > 1:
+                own.sort(key=lambda row: fold(rows.names["truth"].name(row) or ""))
+    return groups
+
+
+def _extra(groups: Mapping[str, list[int]], others: Mapping[str, list[int]], written: Sequence[str]) -> list[str]:
+    """The texts of the rows that have no partner."""
+    return [written[row] for text, rows in groups.items() for row in rows[len(others.get(text, ())) :]]

@@ -1,0 +1,83 @@
+"""Signs in the messages themselves that a threshold or a list of classes was not meant for them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from costspec.costs.arrays import Floats
+from costspec.data.messages import Messages
+from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.words import how_many, quote
+
+# No share reaches this, not even one that was rounded to just above 1.
+BEYOND_SHARES = 2.0
+_TYPICAL_PERCENTAGE = 10.0
+# Between these lie: negative scores, 0, shares, low percentages, usual ones, and what is no percentage.
+SCALE_MARKS = (0.0, 1e-30, 1.01, _TYPICAL_PERCENTAGE, 100.5)
+
+
+def may_be_off_scale(threshold: float, confidence: Floats) -> bool:
+    """A quick look, for which it is enough to know the side of `BEYOND_SHARES` that each confidence is on."""
+    are_shares = not (confidence >= BEYOND_SHARES).any()
+    if are_shares:
+        return _TYPICAL_PERCENTAGE <= threshold <= 100
+    return 0 < threshold < 1
+
+
+def check_scale(threshold: float, messages: Messages) -> list[str]:
+    """Stops where one of the two is a share and the other a percentage. Gives a note where that may be so.
+
+    The rows may be groups, as long as none spans one of the `SCALE_MARKS`.
+    """
+    answers = messages.take(messages.predicted.decisions.answered)
+    confidence = answers.predicted.confidence
+    if not len(confidence) or not may_be_off_scale(threshold, confidence):
+        return []
+    marks = np.array(SCALE_MARKS).astype(confidence.dtype)
+    bands = np.bincount(np.searchsorted(marks, confidence, "right"), answers.rows.each_count(), len(marks) + 1)
+    negative, _, shares, low, usual, beyond = bands
+    origin = messages.rows.origin
+    if threshold >= 1:
+        if negative or low or not shares:
+            return []
+        raise InputError(
+            f"{origin}: the confidences run from 0 to 1, so the threshold {threshold:g} would hand off everything; "
+            f"give it as {threshold / 100:.12g}"
+        )
+    # Other scores, such as margins, thin out above 1. Percentages do not.
+    if not negative and not beyond and usual > low:
+        if not shares:
+            raise InputError(
+                f"{origin}: the confidences run from 0 to 100, so the threshold {threshold:g} would let nearly "
+                f"everything pass; give it as {threshold * 100:.12g}, without a % sign"
+            )
+        if shares > low:
+            raise InputError(f"{origin}: some confidences run from 0 to 1 and others to 100; put all on one scale")
+    return ["some confidences lie above 1 and the threshold below; check that they are on one scale"]
+
+
+def class_order_notes(messages: Messages) -> Sequence[str]:
+    """Under a list of classes in the wrong order, whole classes go to one other class, which is itself never right."""
+    truths, decisions = messages.cells
+    count = messages.rows.each_count()
+    size = truths.axes.decision_bound + truths.axes.truth_bound
+    answered = np.bincount(truths.codes, count * decisions.answered, size)
+    right = np.bincount(truths.codes, count * messages.cells.right, size)
+    is_lost = 5 * right < answered
+    if np.count_nonzero(is_lost) < 2:
+        return []
+    rows = np.flatnonzero(is_lost[truths.codes] & messages.cells.wrong & decisions.is_intent & truths.is_intent)
+    _, first, cell = np.unique(messages.cells.keys[rows], return_index=True, return_inverse=True)
+    totals = np.bincount(cell, count[rows])
+    rows = rows[first]
+    targets = decisions.codes[rows]
+    is_swapped = (totals >= 2) & (2 * totals > answered[truths.codes[rows]]) & (5 * right[targets] <= answered[targets])
+    if len(set(targets[is_swapped].tolist())) < 2:
+        return []
+    example = rows[is_swapped][0]
+    where = f"in {keyword('classes')}" if messages.rows.numbering else "that gave the predictions their names"
+    return [
+        f"{how_many(int(is_swapped.sum()), 'intent')} each go mostly to one other, such as "
+        f"{quote(truths.name(example))} to {quote(decisions.name(example))}; check the order of the classes {where}"
+    ]

@@ -1,0 +1,87 @@
+"""What the name of a column says about it."""
+
+import re
+from collections.abc import Collection, Iterable
+
+
+def header_key(header: str) -> str:
+    """A header without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", header.casefold())
+
+
+def words_of(header: str) -> list[str]:
+    """`predictedNode`, `predicted_node` and `Predicted node` all give `predicted` and `node`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+NOUNS = {"label", "labels", "intent", "intentname", "class", "category"}
+ROLE_WORDS = {
+    "truth": {"truth", "true", "gold", "golden", "expected", "actual", "groundtruth", "reference"},
+    "prediction": {"prediction", "predicted", "pred"},
+    "confidence": {"confidence", "conf", "probability", "prob", "proba"},
+}
+
+
+def _with_nouns(role: str) -> set[str]:
+    """Each word alone, and before and after each noun: `gold`, `goldlabel`, `labelgold`."""
+    headers = set(ROLE_WORDS[role])
+    for word in ROLE_WORDS[role]:
+        for noun in NOUNS:
+            headers.add(word + noun)
+            headers.add(noun + word)
+    return headers
+
+
+# Every header below is written as its `header_key`.
+USUAL_HEADERS = {
+    "truth": _with_nouns("truth") | {"ytrue", "ytest", "truths", "references", "correctintent", "correctlabel"},
+    "prediction": _with_nouns("prediction")
+    | {"ypred", "yhat", "predictions", "preds", "intentpredictionname", "predictionname", "topintent"},
+    "confidence": ROLE_WORDS["confidence"]
+    | {"confidencescore", "maxprob", "confidences", "intentconfidence", "intentpredictionconfidence"}
+    | {"predictionconfidence", "predictionscore"},
+    "id": {"id", "messageid", "utteranceid", "exampleid", "sampleid", "rowid", "uuid"},
+    "count": {"count", "counts", "countstar"},
+    "text": {"text", "utterance", "message", "sentence", "query", "question"},
+}
+# The truth in most files, and the prediction in some.
+LABEL_HEADERS = {"label", "labels", "intent", "intentname"}
+LAST_RESORT_HEADERS = {
+    "truth": {"category", "class", "target", "y"},
+    "prediction": {"answer", "output", "decision"},
+    "text": {"input"},
+}
+_KNOWN_HEADERS = {"score"}.union(LABEL_HEADERS, *USUAL_HEADERS.values(), *LAST_RESORT_HEADERS.values())
+
+# What pandas calls a first column that has no header, so that an argument can name it.
+UNNAMED = "Unnamed: 0"
+
+
+def role_named(word: str) -> str | None:
+    """The role that a column with this header usually plays."""
+    key = header_key(word)
+    for role, headers in USUAL_HEADERS.items():
+        if key in headers:
+            return role
+    return None
+
+
+def mentions(header: str, role: str) -> bool:
+    """Whether a word of the header stands for this role, as in `predicted_node`."""
+    return not ROLE_WORDS[role].isdisjoint(words_of(header))
+
+
+def is_like_id(header: str) -> bool:
+    """As `email_id` and `ticketKey` are, but not `label_id`."""
+    words = words_of(header)
+    if not NOUNS.isdisjoint(words) or mentions(header, "truth") or mentions(header, "prediction"):
+        return False
+    return bool(words) and not {words[0], words[-1]}.isdisjoint({"id", "uid", "uuid", "guid", "key"})
+
+
+def likeness_to_header(cells: Iterable[str], user_headers: Collection[str] = ()) -> int:
+    """How many of the cells are names of columns: known ones, or the user's own."""
+    keys = {header_key(cell) for cell in cells} - {""}
+    user_keys = {header_key(header) for header in user_headers}
+    return len((keys & _KNOWN_HEADERS) | (keys & user_keys))

@@ -1,0 +1,47 @@
+"""Tables without predictions: of truths, of texts, or of training messages."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from costspec.costs.naming import Naming
+from costspec.data.rows import Rows, concat
+from costspec.language.words import listing
+from costspec.sources.doubts import refuse_counts
+from costspec.sources.parts import named_columns, shared_in
+from costspec.sources.reading import Reading
+from costspec.sources.roles import Roles
+from costspec.sources.sharing import Shared
+from costspec.sources.tables.formats import open_tables
+
+
+class Labelled:
+    """Their columns for these roles. A name that was given need be here only for the `strict` ones."""
+
+    def __init__(
+        self, data: Any, naming: Naming, reading: Reading, roles: Sequence[str], strict: Sequence[str]
+    ) -> None:
+        self._classes = reading.classes
+        hints = reading.hints_under(naming)
+        hints = replace(hints, columns={role: name for role, name in hints.columns.items() if role in roles})
+        self.tables = open_tables(data, hints)
+        for table in self.tables:
+            table.settle()
+        self.name = listing((table.name for table in self.tables), 2)
+        self.parts = [
+            Roles(table, named_columns(table, self.tables, hints.columns, strict), hints) for table in self.tables
+        ]
+
+    def require_counts(self, *, by_shape: bool) -> None:
+        """Stop at a column that may count messages, and is not read as such."""
+        for roles in self.parts:
+            refuse_counts(roles, by_shape=by_shape)
+
+    def rows(self, needed: Sequence[str], optional: Sequence[str] = (), shared: Shared = ()) -> Rows:
+        """Every row."""
+        parts = []
+        for roles in self.parts:
+            chosen = roles.require(needed) | shared_in(roles.table, shared)
+            chosen |= {role: column for role in optional if role not in chosen and (column := roles.find(role))}
+            parts.append(roles.table.fetch(chosen).rows)
+        return replace(concat(self.name, parts), numbering=self._classes)

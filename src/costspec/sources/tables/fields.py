@@ -1,0 +1,118 @@
+"""The columns of JSON records. A nested field is named by its path: `intent_prediction.name`, `intents.0.intent`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from costspec.errors import InputError
+from costspec.language.words import quote
+from costspec.sources.columns import first_cells
+from costspec.sources.documents import Repeats
+from costspec.sources.headers import NOUNS, mentions
+from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Hints
+
+KeyPath = tuple[str | int, ...]
+"""The keys and positions that lead from a record to one of its values."""
+
+_MAX_NESTING = 6
+
+
+class Fields(NamedTuple):
+    """Each column's path; and the columns that hold the top of a ranking, by role."""
+
+    paths: dict[str, KeyPath]
+    ranked: Chosen
+
+
+def require_record(record: Any, place: str) -> None:
+    """Stop at what is no object, or one whose meaning is in doubt."""
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: not an object; give one object per message")
+    if isinstance(record, Repeats):
+        raise InputError(f"{place}: {quote(record.repeated)} is given twice; keep one")
+
+
+def not_single(place: str, column: str) -> InputError:
+    """The error for a list or an object where a name or a number should be."""
+    return InputError(
+        f"{place}: {quote(column)} is not a single value here; mend the record, "
+        f"or name a part of it, such as {quote(column + '.0')} for a list's first item"
+    )
+
+
+def value_at(record: Any, path: KeyPath) -> Any:
+    """None where the path ends early; and whatever else stands in its way, in a list."""
+    for step in path:
+        if isinstance(record, dict):
+            record = record.get(str(step))
+        elif isinstance(record, list) and isinstance(step, int):
+            record = record[step] if step < len(record) else None
+        elif record is not None:
+            return [record]
+    return record
+
+
+def head_of(records: Sequence[Any], path: KeyPath) -> Cells:
+    """As `Table.head`, for one column."""
+    return first_cells([value_at(record, path) for record in records[:HEAD_ROWS]], HEAD_ROWS)
+
+
+def leaves(record: dict[str, Any], above: KeyPath = ()) -> Iterator[KeyPath]:
+    """The path of each value that is no object."""
+    for key, value in record.items():
+        if isinstance(value, dict) and len(above) < _MAX_NESTING:
+            yield from leaves(value, (*above, key))
+        else:
+            yield (*above, key)
+
+
+def _named(path: KeyPath) -> str:
+    return ".".join(map(str, path))
+
+
+def fields_of(records: Sequence[dict[str, Any]], hints: Hints) -> Fields:
+    """Every field that any record has, in the order in which they first appear."""
+    paths: dict[KeyPath, None] = {}
+    for record in records:
+        for path in leaves(record):
+            paths[path] = None
+    parents: set[KeyPath] = set()
+    for path in paths:
+        parents.update(path[:end] for end in range(len(path)))
+    # A null in place of an object is no column of its own.
+    columns = {_named(path): path for path in paths if path not in parents}
+    lists = {}
+    for path in columns.values():
+        values = [value_at(record, path) for record in records[:HEAD_ROWS]]
+        if filled := [value for value in values if isinstance(value, list) and value]:
+            lists[path] = filled
+    rankings = list(_rankings(lists))
+    for ranking in rankings:
+        for path in ranking.values():
+            columns.pop(_named(path[: path.index(0)]), None)
+            columns[_named(path)] = path
+    for name in hints.columns.values():
+        for path in lists:
+            position, *keys = name.removeprefix(f"{_named(path)}.").split(".")
+            if name.startswith(f"{_named(path)}.") and position.isdecimal():
+                columns[name] = (*path, int(position), *keys)
+    ranked = {role: _named(path) for role, path in rankings[0].items()} if len(rankings) == 1 else {}
+    return Fields(columns, ranked)
+
+
+def _rankings(lists: dict[KeyPath, list[list[Any]]]) -> Iterator[dict[str, KeyPath]]:
+    """The first name and score of each list whose scores fall: one of objects, or `labels` beside `scores`."""
+    for path, values in lists.items():
+        first = values[0][0]
+        if isinstance(first, dict):
+            names = [key for key in first if key in NOUNS or key == "name"]
+            scores = [key for key in first if key == "score" or mentions(key, "confidence")]
+            if len(names) == len(scores) == 1 and all(_fall(value, (scores[0],)) for value in values):
+                yield {"prediction": (*path, 0, names[0]), "confidence": (*path, 0, scores[0])}
+        elif path[-1] == "scores" and (*path[:-1], "labels") in lists and all(_fall(value, ()) for value in values):
+            yield {"prediction": (*path[:-1], "labels", 0), "confidence": (*path, 0)}
+
+
+def _fall(items: list[Any], path: KeyPath) -> bool:
+    scores = [value_at(item, path) for item in items]
+    return all(isinstance(score, int | float) for score in scores) and all(a >= b for a, b in pairwise(scores))

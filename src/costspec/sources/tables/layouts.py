@@ -1,0 +1,152 @@
+"""Where the data lies in one JSON document, in any of the layouts that pandas, scripts and APIs write."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.names import as_name
+from costspec.language.words import how_many, listing, quote
+from costspec.sources.documents import Repeats
+from costspec.sources.headers import likeness_to_header, role_named
+from costspec.sources.tables.base import Hints
+from costspec.sources.tables.fields import leaves
+from costspec.sources.tables.grid import CONVINCING_NAMES
+
+_DEEPEST = 3
+# The key of a list that holds only the messages that went wrong.
+_ONLY_WRONG = re.compile("error|mistake|misclass|mismatch|wrong|incorrect|fail", re.IGNORECASE)
+# For the lists that stand at the top of a document, under no key.
+_TOP = "."
+
+
+class Layout(NamedTuple):
+    """Records, or the rows of a confusion matrix under its header; and how much they look like data."""
+
+    key: str
+    rows: list[Any]
+    likeness: int
+    is_matrix: bool = False
+
+
+def layout_of(document: Any, name: str, hints: Hints) -> Layout:
+    """The one part of the document that is its data. Where several could be, the user is asked."""
+    if isinstance(document, list):
+        return Layout(_TOP, document, 0)
+    layouts = list(_layouts(document, _TOP, name, hints))
+    if not layouts:
+        return Layout(_TOP, [document], 0)
+    for layout in layouts:
+        if layout.key == hints.sheet:
+            return layout
+    # Counts that stand beside the rows were made from them.
+    best = max((layout.likeness, not layout.is_matrix) for layout in layouts)
+    layouts = [layout for layout in layouts if (layout.likeness, not layout.is_matrix) == best]
+    if layouts[0].key == _TOP:
+        layouts = [layout for layout in layouts if not _ONLY_WRONG.search(layout.key)]
+    if len(layouts) > 1:
+        each = listing(f"{quote(layout.key)} ({how_many(len(layout.rows), 'row')})" for layout in layouts)
+        longest = max(layouts, key=lambda layout: len(layout.rows))
+        raise InputError(
+            f"{name}: {each} could each hold the data. If they are parts of one run, put them in one list; "
+            f"if one holds every message, choose it, as in {keyword('sheet', longest.key)}"
+        )
+    if _ONLY_WRONG.search(layouts[0].key):
+        raise InputError(f"{name}: {quote(layouts[0].key)} lists only what went wrong; export every message")
+    return layouts[0]
+
+
+def _layouts(value: Any, key: str, name: str, hints: Hints) -> Iterator[Layout]:
+    def layout(records: list[Any]) -> Layout:
+        first = next((record for record in records if isinstance(record, dict)), {})
+        columns = [".".join(map(str, path)) for path in leaves(first)]
+        return Layout(key, records, min(likeness_to_header(columns, hints.columns.values()), CONVINCING_NAMES))
+
+    if _is_list_of(dict, value):
+        yield layout(value)
+    if not isinstance(value, dict) or not value:
+        return
+    for entries in (value, *value.values()):
+        if isinstance(entries, Repeats):
+            raise InputError(f"{name}: the key {quote(entries.repeated)} is given twice; keep one")
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        yield layout(_from_header_and_rows(value["columns"], value["data"]))
+    elif (records := _from_mappings(value, hints)) is not None:
+        yield layout(records)
+    else:
+        matrices = list(_matrices(value, key))
+        yield from matrices
+        lists = {
+            column: cells for column, cells in value.items() if isinstance(cells, list) and not _is_list_of(dict, cells)
+        }
+        if any(lists.values()) and (not matrices or any(map(role_named, lists))):
+            yield layout(_from_column_lists(lists, name, hints))
+        if key.count(".") < _DEEPEST:
+            for child_key, child in value.items():
+                yield from _layouts(child, _below(key, child_key), name, hints)
+
+
+def _below(key: str, child_key: str) -> str:
+    return child_key if key == _TOP else f"{key}.{child_key}"
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 0 and isinstance(value[0], kind)
+
+
+def _matrices(entries: dict[str, Any], key: str) -> Iterator[Layout]:
+    """Each square of whole numbers that has one list of as many names beside it."""
+    for matrix_key, rows in entries.items():
+        if not _is_list_of(list, rows) or not all(isinstance(row, list) and len(row) == len(rows) for row in rows):
+            continue
+        cells = [[as_name(cell) or "" for cell in row] for row in rows]
+        lists = {
+            column: value for column, value in entries.items() if isinstance(value, list) and len(value) == len(rows)
+        }
+        named = [value for column, value in lists.items() if _is_list_of(str, value)]
+        named = named or [value for column, value in lists.items() if column in ("labels", "classes")]
+        if len(named) == 1 and all(cell.isdecimal() for cell in chain.from_iterable(cells)):
+            names = [as_name(label) or "" for label in named[0]]
+            body = [[label, *row] for label, row in zip(names, cells, strict=True)]
+            yield Layout(_below(key, matrix_key), [["", *names], *body], CONVINCING_NAMES, is_matrix=True)
+
+
+def _from_header_and_rows(header: list[Any], rows: list[Any]) -> list[Any]:
+    """From `{"columns": ["truth", ...], "data": [["a", ...], ...]}`."""
+    columns = [str(column) for column in header]
+    records: list[Any] = []
+    for row in rows:
+        if isinstance(row, list) and len(row) == len(columns):
+            records.append(dict(zip(columns, row, strict=True)))
+        else:
+            records.append([])  # no object, so it is refused later, with its place
+    return records
+
+
+def _from_column_lists(lists: dict[str, list[Any]], name: str, hints: Hints) -> list[Any]:
+    """From `{"truth": ["a", ...], ...}`. A list of another length, such as that of the classes, is no column."""
+    in_use = [cells for column, cells in lists.items() if role_named(column) or column in hints.columns.values()]
+    lengths = {len(cells) for cells in in_use} or {max(map(len, lists.values()))}
+    if len(lengths) > 1:
+        raise InputError(f"{name}: its lists differ in length; give one of each per message")
+    columns = {column: cells for column, cells in lists.items() if len(cells) in lengths}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _from_mappings(entries: dict[str, Any], hints: Hints) -> list[Any] | None:
+    """From `{"truth": {"0": "a", ...}, ...}` or `{"m1": {"truth": "a", ...}, ...}`; None for anything else."""
+    if not all(isinstance(value, dict) for value in entries.values()):
+        return None
+    first = next(iter(entries.values()))
+    if all(isinstance(cell, list | dict) for cell in first.values()):
+        return None
+    if any(_is_list_of(str, cell) and role_named(column) for column, cell in first.items()):
+        return None
+    if likeness_to_header(entries, hints.columns.values()) == 0:
+        if not set(first).intersection(*entries.values()):
+            return None
+        return [{"id": key, **record} for key, record in entries.items()]
+    row_keys = dict.fromkeys(chain.from_iterable(entries.values()))
+    return [{column: cells.get(key) for column, cells in entries.items()} for key in row_keys]

@@ -1,0 +1,96 @@
+"""Two things in an xlsx file that calamine must not meet as they are.
+
+It reads a formula that was never calculated as an empty cell. And it sets memory aside for every cell between a
+sheet's corners, which is 870 MB where someone has typed a space into Z1048576.
+"""
+
+import io
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from costspec.errors import InputError
+
+UNCALCULATED = "a formula without its result"
+
+# A longer run of unused rows or columns is cut to this length.
+_LONGEST_GAP = 100
+_MOST_CELLS = 50_000_000
+_CELL = re.compile(rb'(<(?:\w+:)?c (?:[^<>]*? )?r=")([A-Z]{1,3})([0-9]{1,7})"')
+_MERGED = re.compile(rb'(<(?:\w+:)?mergeCell ref=")([A-Z]{1,3})([0-9]{1,7}):([A-Z]{1,3})([0-9]{1,7})"')
+# Only text can be calculated and still be empty.
+_FORMULA_ALONE = re.compile(
+    rb'<c (?![^<>]*t="str"[^<>]*><f[^<>]*>(?:[^<]*</f>)?<v)[^<>]*?(r="\w+")[^<>]*><f[^<>]*>(?:[^<]*</f>)?'
+    rb"(?:<v ?/>|<v></v>)?</c>"
+)
+
+
+class Prepared(NamedTuple):
+    """The workbook, if it had to be written anew; and the user's number of each row that has moved."""
+
+    data: bytes | None
+    row_numbers: dict[int, int]
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+def _column_letters(number: int) -> bytes:
+    letters = b""
+    while number:
+        number, letter = divmod(number - 1, 26)
+        letters = bytes([ord("A") + letter]) + letters
+    return letters
+
+
+def _closed_up(used: Iterable[int]) -> dict[int, int]:
+    """A new number for each, with no long gap left."""
+    numbers = {0: 0}
+    for before, number in pairwise(sorted({0, *used})):
+        numbers[number] = numbers[before] + min(number - before, _LONGEST_GAP)
+    return numbers
+
+
+def prepared(archive: ZipFile, name: str) -> Prepared:
+    """With a mark in each formula that has no result, and with the gaps closed."""
+    sheets = {member: archive.read(member) for member in archive.namelist() if re.search(r"sheets/[^/]+\.xml$", member)}
+    rows_by_sheet = []
+    columns_by_sheet = []
+    for xml in sheets.values():
+        corners = [corner for _, *ends in _MERGED.findall(xml) for corner in (ends[:2], ends[2:])]
+        cells = [*(match.group(2, 3) for match in _CELL.finditer(xml)), *corners]
+        rows_by_sheet.append(set(map(int, {row for _, row in cells})))
+        columns_by_sheet.append(set(map(_column_number, {column for column, _ in cells})))
+    rows = _closed_up(set().union(*rows_by_sheet))
+    columns = _closed_up(set().union(*columns_by_sheet))
+    for own_rows, own_columns in zip(rows_by_sheet, columns_by_sheet, strict=True):
+        if rows[max(own_rows, default=0)] * columns[max(own_columns, default=0)] > _MOST_CELLS:
+            raise InputError(f"{name}: a sheet spans more than {_MOST_CELLS:,} cells; save the data as CSV")
+    has_gaps = rows[max(rows)] < max(rows) or columns[max(columns)] < max(columns)
+
+    def moved(letters: bytes, row: bytes) -> bytes:
+        return b"%s%d" % (_column_letters(columns[_column_number(letters)]), rows[int(row)])
+
+    changed = {}
+    for member, xml in sheets.items():
+        new = xml
+        if b"<f" in xml:
+            new = _FORMULA_ALONE.sub(rb'<c \1 t="str"><v>%s</v></c>' % UNCALCULATED.encode(), new)
+        if has_gaps:
+            new = _CELL.sub(lambda cell: b'%s%s"' % (cell[1], moved(cell[2], cell[3])), new)
+            new = _MERGED.sub(lambda to: b'%s%s:%s"' % (to[1], moved(to[2], to[3]), moved(to[4], to[5])), new)
+        if new != xml:
+            changed[member] = new
+    if not changed:
+        return Prepared(None, {})
+    data = io.BytesIO()
+    with ZipFile(data, "w") as copy:
+        for member in dict.fromkeys(archive.namelist()):
+            copy.writestr(member, changed.get(member) or archive.read(member))
+    return Prepared(data.getvalue(), {new: old for old, new in rows.items()})

@@ -1,0 +1,60 @@
+"""Predictions joined to a table of their truths."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from costspec.costs.arrays import Ints
+from costspec.costs.naming import Naming
+from costspec.data.matching import Matching
+from costspec.data.pairing import PairingError
+from costspec.data.rows import Rows
+from costspec.keywords import keyword
+from costspec.sources.labelled import Labelled
+from costspec.sources.reading import Reading
+from costspec.sources.roles import Roles
+from costspec.sources.sharing import InBoth, in_both
+
+# The roles that a table of truths may fill.
+ROLES = ("truth", "id", "text", "count", "segment")
+
+
+class Joined(NamedTuple):
+    """Predictions with their truths; each one's row among those; and what to say of the join."""
+
+    rows: Rows
+    truth_rows: Ints
+    note: str
+
+
+class TruthsFile(Labelled):
+    """The table that `truths` names."""
+
+    def __init__(self, naming: Naming, reading: Reading) -> None:
+        super().__init__(reading.truths, naming, reading, ROLES, strict=["truth"])
+        self._reading = reading
+
+    def shared_with(self, predictions: Roles) -> InBoth:
+        """The columns of the predictions, and its own, that may show which row is which."""
+        return in_both(predictions, self.parts[0], named_id=self._reading.hints.columns.get("id"))
+
+    def join(self, rows: Rows, predictions: Roles) -> Joined:
+        """To rows that were read with their ids and the shared columns."""
+        self.require_counts(by_shape=False)
+        shared = self.shared_with(predictions)
+        has_text = len(self.parts[0].candidates("text")) == 1
+        truths = self.rows(["truth"], ["id", "count", "segment", *(["text"] if has_text else [])], shared.b)
+        if_more = f", or if the predictions are meant to cover only some, say {keyword('subset', True)}"
+        headers = dict(shared.a) | predictions.first("id")
+        matching = Matching(rows, truths, None if self._reading.subset else if_more, headers)
+        aligned = matching.of_units() if self._reading.repeats else matching.aligned()
+        joined = truths.take(aligned.b_rows)
+        if rows.count is not None and joined.count is not None and not np.array_equal(rows.count, joined.count):
+            raise PairingError(f"{rows.origin} and {self.name} give a row different counts; make them agree")
+        names = {role: column for role, column in {**joined.names, **rows.names}.items() if ":" not in role}
+        truth_rows = np.arange(len(truths))[aligned.b_rows]
+        covered = len(np.unique(truth_rows)) if self._reading.subset else len(truths)
+        which = f"{covered:,} of the {len(truths):,} truths" if covered < len(truths) else "the truths"
+        with_truths = replace(rows, names=names, count=joined.count if rows.count is None else rows.count)
+        return Joined(with_truths, truth_rows, f"joined to {which} in {self.name} by {aligned.by}")

@@ -1,0 +1,64 @@
+"""Arguments that bear on none of the data. Each is a slip, and the figure would not be the one that was meant."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.words import listing
+from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Request
+from costspec.sources.roles import columns_named, no_such_column, unused_hints
+from costspec.sources.tables.base import Hints, Table
+
+_NEEDS = {
+    "sheet": "no workbook, nor JSON with such a key",
+    "rows": "no confusion matrix, with the same names along both edges",
+    "scores": "no table with a column for each class",
+}
+
+
+def require_options_used(
+    sources: Sequence[Predictions], *, unless: Collection[str] = (), only: Collection[str] | None = None
+) -> None:
+    """Each argument must bear on one of these at least. Those in `unless` may be meant for another table."""
+    unused = [list(source.unused_options()) for source in sources]
+    used = {
+        pair for source, own in zip(sources, unused, strict=True) for pair in source.named.items() if pair not in own
+    }
+    for option, value in chain.from_iterable(unused):
+        is_used = (option, value) in used
+        if option not in sources[0].named:
+            is_used = any((option, value) not in own for own in unused)
+        if is_used or option in unless or (only is not None and option not in only):
+            continue
+        origin = listing(dict.fromkeys(source.name for source in sources), 3)
+        if option == "subset":
+            raise InputError(f"{keyword('subset', True)} goes with {value}")
+        if option in _NEEDS:
+            # What the table lacks says more.
+            sources[0].parts[0].chosen(Request())
+            raise _needless(origin, option, value)
+        tables = [table for source in sources for table in source.tables]
+        argument = keyword("by" if option == "segment" else option)
+        if all(table.roles for table in tables) and option not in ("segment", "ignore"):
+            raise InputError(f"{origin}: this format has no columns to choose among; leave out {argument}")
+        tables += [table for source in sources if source.truths for table in source.truths.tables]
+        columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+        raise no_such_column(origin, columns, value, argument)
+
+
+def require_hints_used(tables: Sequence[Table], hints: Hints) -> None:
+    """The same for tables without predictions, and of their columns only for the text."""
+    origin = listing((table.name for table in tables), 3)
+    for option, value in unused_hints(tables, hints):
+        if option in _NEEDS:
+            raise _needless(origin, option, value)
+        raise no_such_column(origin, [column for table in tables for column in table.columns], value, keyword(option))
+    text = hints.columns.get("text")
+    if text is not None and not any(table.roles or columns_named(table, text) for table in tables):
+        raise no_such_column(origin, [column for table in tables for column in table.columns], text, keyword("text"))
+
+
+def _needless(origin: str, option: str, value: str) -> InputError:
+    return InputError(f"{origin}: this is {_NEEDS[option]}; leave out {keyword(option, value)}")

@@ -1,0 +1,422 @@
+"""Files that can mean only one thing are read without a question, and give the right figure."""
+
+import json
+import sys
+import tracemalloc
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset
+import pytest
+from saving import (
+    AS_THEY_ARE,
+    AT_07,
+    BACKWARDS,
+    CLEAN,
+    COLUMNS,
+    NAMES,
+    PAIRS,
+    RECORDS,
+    TEXTS,
+    figure,
+    figures,
+    lines,
+    matrix,
+    scored,
+    table,
+    workbook,
+)
+from support import CONFIDENCE, IDS, PREDICTION, SPEC, TRUTH, costs_of, flat, refusal, run, run_json, write
+
+import costspec
+from costspec.cli import main
+from costspec.sources.tables import queried
+
+LENIENT = SPEC + "unknown_prediction: wrong\nempty_prediction: handoff"
+TRUTH_NUMBERS = [NAMES.index(name) for name in TRUTH]
+PREDICTED_NUMBERS = [NAMES.index(name) for name in PREDICTION]
+COUNTS = [[PAIRS[truth, prediction] for prediction in NAMES] for truth in NAMES]
+STRAY = ['"where is my order', "a", 'my TV is 55"', '"Hello" he said', '"', "c", '"d', 'e"']
+PERFECT = ((6, 0, 2), 0)
+RIGHT = [*TRUTH[:6], "HANDOFF", "HANDOFF"]
+
+
+def ranking(prediction, confidence, name, score):
+    return [{name: prediction, score: confidence}, {name: "fee", score: 0.01}]
+
+
+WITH_CONFIDENCES = {
+    "stray.tsv": table(*COLUMNS, separator="\t", text=STRAY),
+    "stray-first.tsv": table(separator="\t", text=STRAY, truth="truth", prediction="prediction", conf="confidence"),
+    "stray.csv": table(*COLUMNS, text=[*STRAY[:3], *"abcde"]),
+    "colours.csv": table(*COLUMNS, log=["\x1b[31m\x1b[0m"] * 8),
+    "colours-and-accents.csv": table(*COLUMNS, log=["\x1b[31mé\x1b[0m"] * 8),
+    "spark.csv": table(*COLUMNS, text=['"a 55\\" TV, \\"new\\""', '"C:\\\\"'] * 4),
+    "path.csv": table(path=['"C:\\"'] * 8, truth="truth", text=['"a, b"'] * 8, pred="prediction", conf="confidence"),
+    "r.tsv": table(separator="\t", x=range(1, 9), **COLUMNS).removeprefix("x\t"),
+    "short.csv": table(*COLUMNS, note=["", "ok"] * 4).replace(",\n", "\n"),
+    "many-commas.csv": CLEAN.replace("0.95", "0.95" + "," * 30),
+    "node.csv": table("id", expected_node="truth", predicted_node="prediction", predicted_node_score="confidence"),
+    "timed.csv": table("truth", prediction_time=[0.5] * 8, model_prediction="prediction", confidence="confidence"),
+    "numbers.csv": table(
+        y_true=TRUTH_NUMBERS, y_pred=PREDICTED_NUMBERS, name_a="truth", name_b="prediction", conf="confidence"
+    ),
+    "numbers-2.csv": table(
+        label=TRUTH_NUMBERS, pred=PREDICTED_NUMBERS, pred_text="prediction", label_text="truth", conf="confidence"
+    ),
+    "busy.csv": table(
+        *COLUMNS, model=["v1"] * 8, tokens=range(20, 28), weight=[1] * 8, escalated=[0] * 8, user_id=[1, 2] * 4
+    ),
+    "errors.json": {"y_true": TRUTH, "y_pred": PREDICTION, "conf": CONFIDENCE, "errors": RECORDS[1:3], "labels": NAMES},
+    "deep.json": {"run": {"model": "x", "steps": [{"loss": 1}]}, "eval": {"rows": RECORDS}},
+    "watson.json": [
+        {"expected": t, "intents": ranking(p, c, "intent", "confidence")}
+        for _, t, p, c in zip(*COLUMNS.values(), strict=True)
+    ],
+    "zero-shot.jsonl": lines(
+        {"sequence": i, "label": t, "labels": [p, "fee"], "scores": [c, 0.01]}
+        for i, t, p, c in zip(*COLUMNS.values(), strict=True)
+    ),
+    "half-an-emoji.jsonl": lines(record | {"text": "\ud83d"} for record in RECORDS),
+    "merged.xlsx": workbook(
+        CLEAN.replace("m2,lost", "m2,").replace("m3,lost", "m3,"), change=lambda sheet: sheet.merge_cells("B2:B4")
+    ),
+    "unused-faults.xlsx": workbook(table(*COLUMNS, check=["#N/A", "=B2=C2"] * 4)),
+}
+MATRICES = {
+    "displayed.csv": matrix("Predicted", under="Actual"),
+    "displayed-across.csv": matrix("Actual", under="Predicted", transposed=True),
+    "tagged.csv": matrix("", "true_{}", "pred_{}"),
+    "tagged-across.csv": matrix("", "{} (predicted)", "{} (actual)", transposed=True),
+    "beside.csv": "".join(
+        f"{word},{line}\n" for word, line in zip(["", "Actual", *[""] * 4], matrix().splitlines(), strict=True)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WITH_CONFIDENCES)
+def test_a_file_gives_the_right_figure_at_the_first_try(name):
+    write("cost.yaml", LENIENT)
+    assert figure(write(name, WITH_CONFIDENCES[name])) == AS_THEY_ARE
+    assert figure(name + "@0.7") == AT_07
+
+
+@pytest.mark.parametrize("name", MATRICES)
+def test_a_matrix_that_says_which_way_it_lies(name):
+    assert figure(write(name, MATRICES[name])) == AS_THEY_ARE
+    assert figure(name, "--rows", "prediction" if "across" in name else "truth") == AS_THEY_ARE
+
+
+def test_a_matrix_in_json_and_one_with_pandas_own_words():
+    write("m.json", {"accuracy": 0.4, "labels": NAMES, "confusion_matrix": COUNTS})
+    write("m.csv", matrix("col_0", under="row_0"))
+    for name in ("m.json", "m.csv"):
+        assert "which way it lies" in refusal("score", "cost.yaml", name)
+        assert figure(name, "--rows", "truth") == AS_THEY_ARE
+
+
+def test_spaces_before_a_quote_at_any_size():
+    write("cost.yaml", LENIENT)
+    for rows in (1000, 100_000):
+        assert figure(write("q.csv", "truth,prediction\n" + 'fee,  "fee"\n' * rows)) == ((rows, 0, 0), 0)
+
+
+@pytest.mark.parametrize("late", [{"count": 9}, {"predicted": "fee"}, {"x": {"count": 1}}])
+def test_a_key_that_first_appears_far_down_json_lines(late):
+    early = [{"truth": "fee", "prediction": "fee"}] * 1200
+    write("q.jsonl", lines([*early, early[0] | late]))
+    if "x" in late:
+        assert figure("q.jsonl") == ((1201, 0, 0), 0)
+    else:
+        assert next(iter(late)) in refusal("score", "cost.yaml", "q.jsonl")
+
+
+def test_a_confidence_that_first_appears_far_down():
+    handed = [{"truth": "fee", "prediction": "HANDOFF"}] * 1200
+    answers = [{"truth": "fee", "prediction": "fee", "confidence": each} for each in (0.2, "0,9")]
+    assert figure(write("q.jsonl", lines(handed + answers)) + "@0.5") == ((1, 0, 1201), 0)
+
+
+def test_columns_that_differ_only_in_case():
+    frame = pd.DataFrame({"truth": TRUTH, "Prediction": RIGHT, "prediction": PREDICTION})
+    for name in (write("q.parquet", frame.to_parquet()), write("q.jsonl", lines(frame.to_dict("records")))):
+        assert "could each be the prediction" in refusal("score", "cost.yaml", name)
+        assert figure(name, "--prediction", "prediction") == AS_THEY_ARE
+        assert figure(name, "--prediction", "Prediction") == PERFECT
+
+
+def test_folders_at_any_depth_and_as_spark_writes_them():
+    write("logs/a.csv", table(*COLUMNS, order=range(2)))
+    write("logs/x/b.csv", table(*COLUMNS, order=range(2, 5)))
+    write("logs/x/y/c.csv", table(*COLUMNS, order=range(5, 8)))
+    write("logs/_temporary/d.csv", CLEAN)
+    assert figure("logs/**/*.csv") == figure("logs/**") == AS_THEY_ARE
+    for truth in set(TRUTH):
+        rows = [row for row in range(8) if TRUTH[row] == truth]
+        for model, answers in (("a%2Fb", PREDICTION), ("c", RIGHT)):
+            folder = f"out/model={model}/truth={truth}"
+            write(f"{folder}/part-0.csv", table("id", "confidence", order=rows, prediction=answers))
+            write(f"{folder}/part-1.csv", "")
+            write(f"{folder}/part-2.csv", "id,confidence,prediction\n")
+    write("out/_SUCCESS", "")
+    assert "--systems model" in refusal("score", "cost.yaml", "out")
+    found = scored("out", "--systems", "model", command="compare")
+    assert {each["name"]: figures(each) for each in found["systems"]} == {"a/b": AS_THEY_ARE, "c": PERFECT}
+    assert figure("out/model=a%2Fb@0.7") == AT_07
+
+
+@pytest.mark.parametrize("copy", ["p.csv.bak", "p.csv~", "p - Copy.csv", "old.csv"])
+def test_a_copy_in_a_folder_does_not_count_twice(copy):
+    write("d/p.csv", table("truth", "prediction", "confidence"))
+    write(f"d/{copy}", table("truth", "prediction", "confidence"))
+    assert "a copy" in refusal("score", "cost.yaml", "d")
+
+
+def test_a_far_cell_in_a_workbook_costs_no_memory_and_keeps_its_place():
+    def far(text):
+        return write("q.xlsx", workbook(change=lambda sheet: sheet.__setitem__("Z1048576", text)))
+
+    name = far(" ")
+    tracemalloc.start()
+    assert figure(name) == AS_THEY_ARE
+    assert tracemalloc.get_traced_memory()[1] < 50_000_000
+    tracemalloc.stop()
+    assert "row 1,048,576: the truth is empty" in refusal("score", "cost.yaml", far("x"))
+    errors = workbook(CLEAN + "#N/A,#N/A,#N/A,#N/A")
+    assert "row 10" in refusal("score", "cost.yaml", write("q.xlsx", errors))
+
+
+def test_a_wide_file_holds_several_systems():
+    write("w.csv", table("truth", pred_a="prediction", conf_b=[1] * 8, pred_b=RIGHT, conf_a="confidence"))
+    found = scored("w.csv#pred_a@0.7", "b=w.csv#pred_b,conf_a@0.7", "w.csv#pred_b@0.7", command="compare")
+    assert {each["name"]: figures(each) for each in found["systems"]} == {
+        "pred_a@0.7": AT_07,
+        "b": ((4, 0, 4), 0),
+        "pred_b@0.7": PERFECT,
+    }
+    assert found["pairs"][0]["paired"]
+    write("v.csv", table("truth", "prediction", "confidence", other=RIGHT))
+    assert "no column holds the confidence" in refusal("score", "cost.yaml", "v.csv#other@0.7")
+    assert "no column is named" in refusal("score", "cost.yaml", "v.csv#othr", "p.csv")
+    tuned = run_json("tune", "cost.yaml", "--validation", "w.csv#pred_a", "--r", 1)
+    assert tuned["results"] == run_json("tune", "cost.yaml", "--validation", "p.csv", "--r", 1)["results"]
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "jsonl", "parquet"])
+@pytest.mark.parametrize("names", [("new", "base"), (2, 1)])
+def test_a_long_file_holds_several_systems(form, names):
+    frame = pd.concat(
+        [pd.DataFrame(COLUMNS).assign(arm=names[0]), pd.DataFrame(COLUMNS).assign(prediction=RIGHT, arm=names[1])[::-1]]
+    )
+    content = {
+        "csv": frame.to_csv(index=False),
+        "json": frame.to_dict("records"),
+        "jsonl": lines(frame.to_dict("records")),
+        "parquet": frame.to_parquet(index=False),
+    }
+    name = write(f"l.{form}", content[form])
+    found = scored(name + "@0.7", "--systems", "arm", command="compare")
+    assert [(each["name"], figures(each)) for each in found["systems"]] == [
+        (f"{names[0]}@0.7", AT_07),
+        (f"{names[1]}@0.7", ((4, 0, 4), 0)),
+    ]
+    write("b.csv", table("id", "truth", "confidence", prediction=RIGHT))
+    apart = scored("p.csv@0.7", "b.csv@0.7", command="compare")
+    assert found["pairs"][0]["differences"] == apart["pairs"][0]["differences"]
+    assert costspec.score_table(costs_of(), frame, systems="arm", name=str(names[1])).right == 6
+
+
+def test_a_systems_own_handoffs_with_a_threshold_and_in_tune():
+    marks = ["No"] * 5 + ["YES", "", "1.0"]
+    write("q.csv", table("id", "truth", prediction=[*PREDICTION[:7], ""], confidence=[*CONFIDENCE[:7], ""], out=marks))
+    assert figure("q.csv", "--handed", "out") == ((2, 4, 2), 7.2)
+    assert figure("q.csv@0.7", "--handed", "out") == ((2, 1, 5), 1)
+    write("same.csv", CLEAN.replace("m6,atm,atm", "m6,atm,HANDOFF"))
+    tuned = [
+        run_json("tune", "cost.yaml", "--validation", *each)["results"]
+        for each in (["q.csv", "--handed", "out"], ["same.csv"])
+    ]
+    assert tuned[0] == tuned[1]
+
+
+KEYS = {
+    "email_id": ({"email_id": IDS}, {"Email ID": IDS}),
+    "numbers": ({"ticket_id": range(70, 78)}, {"ticket_id": [f"{number}.0" for number in range(70, 78)]}),
+    "before row numbers": ({"id": range(8), "email_id": IDS}, {"id": BACKWARDS, "email_id": IDS}),
+    "under another name": ({"id": IDS}, {"email_id": IDS}),
+    "any unique words": ({"subject": TEXTS}, {"subject": TEXTS}),
+    "text": ({"text": TEXTS}, {"utterance": [text.upper() + "!" for text in TEXTS]}),
+    "text, beside ids of each run": ({"text": TEXTS, "run_id": IDS}, {"text": TEXTS, "run_id": range(8)}),
+}
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_rows_in_another_order_are_joined_by_what_they_share(kind):
+    mine, theirs = KEYS[kind]
+    write("q.csv", table("prediction", **mine))
+    assert figure("q.csv", "--truths", write("t.csv", table("truth", order=BACKWARDS, **theirs))) == AS_THEY_ARE
+    write("a.csv", table("truth", "prediction", **mine))
+    write("b.csv", table("truth", "prediction", order=BACKWARDS, **theirs))
+    assert scored("a.csv", "b.csv", command="compare")["pairs"][0]["differences"] == same_rows()
+
+
+def same_rows():
+    return scored("p.csv", "x=p.csv", command="compare")["pairs"][0]["differences"]
+
+
+def test_repeated_texts_pair_by_their_truths_and_other_texts_do_not_pair():
+    texts = ["hi", "a", "b", "hi", "c", "hi", "d", "hi"]
+    write("a.csv", table("truth", "prediction", text=texts))
+    write("b.csv", table("truth", "prediction", text=texts, order=BACKWARDS))
+    assert scored("a.csv", "b.csv", command="compare")["pairs"][0]["differences"] == same_rows()
+    write("b.csv", table("truth", "prediction", "text"))
+    assert "missing" in refusal("compare", "cost.yaml", "a.csv", "b.csv", "--gate", "--r", 5)
+    write("a.csv", table("truth", "prediction", id=range(8), text=texts))
+    write("b.csv", table("truth", "prediction", "text", id=range(8)))
+    assert "the text differs" in refusal("compare", "cost.yaml", "a.csv", "b.csv")
+
+
+def test_counts_a_subset_and_tries_beside_a_file_of_truths():
+    write("q.csv", table("id", "prediction"))
+    assert figure("q.csv", "--truths", write("t.csv", table("id", "truth", count=[9, *[1] * 7]))) == ((11, 4, 1), 7.2)
+    write("t.csv", table("id", "truth", order=BACKWARDS))
+    (part,) = scored(write("s.csv", table("id", "prediction", order=[2, 0])), "--truths", "t.csv", "--subset")[
+        "systems"
+    ]
+    assert (figures(part), part["notes"]) == (((1, 1, 0), 5), ["joined to 2 of the 8 truths in t.csv by id"])
+    write("r.csv", table("id", "prediction", order=[*range(8)] * 2))
+    assert figure("r.csv", "--truths", "t.csv", "--repeats") == ((6, 8, 2), 14.4)
+
+
+@pytest.mark.parametrize("first", ["", "Run 7 of March\nprediction\n", "route\n"])
+def test_lists_of_one_label_a_line(first):
+    write("cost.yaml", LENIENT)
+    write("t.txt", "\n".join(TRUTH))
+    answers = [*PREDICTION[:6], "Sorry, no idea", '""']
+    assert figure(write("q.txt", first + "\n".join(answers)), "--truths", "t.txt") == AS_THEY_ARE
+
+
+def test_ids_are_checked_across_parts_in_every_command_and_in_a_sample_of_very_many(monkeypatch):
+    write("b.json", RECORDS[:1])
+    for command in (["score", "p.csv+b.json"], ["tune", "--validation", "p.csv+b.json"], ["mistakes", "p.csv+b.json"]):
+        assert '1 id is repeated, such as "m1"' in refusal(command[0], "cost.yaml", *command[1:])
+    monkeypatch.setattr(queried, "_EVERY_ID", 100)
+    monkeypatch.setattr(queried, "_SAMPLED_IDS", 100)
+    write("q.csv", "id,truth,prediction\n" + "".join(f"{number % 4500},fee,fee\n" for number in range(5000)))
+    assert queried.ids_per_sample(5000) == 32
+    assert "500 ids are repeated" in refusal("score", "cost.yaml", "q.csv")
+    assert "500 ids are repeated" in refusal(
+        "compare",
+        "cost.yaml",
+        "q.csv",
+        write("r.csv", "id,truth,prediction\n" + "".join(f"{n},fee,fee\n" for n in range(4500))),
+    )
+
+
+def test_counts_are_known_by_their_shape_within_days_and_ordinary_numbers_are_not():
+    grouped = "".join(f"{day},{t},{p},{3 + len(t + p)}\n" for day in ("mon", "tue") for t, p in PAIRS)
+    assert "--count hits" in refusal("score", "cost.yaml", write("q.csv", "day,truth,prediction,hits\n" + grouped))
+    assert figure(write("q.csv", table("truth", "prediction", order=[*range(8), 0], age=range(30, 38))))[0] == (4, 4, 1)
+    assert "--count n_seen" in refusal("audit", "cost.yaml", "--test", write("t.csv", "label,n_seen\nfee,40\natm,7\n"))
+
+
+def test_an_option_given_twice_is_not_half_ignored():
+    assert "a+b" in refusal("tune", "cost.yaml", "--validation", "p.csv", "--validation", "p.csv")
+    assert "twice" in refusal("score", "cost.yaml", "p.csv", "--price", "p=0", "--price", "p=0")
+
+
+@pytest.mark.parametrize("threshold", ["0.5", "50%"])
+def test_a_share_is_no_threshold_for_percentages(threshold):
+    write("q.csv", table("truth", "prediction", order=range(5), confidence=[95, 20, 88, 0, 91]))
+    assert "give it as 50" in refusal("score", "cost.yaml", f"q.csv@{threshold}")
+    assert "give it as 50" in refusal("tune", "cost.yaml", "--validation", "q.csv", "--threshold", threshold)
+    assert figure("q.csv@50")[0] == (1, 2, 2)
+
+
+def test_other_scores_pass_with_a_note():
+    write("q.csv", table("truth", "prediction", confidence=[-2, 0.2, 3, 4, 12, 0.9, 1.5, 0]))
+    (system,) = scored("q.csv@0.5")["systems"]
+    assert (figures(system)[0], "one scale" in system["notes"][0]) == ((2, 3, 3), True)
+
+
+def test_classes_in_the_wrong_order_are_named_beside_the_figure():
+    write("q.csv", "truth,prediction\n" + "lost,0\nfee,1\natm,2\n" * 9 + "lost,1\n")
+    (right,) = scored("q.csv", "--classes", write("c.json", ["lost", "fee", "atm"]))["systems"]
+    assert right["notes"] == []
+    said = flat(run("score", "cost.yaml", "q.csv", "--classes", write("c.json", ["lost", "atm", "fee"])).stdout)
+    assert '2 intents each go mostly to one other, such as "fee" to "atm"; check the order of the classes' in said
+
+
+def test_a_pattern_reaches_the_command_as_it_was_typed_on_windows(monkeypatch):
+    write("a1.csv", table(*COLUMNS, order=range(4)))
+    write("a2.csv", table(*COLUMNS, order=range(4, 8)))
+    monkeypatch.setattr(sys, "argv", ["costspec", "score", "cost.yaml", "a*.csv"])
+    monkeypatch.setattr("click.core.os", type("Windows", (), {"name": "nt", "environ": {}}))
+    with patch.object(main.cli, "invoke") as invoke, patch.object(main.streams, "guard"), patch.object(main, "gc"):
+        monkeypatch.setenv("PYDANTIC_DISABLE_PLUGINS", "")
+        with pytest.raises(SystemExit):
+            main.run()
+    assert invoke.call_args.args[0].args == ["cost.yaml", "a*.csv"]
+
+
+ARROW = pa.table(COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ARROW.to_batches()[0],
+        lambda: ARROW.to_batches(3),
+        lambda: ARROW.to_reader(3),
+        lambda: pyarrow.dataset.dataset(ARROW),
+        lambda: ARROW.append_column("x", pa.array(TEXTS)).append_column("x", pa.array(IDS)),
+        lambda: pd.concat([pd.DataFrame(COLUMNS), *[pd.DataFrame({"x": TEXTS, 3: [[1]] * 8})] * 2], axis=1),
+    ],
+)
+def test_frames(make):
+    score = costspec.score_table(costs_of(), make(), threshold=0.7)
+    assert (score.right, score.wrong, score.handed) == AT_07[0]
+    assert (
+        costspec.compare(score, costspec.score_table(costs_of(), "p.csv", threshold=0.7)).difference("all", 5).value
+        == 0
+    )
+
+
+def started(source):
+    said = flat(run("init", source, "-o", "new.yaml").stderr)
+    return sorted(costspec.load("new.yaml").spec.intents), said
+
+
+def test_init_takes_no_labels_that_a_model_made_up():
+    intents = [f"intent_{name}" for name in "abcdefghij"]
+    made_up = [f"guess_{number}" for number in np.arange(60) // 3]
+    write("q.csv", "truth,prediction\n" + "".join(f"{intents[n % 10]},{name}\n" for n, name in enumerate(made_up)))
+    labels, said = started("q.csv")
+    assert (labels, "Left out, as only ever predicted: 20 names" in said) == (intents, True)
+
+
+def test_init_keeps_a_recurring_prediction_of_a_classifier_and_no_variant():
+    write("q.csv", "truth,prediction\nrefund,cancel\nfee,cancel\nrefund,refunds\nfee,refunds\nfee,I think fee\n")
+    assert started("q.csv")[0] == ["cancel", "fee", "refund"]
+
+
+@pytest.mark.parametrize("name", ["numbers.csv", "node.csv", "errors.json", "tagged.csv", "displayed.csv", "bare.csv"])
+def test_init_needs_no_option(name):
+    write(name, (WITH_CONFIDENCES | MATRICES | {"bare.csv": matrix()})[name])
+    assert started(name)[0] == ["atm", "fee", "lost"]
+
+
+def test_a_spec_keeps_the_labels_that_its_file_gave():
+    write("teams.json", {"classes": ["yoga", "spin"], "billing": ["refund"]})
+    assert costspec.load(write("s.yaml", "version: 1\nlabels: teams.json")).truths == ("yoga", "spin", "refund")
+    write("q.csv", WITH_CONFIDENCES["numbers.csv"])
+    assert costspec.load(write("s.yaml", "version: 1\nlabels: q.csv")).truths == ("0", "1", "2", "3")
+
+
+def test_a_stale_rasa_domain_points_to_init():
+    row = {"text": "hi", "intent": "greet", "intent_prediction": {"name": "greet", "confidence": 1}}
+    write("results/intent_successes.json", json.dumps([row]))
+    write("results/intent_errors.json", [])
+    assert "costspec init domain.yml results" in refusal("score", "cost.yaml", "results")

@@ -1,0 +1,786 @@
+"""Every error about input has a case here, which follows its remedy and must arrive at the right figure.
+
+A case is a command, the files that it meets, and what the message must say. Then comes the remedy: `add` and `use`
+must stand in the message word for word, `drop` is an option to leave out, and `mend` is the files once mended.
+"""
+
+import ast
+import gzip
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from saving import (
+    AS_THEY_ARE,
+    AT_07,
+    BACKWARDS,
+    CLEAN,
+    COLUMNS,
+    NAMES,
+    PAIRS,
+    RECORDS,
+    TEXTS,
+    figures,
+    lines,
+    matrix,
+    npy,
+    scored,
+    table,
+    workbook,
+    zipped,
+)
+from support import CONFIDENCE, IDS, PREDICTION, ROOT, SPEC, TRUTH, costs_of, refusal, run, run_json, write
+
+import costspec
+from costspec.errors import CostspecError
+from costspec.sources import files
+from costspec.sources.tables import frames, sheet_xml
+
+
+@dataclass
+class Case:
+    command: str
+    files: dict
+    says: str
+    add: tuple | str = ()
+    use: tuple = ()
+    drop: str = ""
+    mend: dict = field(default_factory=dict)
+    then: str = ""
+    times: int = 1
+    # A limit is lowered for the first run alone.
+    limit: Callable | None = None
+
+
+def bad(name, content, says, good=CLEAN, after=""):
+    """A file that has to be mended or saved again."""
+    return Case(f"score {name}{after}", {name: content}, says, mend={name: good})
+
+
+def labels(name, content, says, **remedy):
+    remedy = remedy or {"mend": {name: INTENTS}}
+    return Case(f"init {name}", {name.partition("#")[0]: content}, says, **remedy)
+
+
+INTENTS = ["lost", "fee", "atm"]
+TRUTHS = table("id", "truth")
+ANSWERS = table("id", "prediction", "confidence")
+JSONL = lines(RECORDS)
+PARQUET = pd.DataFrame(RECORDS).to_parquet()
+NUMBERED = table(truth=map(NAMES.index, TRUTH), prediction=map(NAMES.index, PREDICTION))
+ONE_HOT = np.eye(5)[[NAMES.index(name) for name in PREDICTION]]
+WOULD_ANSWER = [*PREDICTION[:7], "atm"]
+LAST = [0] * 7 + [1]
+TRIES = [*range(8)] * 3
+ROW_NUMBERS = range(8)
+UTTERANCES = [{"text": text, "intent": truth} for text, truth in zip(TEXTS, TRUTH, strict=True)]
+RASA_ROWS = [
+    {"text": text, "intent": truth, "intent_prediction": {"name": prediction, "confidence": confidence}}
+    for text, truth, prediction, confidence in zip(TEXTS, TRUTH, PREDICTION, CONFIDENCE, strict=True)
+]
+RASA = {
+    "r/intent_report.json": {
+        name: {"support": TRUTH.count(name), "recall": PAIRS[name, name] / TRUTH.count(name)} for name in TRUTH
+    },
+    "r/intent_errors.json": [row for row in RASA_ROWS if row["intent"] != row["intent_prediction"]["name"]],
+}
+SUCCESSES = {"r/intent_successes.json": [row for row in RASA_ROWS if row not in RASA["r/intent_errors.json"]]}
+
+
+def counted(header, factor=2):
+    return f"truth,prediction,{header}\n" + "".join(f"{t},{p},{n * factor}\n" for (t, p), n in PAIRS.items())
+
+
+def probabilities(scores=ONE_HOT, names=NAMES, order=range(8)):
+    return table("truth", order=order, **dict(zip(names, scores.T, strict=True)))
+
+
+def long(column, *headers):
+    first, second = (table(*headers, **{column: [name] * 8}) for name in ("small", "large"))
+    return first + second.partition("\n")[2]
+
+
+def clu(dataset):
+    return {
+        "projectKind": "Conversation",
+        "assets": {"utterances": [each | {"dataset": dataset} for each in UTTERANCES]},
+    }
+
+
+def in_cell(place, value):
+    return workbook(change=lambda sheet: sheet.__setitem__(place, value))
+
+
+def rasa(name, content, says):
+    return Case("score r", RASA | {name: content}, says, mend=RASA)
+
+
+FILES = [
+    bad("q.csv", None, "no such file; check the path"),
+    Case("score q\0.csv", {}, "no such file", then="score p.csv"),
+    Case("score http://localhost:9/p.csv", {}, "download it first", then="score p.csv"),
+    Case("score p.csv/q.csv", {}, "cannot be read", then="score p.csv"),
+    bad("q.csv", bytes(range(256)), "export it as UTF-8"),
+    bad("q.csv", CLEAN.encode("utf-16") + b"x", "save it again as UTF-8"),
+    bad("q.csv", b"\x80\x04\x95", "export CSV"),
+    bad("q.csv", "", "holds no rows"),
+    bad("q.csv", "truth,prediction\n", "holds no rows"),
+    bad("q.csv.gz", gzip.compress(CLEAN.encode())[:-6], "copy the file again"),
+    bad("q.csv", CLEAN + "m9,fee", "is the row cut off?"),
+    bad("q.csv", CLEAN.replace("m3,lost,atm,0.5", "m3,lost"), "a separator for each cell"),
+    bad("q.csv", CLEAN.replace("m3", "m,3"), "put quotes around", CLEAN.replace("m3", '"m,3"')),
+    bad("q.csv", CLEAN.replace("m3", '"m"3'), "write a quote inside it twice", CLEAN.replace("m3", '"""m""3"')),
+    bad("q.csv", CLEAN + CLEAN.partition("\n")[0] + "\n", "the header comes again; remove it"),
+    bad("q.csv", CLEAN.partition("\n")[2], "add a header row"),
+    Case(
+        "score q.csv",
+        {"q.csv": "x" * 600_000},
+        "a line is longer",
+        mend={"q.csv": CLEAN},
+        limit=lambda: patch("costspec.sources.tables.lines.LONGEST_LINE", 9),
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": "Run 7\n" + CLEAN},
+        "point TMPDIR",
+        then="score q.csv",
+        limit=lambda: patch.object(tempfile, "tempdir", "nowhere"),
+    ),
+    Case(
+        "score q.json",
+        {"q.json": RECORDS},
+        "use a smaller file",
+        then="score q.json",
+        limit=lambda: patch.object(files.File.data, "__defaults__", (9,)),
+    ),
+    bad("q.jsonl", JSONL[:-9], "line 8: not valid JSON", JSONL),
+    bad("q.jsonl", JSONL + "[1]\n", "give one object per message", JSONL),
+    bad("q.jsonl", JSONL.replace('"id"', '"truth": "fee", "id"'), "keep one", JSONL),
+    Case(
+        "score q.jsonl",
+        {"q.jsonl": lines(each | {"prediction": [each["prediction"]]} for each in RECORDS)},
+        '"prediction.0"',
+        then="score q.jsonl --prediction prediction.0",
+    ),
+    bad("q.json", [*RECORDS[:7], RECORDS[7] | {"truth": ["oos"]}], "mend the record", RECORDS),
+    bad("q.json", "[{", "not valid JSON", RECORDS),
+    bad("q.json", [], "holds no rows", RECORDS),
+    bad("q.json", '{"m1": {}, "m1": {}}', "keep one", RECORDS),
+    bad("q.json", COLUMNS | {"truth": TRUTH[1:]}, "its lists differ in length", COLUMNS),
+    bad("q.json", {"accuracy": 0.4, "errors": RECORDS[1:3]}, "export every message", {"rows": RECORDS}),
+    bad("q.json", {"correct": RECORDS[:5], "errors": RECORDS[5:]}, "put them in one list", RECORDS),
+    Case("score q.json", {"q.json": {"errors": RECORDS[1:3], "results": RECORDS}}, "could each", add="--sheet results"),
+    bad("q.parquet", PARQUET[:-20], "copy or export it again", PARQUET),
+    bad("q.parquet", PARQUET[:4] + bytes(400) + PARQUET[404:], "export it again", PARQUET),
+    bad("q.parquet", pd.DataFrame(RECORDS)[:0].to_parquet(), "holds no rows", PARQUET),
+    bad("q.xlsx", b"PK\x03\x04 cut off", "copy the file again", workbook()),
+    bad("q.xlsx", zipped({"q.csv": CLEAN}), "or unzip it"),
+    bad("q.xlsx", workbook([]), "holds no rows", workbook()),
+    bad("q.xlsx", in_cell("C3", "#N/A"), 'row 3: "prediction" holds #N/A', workbook()),
+    bad("q.xlsx", in_cell("C3", "=B5"), "open the workbook, and save it again", workbook()),
+    bad(
+        "q.xlsx",
+        workbook(counted("count", 1), change=lambda sheet: sheet.merge_cells("C2:C3")),
+        "give each its own",
+        workbook(counted("count", 1)),
+    ),
+    Case(
+        "score q.xlsx",
+        {"q.xlsx": workbook()},
+        "save the data as CSV",
+        then="score p.csv",
+        limit=lambda: patch.object(sheet_xml, "_MOST_CELLS", 9),
+    ),
+    Case(
+        "score q.xlsx",
+        {"q.xlsx": workbook()},
+        "or as CSV",
+        then="score p.csv",
+        limit=lambda: patch.object(files.open_zip, "__defaults__", (9,)),
+    ),
+    Case(
+        "score q.xlsx",
+        {"q.xlsx": workbook(CLEAN, table("truth", prediction="truth"))},
+        "could each",
+        add="--sheet run1",
+    ),
+    Case("score q.xlsx --sheet run", {"q.xlsx": workbook()}, '"run1"', then="score q.xlsx --sheet run1"),
+    Case(
+        "score q.npy --truths t.csv --classes c.json",
+        {"q.npy": npy(ONE_HOT).replace(b"}", b"("), "t.csv": TRUTHS, "c.json": NAMES},
+        "save a plain array",
+        mend={"q.npy": npy(ONE_HOT)},
+    ),
+    Case(
+        "score q.npy --truths t.csv --classes c.json",
+        {"q.npy": npy([ONE_HOT]), "t.csv": TRUTHS, "c.json": NAMES},
+        "a row per message",
+        mend={"q.npy": npy(ONE_HOT)},
+    ),
+    Case(
+        "score q.npy --truths t.csv",
+        {"q.npy": npy(ONE_HOT), "t.csv": TRUTHS, "c.json": NAMES},
+        "--classes",
+        then="score q.npy --truths t.csv --classes c.json",
+    ),
+    Case("score d", {"d/p.csv": CLEAN, "d/p.csv.bak": CLEAN}, "a copy", use=("d", "d/p.csv")),
+    Case("score d", {"d/a/p.csv": CLEAN}, "** stands for folders", then="score d/**/*.csv"),
+    Case("score d", {"d/_SUCCESS": ""}, "holds no files", mend={"d/p.csv": CLEAN}),
+    Case("score p.csv+p.csv", {}, "give it once", then="score p.csv"),
+    rasa("r/intent_errors.json", {"a": 1}, "run rasa test again"),
+    rasa("r/intent_errors.json", RASA["r/intent_errors.json"][1:], "test again"),
+    rasa("r/intent_errors.json", None, "give the whole folder"),
+    rasa("r/intent_report.json", None, "give the whole folder"),
+    rasa("r/intent_report.json", [1], "not a Rasa intent report"),
+    Case("score r@0.7", RASA, "--successes", mend=SUCCESSES),
+    Case("score r --truth gold", RASA, "leave out --truth", drop="--truth gold"),
+    Case("audit --train t.json", {"t.json": clu("Test")}, "give it as", use=("--train", "--test")),
+    Case("audit --test t.json", {"t.json": clu("Train")}, "give it as", use=("--test", "--train")),
+    Case("audit --train cost.yaml", {}, "is this the right file?", then="audit --train p.csv"),
+]
+
+COLUMNS_AND_OPTIONS = [
+    Case("score q.csv", {"q.csv": table("truth", "prediction", gold="prediction")}, "could each", add="--truth truth"),
+    bad("q.csv", table("truth", "prediction", x="truth").replace(",x", ",truth"), "rename one"),
+    bad(
+        "q.csv",
+        table("truth", x="prediction", y="truth").replace(",y", ",x"),
+        "rename one",
+        table("truth", x="prediction"),
+        " --prediction x",
+    ),
+    Case("score q.csv", {"q.csv": table("truth", route="prediction")}, "no column holds", add="--prediction route"),
+    Case(
+        "score q.csv@0.7",
+        {"q.csv": table(a="truth", b="prediction", c="confidence")},
+        "--truth, --prediction and --confidence",
+        then="score q.csv@0.7 --truth a --prediction b --confidence c",
+    ),
+    Case(
+        "compare q.csv",
+        {"q.csv": table("truth", a="prediction", b="prediction")},
+        "compare needs two",
+        then="compare q.csv#a q.csv#b",
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": table("truth", a="prediction", b="prediction")},
+        "'q.csv#a' 'q.csv#b'",
+        then="compare q.csv#a q.csv#b",
+    ),
+    Case(
+        "score q.csv@0.7",
+        {"q.csv": table("truth", "prediction", score="confidence")},
+        "correctness",
+        add="--confidence score",
+    ),
+    Case("score p.csv@0.7 --confidence confidense", {}, "did you mean", use=("confidense", "confidence")),
+    Case(
+        "score q.csv@0.7 --truths t.csv --confidence calibrted",
+        {"q.csv": table("id", "prediction", confidence=[1] * 8, calibrated="confidence"), "t.csv": TRUTHS},
+        "did you mean",
+        use=("calibrted", "calibrated"),
+    ),
+    Case(
+        "score q.csv --truths t.csv --truth truht",
+        {"q.csv": ANSWERS, "t.csv": TRUTHS},
+        "did you mean",
+        use=("truht", "truth"),
+    ),
+    Case("score p.csv --prediction truth --prediction prediction", {}, "FILE#COLUMN", then="score p.csv#prediction"),
+    Case("score p.csv --id id --ignore id", {}, "drop one", drop="--ignore id"),
+    Case("score p.csv --ignore confidense", {}, "did you mean", use=("confidense", "confidence")),
+    Case("audit --test p.csv --ignore confidense", {}, "did you mean", use=("confidense", "confidence")),
+    Case("audit --test p.csv --sheet a", {}, "leave out --sheet a", drop="--sheet a"),
+    Case(
+        "mistakes p.csv --texts t.csv --text txt", {"t.csv": table("id", "text")}, "did you mean", use=("txt", "text")
+    ),
+    *(
+        Case(f"score p.csv {option}", {}, f"leave out {option}", drop=option)
+        for option in ("--sheet a", "--rows truth", "--scores logits")
+    ),
+    Case("score p.csv@0.7 --threshold 0.5", {}, "leave out --threshold", drop="--threshold 0.5"),
+    Case("score p.csv --subset", {}, "goes with --truths", drop="--subset"),
+    *(
+        Case("score q.csv", {"q.csv": counted(header)}, "may count", add=f"--count {header}", times=2)
+        for header in ("n", "message_count", "support", "volume", "weight", "Anzahl")
+    ),
+    Case(
+        "score q.csv", {"q.csv": table("truth", "prediction", retries=[3, 2] * 4)}, "may count", add="--ignore retries"
+    ),
+    Case("score q.csv", {"q.csv": table(*COLUMNS, weight=CONFIDENCE)}, "may weigh", add="--ignore weight"),
+    Case("score q.csv", {"q.csv": counted("id")}, "repeated", add="--count id", times=2),
+    Case(
+        "score q.csv",
+        {"q.csv": table("truth", prediction=WOULD_ANSWER, escalated=LAST)},
+        "hand-offs",
+        add="--handed escalated",
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": table("truth", prediction=WOULD_ANSWER, action=["reply"] * 7 + ["handoff"])},
+        "hand-offs",
+        add="--handed action=handoff",
+    ),
+    Case(
+        "score q.csv --handed by",
+        {"q.csv": table("truth", prediction=WOULD_ANSWER, by=["bot"] * 7 + ["agent"])},
+        "by=VALUE",
+        then="score q.csv --handed by=agent",
+    ),
+    Case(
+        "score q.csv --handed by=human",
+        {"q.csv": table("truth", prediction=WOULD_ANSWER, by=["bot"] * 7 + ["agent"])},
+        "no row has",
+        use=("human", "agent"),
+    ),
+    *(
+        Case("score q.csv", {"q.csv": long(column, *headers)}, "systems apart", add=f"--systems {column}")
+        for column, *headers in (
+            ("model", "truth", "prediction"),
+            ("arm", *COLUMNS),
+            ("arm", "text", "truth", "prediction"),
+            ("arm", "truth", "prediction"),
+        )
+    ),
+    Case(
+        "score q.csv --systems arm",
+        {"q.csv": long("arm", *COLUMNS).replace("large", "", 1)},
+        "name each row's system",
+        mend={"q.csv": long("arm", *COLUMNS)},
+    ),
+    Case("mistakes q.csv --systems arm", {"q.csv": long("arm", *COLUMNS)}, "pick one", use=("q.csv", "small=q.csv")),
+    Case("score q.csv", {"q.csv": table(*COLUMNS, order=TRIES)}, "8 ids are repeated", add="--repeats", times=3),
+    Case(
+        "score q.csv",
+        {"q.csv": table("text", "truth", "prediction", order=TRIES)},
+        "3 times",
+        add=("--id text", "--repeats"),
+        times=3,
+    ),
+    Case(
+        "score a.csv+b.csv",
+        {
+            "a.csv": table("truth", "prediction", id=[1, 2, 3, 4] * 2, order=range(4)),
+            "b.csv": table("truth", "prediction", id=[1, 2, 3, 4] * 2, order=range(4, 8)),
+        },
+        "unrelated",
+        add="--ignore id",
+    ),
+    bad("q.csv", CLEAN.replace("m3", ""), "1 row has no id", after=" --repeats"),
+    bad("m.csv", matrix("truth").replace("fee,1,1,0,0,0", "fee,1,1"), "cut off", matrix("truth")),
+    Case("score m.csv", {"m.csv": matrix()}, "which way it lies", add="--rows truth"),
+    Case("score m.csv --rows prediction", {"m.csv": matrix("truth")}, "leave out --rows", drop="--rows prediction"),
+]
+
+CELLS = [
+    bad("q.csv", CLEAN.replace("0.8", "high"), "mend it", after="@0.7"),
+    bad("q.csv", CLEAN.replace("0.8", ""), "fill it in", after="@0.7"),
+    bad("q.csv", CLEAN.replace("m2,lost", "m2,"), "label them"),
+    bad("q.csv", CLEAN.replace("m2,lost", "m2,lots"), 'nearest label: "lost"'),
+    bad("q.csv", counted("count", 10**15), "check the count column", counted("count", 1)),
+    Case(
+        "score q.csv",
+        {"q.csv": CLEAN.replace("HANDOFF", "sorry")},
+        '"unknown_prediction" to wrong or handoff',
+        mend={"cost.yaml": SPEC + "unknown_prediction: handoff"},
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": CLEAN.replace("HANDOFF", "")},
+        '"empty_prediction" to wrong or handoff',
+        mend={"cost.yaml": SPEC + "empty_prediction: handoff"},
+    ),
+    Case("score q.csv", {"q.csv": NUMBERED, "c.json": NAMES}, "--classes", then="score q.csv --classes c.json"),
+    Case(
+        "score q.csv",
+        {
+            "q.csv": table("truth", prediction=map(NAMES.index, PREDICTION)),
+            "c.json": NAMES,
+            "cost.yaml": SPEC + "unknown_prediction: wrong",
+        },
+        "--classes",
+        then="score q.csv --classes c.json",
+    ),
+    Case(
+        "score q.csv --classes p.csv",
+        {"q.csv": NUMBERED, "c.json": NAMES},
+        "in the model's order",
+        then="score q.csv --classes c.json",
+    ),
+    Case(
+        "score q.csv@0.7",
+        {"q.csv": table("truth", "prediction", confidence=[round(100 * each) for each in CONFIDENCE])},
+        "0 to 100",
+        use=("0.7", "70"),
+    ),
+    Case("score p.csv@70", {}, "0 to 1", use=("70", "0.7")),
+    bad("q.csv", CLEAN.replace("0.95", "95").replace("0.8", "80"), "put all on one scale", after="@0.7"),
+    Case("score q.csv", {"q.csv": probabilities(9 * ONE_HOT)}, "are not probabilities", add="--scores logits"),
+    Case(
+        "score q.csv --scores logits",
+        {"q.csv": probabilities()},
+        "these are probabilities",
+        use=("logits", "probabilities"),
+    ),
+    bad("q.csv", probabilities().replace("0.0", "", 1), "fill in every one", probabilities()),
+]
+
+JOINS = [
+    Case("score q.csv --truths t.csv", {"q.csv": ANSWERS, "t.csv": TRUTHS + "m9,fee\n"}, "is missing", add="--subset"),
+    Case(
+        "score q.csv --truths t.csv",
+        {"q.csv": table("prediction"), "t.csv": TRUTHS + "m9,fee\n"},
+        "give both an id column",
+        mend={"q.csv": ANSWERS, "t.csv": TRUTHS},
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {"q.csv": table("prediction", count=[1] * 8), "t.csv": table("truth", count=[2] * 8)},
+        "make them agree",
+        mend={"t.csv": table("truth", count=[1] * 8)},
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {"q.csv": ANSWERS, "t.csv": table("id", "truth", volume=[2] * 8)},
+        "may count",
+        add="--count volume",
+        times=2,
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {"q.csv": ANSWERS, "t.csv": TRUTHS + "m8,oos\n"},
+        "Keep one row",
+        mend={"t.csv": TRUTHS},
+    ),
+    Case(
+        "score q.csv --truths t.csv --id ref",
+        {"q.csv": table("prediction", ref="id"), "t.csv": table("truth", key="id", order=BACKWARDS)},
+        "rename it",
+        mend={"t.csv": table("truth", ref="id", order=BACKWARDS)},
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {
+            "q.csv": table("prediction", ticket=range(70, 78)),
+            "t.csv": table("truth", ticket=range(70, 78), order=BACKWARDS),
+        },
+        "in another order",
+        add="--id ticket",
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {
+            "q.csv": table("text", "prediction", id=ROW_NUMBERS),
+            "t.csv": table("text", "truth", id=BACKWARDS, order=BACKWARDS),
+        },
+        "the text differs",
+        add="--ignore id",
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {
+            "q.csv": table("id", "prediction", text=[text[:4] for text in TEXTS]),
+            "t.csv": table("id", "text", "truth", order=BACKWARDS),
+        },
+        "only rewords",
+        add="--ignore text",
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {
+            "q.csv": table("prediction", text=["a", "b"] * 4),
+            "t.csv": table("truth", text=["a", "b"] * 4, order=BACKWARDS),
+        },
+        "give both an id column",
+        mend={"q.csv": ANSWERS, "t.csv": table("id", "truth", order=BACKWARDS)},
+    ),
+    Case(
+        "score q.csv --truths t.csv --repeats",
+        {"q.csv": table("prediction", id=[1, 2] * 4), "t.csv": table("truth", id=[1, 2] * 4, order=BACKWARDS)},
+        "give both the texts",
+        mend={
+            "q.csv": table("text", "prediction", id=[1, 2] * 4),
+            "t.csv": table("text", "truth", id=[1, 2] * 4, order=BACKWARDS),
+        },
+    ),
+    Case(
+        "compare p.csv q.csv",
+        {"q.csv": table("truth", "prediction", id=[f"x{id}" for id in IDS])},
+        "ids of its own",
+        add="--ignore id",
+    ),
+    Case(
+        "compare p.csv q.csv --repeats",
+        {"q.csv": CLEAN.replace("m1,lost", "m1,fee")},
+        "make them agree",
+        mend={"q.csv": CLEAN},
+    ),
+]
+
+LABELS = [
+    labels("l.json", [], "holds no names"),
+    labels("l.json", ["lost", ""], "a name is empty"),
+    labels("l.json", '["\\ud83d"]', "half of a surrogate pair"),
+    labels("l.json", '{"lost": 0, "lost": 1}', "keep one"),
+    labels("l.json", {"id2label": {"0": "LABEL_0"}}, "give the list of names"),
+    labels(
+        "l.json", {"name": "bot", "on": True}, 'under "labels"', mend={"l.json": {"name": "bot", "labels": INTENTS}}
+    ),
+    labels("l.json", {"on": True, "routes": INTENTS}, "no key says", use=("l.json", "l.json#routes")),
+    labels("l.json", {"on": True, "labels": INTENTS, "classes": ["a"]}, "differ", use=("l.json", "l.json#labels")),
+    labels("l.json#label", {"on": True, "labels": INTENTS}, "no list", use=("l.json#label", "l.json#labels")),
+    labels("l.json#x", INTENTS, 'leave out "#x"', then="init l.json"),
+    labels(
+        "l.json",
+        {name: {"features": {"y": {"names": names}}} for name, names in (("a", INTENTS), ("b", ["x"]))},
+        "choose one",
+        use=("l.json", "l.json#a/y"),
+    ),
+    labels("l.yaml", "[lost", "not valid YAML"),
+    labels("l.yaml", "[" * 300, "nested more than"),
+    labels("l.csv", table("truth", "prediction", gold=["x"] * 8), "could each", use=("l.csv", "l.csv#truth")),
+    labels("l.csv", table("id", route="truth"), '"l.csv#COLUMN"', then="init l.csv#route"),
+    labels("l.xlsx", workbook(CLEAN, "truth,prediction\nx,x"), "could each", use=("l.xlsx", "l.xlsx#run1")),
+    labels("l.zip", zipped({"a.txt": ""}), "give a list of names", mend={"l.zip": "\n".join(INTENTS)}),
+    labels(
+        "l.zip",
+        zipped({"intents/a.json": '{"name": "a"}'}).replace(b'"a"', b'"b"'),
+        "export the zip again",
+        mend={"l.zip": zipped({f"intents/{name}.json": f'{{"name": "{name}"}}' for name in INTENTS})},
+    ),
+    Case(
+        "init .",
+        {"d/domain.yml": {"intents": INTENTS}},
+        "name the export's own folder",
+        then="init d",
+        limit=lambda: patch("costspec.sources.labels.export._MAX_MEMBERS", 1),
+    ),
+]
+
+CASES = [*FILES, *COLUMNS_AND_OPTIONS, *CELLS, *JOINS, *LABELS]
+
+
+def put(contents):
+    for name, content in contents.items():
+        if content is None:
+            Path(name).unlink(missing_ok=True)
+        else:
+            write(name, content)
+
+
+def words_of(command):
+    name, *rest = shlex.split(command)
+    return [name, *rest, "-o", "new.yaml"] if name == "init" else [name, "cost.yaml", *rest]
+
+
+def stumble(case):
+    put(case.files)
+    if case.limit is None:
+        return refusal(*words_of(case.command))
+    with case.limit():
+        return refusal(*words_of(case.command))
+
+
+def require_the_right_result(command, times):
+    name, *arguments = shlex.split(command)
+    if name == "init":
+        run(*words_of(command))
+        assert sorted(costspec.load("new.yaml").spec.intents) == sorted(INTENTS)
+    elif name == "audit":
+        assert [split["messages"] for split in run_json(*words_of(command))["splits"].values()] == [8]
+    elif name == "mistakes":
+        assert sorted(each["id"] for each in run_json(*words_of(command))["mistakes"]) == ["m2", "m3", "m5", "m7"]
+    else:
+        counts, severity = AT_07 if "@" in command else AS_THEY_ARE
+        systems = scored(*arguments, command=name)["systems"]
+        assert set(map(figures, systems)) == {(tuple(times * count for count in counts), round(times * severity, 9))}
+        assert len(systems) == 2 if name == "compare" or "--systems" in command else len(systems) == 1
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.command!a} {case.says}")
+def test_the_remedy_leads_to_the_right_figure(case):
+    message = stumble(case)
+    assert case.says in message
+    command = case.then or case.command
+    for option in [case.add] if isinstance(case.add, str) else case.add:
+        assert option in message
+        command += f" {option}"
+    if case.use:
+        assert case.use[1] in message
+        command = case.use[1].join(command.rsplit(case.use[0], 1))
+    put(case.mend)
+    require_the_right_result(command.replace(case.drop, ""), case.times)
+
+
+def score(truth=TRUTH, prediction=PREDICTION, **options):
+    return costspec.score(costs_of(), truth, prediction, **options)
+
+
+def score_table(data, **options):
+    return costspec.score_table(costs_of(), data, **options)
+
+
+def decided(probabilities, **options):
+    """Certain answers are taken as they are, so these are the usual predictions."""
+    costs = costs_of()
+    answers = costspec.least_cost(costs, "all", 1, probabilities=probabilities, **options)
+    return score(prediction=answers)
+
+
+def served(**columns):
+    policy = costspec.tune(costs_of(), TRUTH, PREDICTION, confidence=CONFIDENCE)
+    return score(prediction=policy.decide("all", 0.01, **columns))
+
+
+def without_order(threshold):
+    """As Spark's frames are."""
+    frame = frames.Frame(pl.DataFrame(COLUMNS).lazy())
+    frame.has_order = False
+    return score_table(frame, threshold=threshold)
+
+
+def numbered_classes(**options):
+    """The classes are named 2, 1 and 0."""
+    costs = costs_of({"version": 1, "labels": ["0", "1", "2"]})
+    columns = {"truth": [2, 2], "2": [1, 0], "1": [0, 0], "0": [0, 1]}
+    found = costspec.score_table(costs, columns, **options)
+    assert (found.right, found.wrong) == (1, 1)
+    return score()
+
+
+def in_two_files(names):
+    first = write("a.csv", probabilities(ONE_HOT[:, : len(names)], names, range(4)))
+    return score_table(
+        [first, write("b.csv", probabilities(order=range(4, 8)))], threshold=None if len(names) > 4 else "best"
+    )
+
+
+class OnAnotherDevice:
+    def __array__(self, *arguments, **options):
+        raise TypeError("copy it first")
+
+
+ROWS_OF_SCORES = [dict(zip(NAMES, row, strict=True)) for row in ONE_HOT]
+NUMBERS = [NAMES.index(name) for name in PREDICTION]
+IN_PYTHON = [
+    ("one of each per message", lambda: score(TRUTH[1:]), score),
+    ("must be a list", lambda: score(set(TRUTH)), score),
+    ("its shape is", lambda: score(np.array([TRUTH])), score),
+    ("holds lists", lambda: score([[name] for name in TRUTH]), score),
+    ("for arrays use score", lambda: score_table(np.array(TRUTH)), score),
+    (
+        "check its columns",
+        lambda: score_table(pl.LazyFrame(COLUMNS).cast({"id": int})),
+        lambda: score_table(pl.LazyFrame(COLUMNS)),
+    ),
+    ("a fixed threshold", lambda: without_order("best"), lambda: without_order(0.0)),
+    (
+        "truth or prediction",
+        lambda: score_table(write("m.csv", matrix()), rows="true"),
+        lambda: score_table("m.csv", rows="truth"),
+    ),
+    (
+        "scores must be one of probabilities",
+        lambda: score_table("p.csv", scores="p"),
+        lambda: score_table("p.csv", scores="probabilities"),
+    ),
+    (
+        'name="small"',
+        lambda: score_table(write("q.csv", long("arm", *COLUMNS)), systems="arm"),
+        lambda: score_table("q.csv", systems="arm", name="small"),
+    ),
+    ("repeats=True", lambda: score(id=[1, 2] * 4), lambda: score(id=[1, 2] * 4, repeats=True)),
+    ("leave out classes=", lambda: numbered_classes(classes=[1, 2, 0]), numbered_classes),
+    ("the same ones", lambda: in_two_files(NAMES[:4]), lambda: in_two_files(NAMES)),
+    (
+        "with confidence=",
+        lambda: served(prediction=PREDICTION),
+        lambda: served(prediction=PREDICTION, confidence=CONFIDENCE),
+    ),
+    (
+        "with classes=",
+        lambda: served(prediction=NUMBERS, confidence=CONFIDENCE),
+        lambda: served(prediction=NUMBERS, confidence=CONFIDENCE, classes=NAMES),
+    ),
+    ("give classes=", lambda: decided(ONE_HOT), lambda: decided(ONE_HOT, classes=NAMES)),
+    ("need a column each", lambda: decided(ONE_HOT, classes=NAMES[:4]), lambda: decided(ONE_HOT, classes=NAMES)),
+    (
+        "leave that column out",
+        lambda: decided([row | {"x": 0} for row in ROWS_OF_SCORES]),
+        lambda: decided(ROWS_OF_SCORES),
+    ),
+    ("the same names", lambda: decided([*ROWS_OF_SCORES, {"lost": 1}]), lambda: decided(ROWS_OF_SCORES)),
+    (
+        "collect this frame first",
+        lambda: decided(pl.LazyFrame(ROWS_OF_SCORES)),
+        lambda: decided(pl.DataFrame(ROWS_OF_SCORES)),
+    ),
+    *(
+        (
+            "the probabilities",
+            lambda scores=scores: decided(scores, classes=NAMES),
+            lambda: decided(ONE_HOT, classes=NAMES),
+        )
+        for scores in (
+            np.array([ONE_HOT]),
+            {},
+            OnAnotherDevice(),
+            "text",
+            7,
+            [[1, 0], [1]],
+            [["a", "b"]],
+            {"lost": [1, 0], "fee": [0]},
+            [{"lost": 1}, 3],
+        )
+    ),
+]
+
+
+@pytest.mark.parametrize(("says", "wrong", "mended"), IN_PYTHON, ids=[says for says, _, _ in IN_PYTHON])
+def test_the_remedy_in_python(says, wrong, mended):
+    with pytest.raises(costspec.InputError, match=says):
+        wrong()
+    found = mended()
+    assert ((found.right, found.wrong, found.handed), float(8 * found.line("all").slope)) == AS_THEY_ARE
+
+
+def test_every_error_about_input_has_a_case(monkeypatch, tmp_path):
+    reached = set()
+
+    def record(error, *arguments):
+        frame = sys._getframe()
+        while frame := frame.f_back:
+            reached.add((Path(frame.f_code.co_filename).parts[-2:], frame.f_lineno))
+        ValueError.__init__(error, *arguments)
+
+    monkeypatch.setattr(CostspecError, "__init__", record)
+    for number, case in enumerate(CASES):
+        monkeypatch.chdir(shutil.copytree(tmp_path, tmp_path.with_name(f"{tmp_path.name}-{number}")))
+        stumble(case)
+    monkeypatch.chdir(tmp_path)
+    for _, wrong, _ in IN_PYTHON:
+        with pytest.raises(costspec.InputError):
+            wrong()
+    missed = []
+    for module in (module for layer in ("sources", "data") for module in (ROOT / "src/costspec" / layer).rglob("*.py")):
+        for node in ast.walk(ast.parse(module.read_text("utf-8"))):
+            is_for_users = (
+                isinstance(node, ast.Raise)
+                and isinstance(node.exc, ast.Call)
+                and ast.unparse(node.exc.func) not in ("ValueError", "QueryError")
+            )
+            if is_for_users and all(
+                (module.parts[-2:], line) not in reached for line in range(node.lineno, node.end_lineno + 1)
+            ):
+                missed.append(f"{module.name}:{node.lineno}")
+    assert not missed
