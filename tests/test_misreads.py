@@ -90,6 +90,12 @@ MATRICES = {
     "displayed-across.csv": matrix("Actual", under="Predicted", transposed=True),
     "tagged.csv": matrix("", "true_{}", "pred_{}"),
     "tagged-across.csv": matrix("", "{} (predicted)", "{} (actual)", transposed=True),
+    "support.csv": "".join(
+        f"{line},{total}\n"
+        for line, total in zip(matrix("truth").splitlines(), ["support", 3, 2, 1, 2, 0], strict=True)
+    ),
+    "exponents.csv": matrix("truth").replace(",1", ",1.000e+00"),
+    "respelt.csv": matrix("truth", "{}", "{}."),
     "beside.csv": "".join(
         f"{word},{line}\n" for word, line in zip(["", "Actual", *[""] * 4], matrix().splitlines(), strict=True)
     ),
@@ -105,6 +111,7 @@ def test_a_file_gives_the_right_figure_at_the_first_try(name):
 
 @pytest.mark.parametrize("name", MATRICES)
 def test_a_matrix_that_says_which_way_it_lies(name):
+    write("cost.yaml", LENIENT)
     assert figure(write(name, MATRICES[name])) == AS_THEY_ARE
     assert figure(name, "--rows", "prediction" if "across" in name else "truth") == AS_THEY_ARE
 

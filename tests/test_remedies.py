@@ -378,6 +378,7 @@ COLUMNS_AND_OPTIONS = [
     ),
     bad("q.csv", CLEAN.replace("m3", ""), "1 row has no id", after=" --repeats"),
     bad("m.csv", matrix("truth").replace("fee,1,1,0,0,0", "fee,1,1"), "cut off", matrix("truth")),
+    bad("m.csv", "lost,fee,truth\n3,1,lost\n0,2,fee\n", "must start with the column", matrix("truth")),
     Case("score m.csv", {"m.csv": matrix()}, "which way it lies", add="--rows truth"),
     Case("score m.csv --rows prediction", {"m.csv": matrix("truth")}, "leave out --rows", drop="--rows prediction"),
 ]

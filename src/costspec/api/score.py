@@ -1,7 +1,7 @@
 """`score` and `score_table`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -47,8 +47,6 @@ def score(
     columns = {"truth": truth, "prediction": prediction}
     optional = {"confidence": confidence, "count": count, "id": id, "segment": by}
     columns |= {role: cells for role, cells in optional.items() if cells is not None}
-    # `compare` reads the rows again, and an iterator gives them only once.
-    columns |= {role: list(cells) for role, cells in columns.items() if isinstance(cells, Iterator)}
     table = known_table("the data", columns)
     table.lacks = {
         "confidence": "a threshold needs confidences; pass confidence=",

@@ -1,6 +1,6 @@
 """Lists, arrays and series to columns of names."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -96,15 +96,21 @@ _ENCODERS = {"pandas": _encode_pandas, "polars": _encode_polars, "pyarrow": _enc
 
 
 def first_cells(values: Any, number: int) -> list[str | None]:
-    """At most so many cells of any container, as names. A list or a mapping among them becomes its text."""
+    """At most so many cells of any container, as names. Lists and mappings among them all look alike."""
     if isinstance(values, Coded):
         return values.take(slice(number)).tolist()
-    if isinstance(values, Iterator) or not isinstance(values, Iterable):
+    if not isinstance(values, Iterable):
         return []
     cells: Any = islice(values, number)
     if library_of(values) == "pyarrow":
         cells = (cell.as_py() for cell in cells)
-    return [str(cell) if getattr(cell, "ndim", 0) else as_name(cell) for cell in cells]
+    return ["[]" if _is_nested(cell) else as_name(cell) for cell in cells]
+
+
+def _is_nested(cell: object) -> bool:
+    if isinstance(cell, str | bytes) or getattr(cell, "ndim", None) == 0:
+        return False
+    return isinstance(cell, Iterable)
 
 
 def take(values: Any, rows: Ints) -> Any:

@@ -61,6 +61,11 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
     row = int(np.argmin(sound))
     if np.isnan(totals[row]):
         raise InputError(f"{locate(row)}: a class has no score; fill in every one")
+    if kind == "probabilities" and scores.min() >= 0 and (scores % 1 == 0).all() and len(scores) <= len(classes) + 1:
+        raise InputError(
+            f"{locate(row)}: these are counts, and no probabilities; to be read as a confusion matrix, the table "
+            "must start with the column that names its rows"
+        )
     raise InputError(
         f"{locate(row)}: these are not {kind}: they sum to {totals[row]:.4g}, or one is negative. Give a column for "
         f"every class, and declare other scores with {keyword('scores', 'logits')} or "

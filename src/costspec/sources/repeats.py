@@ -30,7 +30,8 @@ def _read(parts: Sequence[Roles], origin: str, columns: Sequence[dict[str, str]]
 def _possible_systems(parts: Sequence[Roles]) -> list[str]:
     """The columns that play no role, and have few values."""
     first = parts[0]
-    in_all = [column for column in first.unused() if all(column in roles.table.columns for roles in parts)]
+    unused = [*first.unused(), *first.candidates("segment")]
+    in_all = [column for column in unused if all(column in roles.table.columns for roles in parts)]
     return [
         column for column in in_all if len(set(first.head(column))) <= _MOST_SYSTEMS and not first.holds_names(column)
     ]
@@ -99,7 +100,7 @@ def refuse_without_ids(parts: Sequence[Roles], rows: Rows) -> None:
             _refuse_tries(parts, rows.origin, column, times)
     if first.table.has_order and not first.candidates("text") and first.candidates("truth"):
         for column in _possible_systems(parts):
-            if _has_the_same_truths_throughout(parts, rows.origin, column):
+            if column in first.unused() and _has_the_same_truths_throughout(parts, rows.origin, column):
                 raise systems_error(rows.origin, column, "each of its values has the same truths, in the same order")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 
 from costspec.costs.naming import class_number
 from costspec.errors import InputError
@@ -97,8 +98,10 @@ class Roles:
         """A column's first cells. Those of all that may be asked for are read at once, so that their rows agree."""
         if not self._heads:
             columns = list(dict.fromkeys([*self.chosen.values(), *self._free]))
-            for name, cells in zip(columns, self.table.head(columns), strict=True):
-                self._heads[name] = [(cell or "").strip() or None for cell in cells]
+            # In a dict, what is no column may have any length.
+            rows = list(zip_longest(*self.table.head(columns)))
+            for position, name in enumerate(columns):
+                self._heads[name] = [(row[position] or "").strip() or None for row in rows]
         return self._heads[column]
 
     def filled(self, column: str) -> list[str]:
@@ -114,12 +117,7 @@ class Roles:
 
     def unused(self) -> list[str]:
         """The columns that play no role, and could not."""
-        roles = [*USUAL_HEADERS, *self.chosen]
-        if len(self._free) <= len(USUAL_HEADERS) and len(self.named(set().union(*USUAL_HEADERS.values()))) == len(
-            self._free
-        ):
-            return []
-        in_use = {column for role in roles for column in self.candidates(role)}
+        in_use = {column for role in (*USUAL_HEADERS, *self.chosen) for column in self.candidates(role)}
         return [column for column in dict.fromkeys(self._free) if column and column not in in_use]
 
     def named(self, names: Collection[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """What every table of predictions can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -161,7 +161,8 @@ class MemoryTable(Table):
     def __init__(self, name: str, data: Mapping[str, Any], locate: Locate | None = None) -> None:
         self.name = name
         self.columns = list(data)
-        self._data = data
+        # A column may be read several times, and an iterator gives its cells only once.
+        self._data = {column: list(cells) if isinstance(cells, Iterator) else cells for column, cells in data.items()}
         self._locate = locate or numbered(name)
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:

@@ -10,7 +10,7 @@ from costspec.data.coded import Coded
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
-from costspec.sources.headers import likeness_to_header, role_named
+from costspec.sources.headers import header_key, likeness_to_header, role_named
 from costspec.sources.numbers import counts
 from costspec.sources.tables.base import Hints, Table, known_table
 from costspec.sources.tables.grid import Grid, Header, HeaderFit, NumberedRow
@@ -18,9 +18,10 @@ from costspec.sources.tables.grid import Grid, Header, HeaderFit, NumberedRow
 _TOTALS = {"all", "total", "totals", "sum", "grand total"}
 _AXES = ("truth", "prediction")
 # A number in any style, a dash, or nothing.
-_COUNT_CELL = re.compile(r"[0-9][0-9.,%\s]*|-|")
+_COUNT_CELL = re.compile(r"[0-9][0-9.,%\s]*([eE]\+?[0-9]+)?|-|")
 
 
+_FEWEST_COUNTS = 0.75
 # A word for an axis before or after a name, as in `true_refund` and `refund (predicted)`.
 _TAGGED = (
     re.compile(r"(?P<word>[^\W_]+)[\s_:.-]+(?P<name>.+)"),
@@ -44,16 +45,18 @@ class _Edges(NamedTuple):
 
 
 def resembles(grid: Grid, hints: Hints) -> bool:
-    """Whether the first rows hold only numbers, and some name stands on both edges."""
+    """Whether the first rows hold numbers, and some name stands on both edges."""
     if hints.columns.keys() & _AXES or not grid.top:
         return False
     corner, has_axis_row, _ = _edges(grid, hints)
     top = grid.top[1:] if has_axis_row else grid.top
-    if not all(_are_counts(cells[corner + 1 :]) for cells in top):
+    # A few faulty cells are reported later, each with its place.
+    are_counts = [_COUNT_CELL.fullmatch(cell.strip()) is not None for cells in top for cell in cells[corner + 1 :]]
+    if sum(are_counts) < _FEWEST_COUNTS * len(are_counts):
         return False
     row_names = [cells[corner].strip() for cells in top if len(cells) > corner]
     rows, columns, _ = _untagged(row_names, list(filter(None, grid.columns[corner + 1 :])))
-    column_names = set(map(fold, columns))
+    column_names = set(map(fold, _spelt_as(rows, columns, hints)))
     return not (column_names.isdisjoint(map(fold, rows)) or _has_repeats(rows) or _are_headers(column_names))
 
 
@@ -71,7 +74,7 @@ def read(grid: Grid, hints: Hints) -> Table | None:
     if matrix is None:
         return None
     row_names, column_names, tagged_role = _untagged(matrix.row_names, matrix.column_names)
-    matrix = _without_totals(_Matrix(matrix.counts, row_names, column_names))
+    matrix = _without_totals(_Matrix(matrix.counts, row_names, _spelt_as(row_names, column_names, hints)), hints)
     row_role = _role_of_rows(grid.name, tagged_role or edges.row_role, hints)
     row_codes, column_codes = np.indices(matrix.counts.shape)
     by_role = {
@@ -152,10 +155,6 @@ def _are_headers(names: set[str]) -> bool:
     return any(map(_axis, names)) or likeness_to_header(names) == len(names)
 
 
-def _are_counts(cells: list[str]) -> bool:
-    return all(_COUNT_CELL.fullmatch(cell.strip()) for cell in cells)
-
-
 def _place(grid: Grid, row: NumberedRow) -> str:
     number, _ = row
     return f"{grid.name}, row {number}"
@@ -179,16 +178,31 @@ def _matrix_in(grid: Grid, body: list[NumberedRow], corner: int, hints: Hints) -
     return _Matrix(cell_counts.reshape(len(row_names), width), row_names, column_names)
 
 
-def _without_totals(matrix: _Matrix) -> _Matrix:
-    """Drops a last column or row that is named as a total and is the sum of the others."""
+def _spelt_as(row_names: list[str], column_names: list[str], hints: Hints) -> list[str]:
+    """R and SQL change the punctuation of a name that heads a column, and R puts an X before a number."""
+    by_key = {header_key(name): name for name in row_names}
+    by_key |= {f"x{name}": name for name in row_names if name.isdecimal()}
+    if len(set(by_key.values())) < len(row_names):
+        return column_names
+    is_name = hints.is_name or row_names.__contains__
+    return [name if is_name(name) else by_key.get(header_key(name), name) for name in column_names]
+
+
+def _without_totals(matrix: _Matrix, hints: Hints) -> _Matrix:
+    """Drops a first or last column, and such a row, that is the sum of the others and is not named after a class."""
     cells, row_names, column_names = matrix
-    if fold(column_names[-1]) in _TOTALS and (cells[:, :-1].sum(axis=1) == cells[:, -1]).all():
-        cells = cells[:, :-1]
-        column_names = column_names[:-1]
-    if fold(row_names[-1]) in _TOTALS and (cells[:-1].sum(axis=0) == cells[-1]).all():
-        cells = cells[:-1]
-        row_names = row_names[:-1]
-    return _Matrix(cells, row_names, column_names)
+    cells, column_names = _without_total(cells, column_names, row_names, hints)
+    transposed, row_names = _without_total(cells.T, row_names, column_names, hints)
+    return _Matrix(transposed.T, row_names, column_names)
+
+
+def _without_total(cells: Ints, names: list[str], other_edge: list[str], hints: Hints) -> tuple[Ints, list[str]]:
+    is_class = hints.is_name or other_edge.__contains__
+    for position in (len(names) - 1, 0):
+        is_no_class = fold(names[position]) in _TOTALS or (len(names) > 2 and not is_class(names[position]))
+        if is_no_class and (2 * cells[:, position] == cells.sum(axis=1)).all():
+            return np.delete(cells, position, axis=1), names[:position] + names[position + 1 :]
+    return cells, names
 
 
 def _role_of_rows(name: str, written: str | None, hints: Hints) -> str:

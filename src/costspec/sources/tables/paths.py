@@ -115,7 +115,7 @@ def _refuse_copies(paths: Sequence[str]) -> None:
         original = by_stem.setdefault((folder, _ENDING.sub("", name)), path)
         size = os.path.getsize(path)
         # Spark's parts may be alike: some are empty, and each may have a header.
-        if original == path and size >= _TELLING_BYTES and not name.startswith("part-"):
+        if original == path and size >= _TELLING_BYTES and not name.startswith("part-") and "=" not in folder:
             original = next((other for other in by_size[size] if filecmp.cmp(other, path, shallow=False)), path)
             by_size[size].append(path)
         if original != path:

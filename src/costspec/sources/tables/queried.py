@@ -210,6 +210,8 @@ class Queried(Table):
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
         """Counted as the file streams by."""
+        if "unit" in chosen:  # about as many groups as rows, and a fetch has the names as codes
+            return super().summarise(chosen, thresholds)
         rows, _ = self._counted(Query(self, chosen, thresholds), {}, 1)
         return rows
 
