@@ -1,6 +1,7 @@
 """Files that can mean only one thing are read without a question, and give the right figure."""
 
 import json
+import shlex
 import sys
 import tracemalloc
 from unittest.mock import patch
@@ -50,7 +51,16 @@ def ranking(prediction, confidence, name, score):
 WITH_CONFIDENCES = {
     "stray.tsv": table(*COLUMNS, separator="\t", text=STRAY),
     "stray-first.tsv": table(separator="\t", text=STRAY, truth="truth", prediction="prediction", conf="confidence"),
-    "stray.csv": table(*COLUMNS, text=[*STRAY[:3], *"abcde"]),
+    "prompts.csv": table(
+        prompt=['"Pick one of lost, fee, atm, oos\nMessage: hi"'] * 8,
+        truth="truth",
+        pred="prediction",
+        conf="confidence",
+    ),
+    "partners.csv": table("confidence", category=["fee"] * 8, expected_tool="truth", predicted_tool="prediction"),
+    "binary.parquet": pd.DataFrame(
+        COLUMNS | {"prediction": [name.encode() for name in PREDICTION], "tags": [[1]] * 8}
+    ).to_parquet(),
     "colours.csv": table(*COLUMNS, log=["\x1b[31m\x1b[0m"] * 8),
     "colours-and-accents.csv": table(*COLUMNS, log=["\x1b[31mé\x1b[0m"] * 8),
     "spark.csv": table(*COLUMNS, text=['"a 55\\" TV, \\"new\\""', '"C:\\\\"'] * 4),
@@ -94,6 +104,15 @@ MATRICES = {
         f"{line},{total}\n"
         for line, total in zip(matrix("truth").splitlines(), ["support", 3, 2, 1, 2, 0], strict=True)
     ),
+    "indexed.csv": "".join(
+        f"{number},{line}\n" for number, line in zip(["", *range(5)], matrix("actual").splitlines(), strict=True)
+    ),
+    "margins.csv": "".join(
+        f"{line},{cells}\n"
+        for line, cells in zip(
+            matrix("truth").splitlines(), ["Gesamt,recall", "3,0.33", "2,0.5", "1,1", "2,0", "0,"], strict=True
+        )
+    ),
     "exponents.csv": matrix("truth").replace(",1", ",1.000e+00"),
     "respelt.csv": matrix("truth", "{}", "{}."),
     "beside.csv": "".join(
@@ -119,9 +138,22 @@ def test_a_matrix_that_says_which_way_it_lies(name):
 def test_a_matrix_in_json_and_one_with_pandas_own_words():
     write("m.json", {"accuracy": 0.4, "labels": NAMES, "confusion_matrix": COUNTS})
     write("m.csv", matrix("col_0", under="row_0"))
-    for name in ("m.json", "m.csv"):
+    write("n.json", {truth: dict(zip(NAMES, row, strict=True)) for truth, row in zip(NAMES, COUNTS, strict=True)})
+    write("t.csv", matrix("", "Gerçek_{}", "Tahmin_{}"))
+    for name in ("m.json", "m.csv", "n.json", "t.csv"):
         assert "which way it lies" in refusal("score", "cost.yaml", name)
         assert figure(name, "--rows", "truth") == AS_THEY_ARE
+    write("e.json", {"labels": NAMES, "confusion_matrix": COUNTS, "examples": RECORDS[:2]})
+    assert "--sheet confusion_matrix" in refusal("score", "cost.yaml", "e.json")
+
+
+@pytest.mark.parametrize("name", ["m.csv", "m.txt", "m.npy", "m.json"])
+def test_a_matrix_without_names_keeps_its_first_row_and_column(name):
+    np.savetxt("m.csv", COUNTS, "%d", ",")
+    np.savetxt("m.txt", COUNTS)
+    np.save("m.npy", COUNTS)
+    write("m.json", COUNTS)
+    assert figure(name, "--rows", "truth", "--classes", write("c.json", NAMES)) == AS_THEY_ARE
 
 
 def test_spaces_before_a_quote_at_any_size():
@@ -427,3 +459,128 @@ def test_a_stale_rasa_domain_points_to_init():
     write("results/intent_successes.json", json.dumps([row]))
     write("results/intent_errors.json", [])
     assert "costspec init domain.yml results" in refusal("score", "cost.yaml", "results")
+
+
+def test_no_list_or_sheet_with_truths_is_passed_over():
+    write("q.json", {"results": RECORDS, "errors": [{"truth": "fee", "error": "timeout"}]})
+    write("q.xlsx", workbook(CLEAN, CLEAN.partition("\n")[2]))
+    for name in ("q.json", "q.xlsx"):
+        assert "could each hold the data" in refusal("score", "cost.yaml", name)
+
+
+def test_a_key_that_comes_twice_far_down():
+    write(
+        "q.jsonl",
+        lines([{"truth": "fee", "prediction": "fee"}] * 1200) + '{"truth":"fee","prediction":"atm","prediction":"fee"}',
+    )
+    assert "line 1,201" in refusal("score", "cost.yaml", "q.jsonl")
+
+
+def test_the_truths_names_never_stand_for_the_predictions():
+    write("q.csv", "label,label_text,prediction\n" + "0,lost,1\n1,fee,2\n2,atm,0\n")
+    assert "--classes" in refusal("score", "cost.yaml", "q.csv")
+    # The model numbers its classes otherwise than the data set does.
+    assert figure("q.csv", "--classes", write("c.json", ["atm", "lost", "fee"])) == ((3, 0, 0), 0)
+    write("q.csv", "label,prediction,baseline\n0,lost,lost\n1,lost,fee\n")
+    assert "--classes" in refusal("score", "cost.yaml", "q.csv")
+    write("q.csv", "truth,pred,pred_name\n" + "lost,0,lost\nfee,1,fee\n" * 600 + "fee,0,fee\n")
+    assert "--classes" in refusal("score", "cost.yaml", "q.csv")
+
+
+def test_each_system_of_a_wide_file_has_its_own_handoffs_and_confidence():
+    marks = {"old_escalated": [1] * 4 + [0] * 4, "new_escalated": [0] * 7 + [1]}
+    write("w.csv", table("truth", old="prediction", new="prediction", old_conf=[1] * 8, new_conf="confidence", **marks))
+    systems = ("w.csv#old@0.7", "w.csv#new@0.7", "--confidence", "old_conf", "--handed", "old_escalated")
+    assert "--handed new_escalated" in refusal("compare", "cost.yaml", *systems)
+    found = scored(*systems, "--handed", "new_escalated", command="compare")
+    assert list(map(figures, found["systems"])) == [((1, 2, 5), 1.2), AT_07]
+
+
+@pytest.mark.parametrize(
+    ("columns", "arguments"),
+    [
+        ({"route": ["bot", "handoff", "escalated"]}, ["route=escalated", "route=handoff"]),
+        ({"escalated": [0, 1, 0], "fallback": ["no", "no", "yes"]}, ["escalated", "fallback"]),
+        ({"by": ["bot", "human", "human"]}, ["by=human"]),
+        ({"answered": [1, 0, 0]}, ["answered=false"]),
+        ({"escalated_at": ["", "10:02", "10:07"]}, ["escalated_at=*"]),
+    ],
+)
+@pytest.mark.parametrize("leading", [1, 1200])
+def test_every_handoff_is_asked_about_however_far_down(columns, arguments, leading):
+    rows = [0] * leading + [1, 2]
+    write("q.csv", table(order=rows, truth=["fee"] * 3, prediction=["fee", "atm", "atm"], **columns))
+    options = [word for argument in arguments for word in ("--handed", argument)]
+    assert shlex.join(options) in refusal("score", "cost.yaml", "q.csv")
+    if len(arguments) > 1:
+        assert arguments[1] in refusal("score", "cost.yaml", "q.csv", *options[:2])
+    assert figure("q.csv", *options) == ((leading, 0, 2), 0)
+
+
+def test_turns_in_another_order_meet_their_own_truths():
+    turns = {"chat_id": [1, 1, 1, 2, 2, 2, 3, 3], "turn": [1, 2, 3, 1, 2, 3, 1, 2]}
+    write("q.csv", table("prediction", order=[2, 1, 0, 5, 4, 3, 7, 6], **turns))
+    write("t.csv", table("truth", **turns))
+    assert figure("q.csv", "--truths", "t.csv", "--id", "chat_id", "--repeats") == AS_THEY_ARE
+    assert "in another order" in refusal("score", "cost.yaml", "q.csv", "--truths", "t.csv")
+
+
+def test_a_pandas_index_is_a_column():
+    frame = pd.DataFrame(COLUMNS)
+    answers = frame.set_index("id")[["prediction"]][::-1]
+    assert costspec.score_table(costs_of(), answers, truths=frame.set_index("id")[["truth"]]).right == 3
+    with pytest.raises(costspec.InputError, match="repeated"):
+        costspec.score_table(costs_of(), pd.concat([frame, frame]).set_index("id"))
+    for save in (lambda part, name: part, lambda part, name: write(f"{name}.parquet", part.to_parquet(index=True))):
+        with pytest.raises(costspec.InputError, match='id="Unnamed: 0"'):
+            costspec.score_table(
+                costs_of(),
+                save(frame[["prediction"]][::-1], "q"),
+                truths=save(frame[["truth"]].iloc[[1, 0, *range(2, 8)]], "t"),
+            )
+    write("t.csv", frame[["truth"]].to_csv())
+    assert figure(write("q.csv", frame[["prediction"]].to_csv()), "--truths", "t.csv") == AS_THEY_ARE
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "truth,prediction,count(id)\nfee,fee,990\nfee,atm,10\n",
+        "truth,prediction,id\nfee,fee,990\nfee,atm,10\n",
+        "truth,prediction,n,id\nfee,fee,990,m7\nfee,atm,10,m2\n",
+        "text,truth,prediction,n\nhi,fee,fee,990\nyo,fee,atm,10\n",
+        "truth,prediction,tickets\nfee,fee,490\nfee,atm,4\nfee,fee,500\nfee,atm,6\n",
+    ],
+)
+def test_grouped_tables_as_engines_write_them(content):
+    (column,) = shlex.split(
+        refusal("score", "cost.yaml", write("q.csv", content)).partition("--count")[2].partition(";")[0]
+    )
+    assert figure("q.csv", "--count", column) == ((990, 10, 0), 10)
+
+
+def test_a_join_by_order_heeds_signs_shared_truths_and_ids_under_any_name():
+    signs = list("👍👎?!#$%&")
+    write("q.csv", table("prediction", text=signs))
+    assert figure("q.csv", "--truths", write("t.csv", table("truth", text=signs, order=BACKWARDS))) == AS_THEY_ARE
+    write("q.csv", table("id", "prediction"))
+    assert figure("q.csv", "--truths", write("t.csv", table("truth", ticket="id", order=BACKWARDS))) == AS_THEY_ARE
+    write("q.csv", table("truth", "prediction"))
+    write("t.csv", table("text", "truth", order=BACKWARDS))
+    assert "in another order" in refusal("score", "cost.yaml", "q.csv", "--truths", "t.csv")
+    assert "in another order" in refusal("mistakes", "cost.yaml", "q.csv", "--texts", "t.csv")
+
+
+def test_mixed_scales_and_tries_with_one_missing():
+    write("q.csv", table("truth", "prediction", confidence=[0.9, 0.8, 50, 70, 25, 95, 0.6, 10.5]))
+    for command in (["score", "q.csv@50"], ["score", "q.csv@best"], ["tune", "--validation", "q.csv"]):
+        assert "one scale" in refusal(command[0], "cost.yaml", *command[1:])
+    write("q.csv", table("text", "truth", "prediction", order=([*range(8)] * 5)[1:]))
+    assert "--repeats" in refusal("score", "cost.yaml", "q.csv")
+
+
+@pytest.mark.parametrize(
+    "content", ["label\nfee\natm\n", "0 fee\n1 atm\n", "fee\t1\natm\t2\n", "x,fee,atm\nfee,1,2\natm,3,4\n"]
+)
+def test_init_from_text_that_holds_more_than_names(content):
+    assert started(write("l.txt", content))[0] == ["atm", "fee"]

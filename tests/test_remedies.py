@@ -162,6 +162,22 @@ FILES = [
         then="score q.json",
         limit=lambda: patch.object(files.File.data, "__defaults__", (9,)),
     ),
+    bad(
+        "q.csv",
+        table("truth", "prediction", text=['"a', 'b"'] * 4),
+        "write a quote inside them twice",
+        table("truth", "prediction", text=[f'"""{text}"' for text in TEXTS]),
+    ),
+    *(
+        bad(
+            name,
+            form([*RECORDS[:7], RECORDS[7] | {"prediction": {"intent": "oos"}}]),
+            "write all in one form",
+            form(RECORDS),
+        )
+        for name, form in (("q.json", list), ("q.jsonl", lines))
+    ),
+    bad("q.jsonl", lines([{"truth": TRUTH, "prediction": PREDICTION}] * 2), "has one of its own\n", JSONL),
     bad("q.jsonl", JSONL[:-9], "line 8: not valid JSON", JSONL),
     bad("q.jsonl", JSONL + "[1]\n", "give one object per message", JSONL),
     bad("q.jsonl", JSONL.replace('"id"', '"truth": "fee", "id"'), "keep one", JSONL),
@@ -318,7 +334,7 @@ COLUMNS_AND_OPTIONS = [
         "score q.csv", {"q.csv": table("truth", "prediction", retries=[3, 2] * 4)}, "may count", add="--ignore retries"
     ),
     Case("score q.csv", {"q.csv": table(*COLUMNS, weight=CONFIDENCE)}, "may weigh", add="--ignore weight"),
-    Case("score q.csv", {"q.csv": counted("id")}, "repeated", add="--count id", times=2),
+    Case("score q.csv", {"q.csv": counted("id")}, "may count", add="--count id", times=2),
     Case(
         "score q.csv",
         {"q.csv": table("truth", prediction=WOULD_ANSWER, escalated=LAST)},
@@ -379,6 +395,27 @@ COLUMNS_AND_OPTIONS = [
     bad("q.csv", CLEAN.replace("m3", ""), "1 row has no id", after=" --repeats"),
     bad("m.csv", matrix("truth").replace("fee,1,1,0,0,0", "fee,1,1"), "cut off", matrix("truth")),
     bad("m.csv", "lost,fee,truth\n3,1,lost\n0,2,fee\n", "must start with the column", matrix("truth")),
+    Case(
+        "score m.csv",
+        {
+            "m.csv": "".join(
+                f"{line},{9 if number else 'n'}\n" for number, line in enumerate(matrix("truth").splitlines())
+            )
+        },
+        "nor the sum",
+        add="--ignore n",
+    ),
+    Case("score q.csv --repeats", {"q.csv": table(*COLUMNS, chat_id=[1, 2] * 4)}, "some share", add="--id chat_id"),
+    Case("audit --test q.csv", {"q.csv": table(*COLUMNS, order=TRIES)}, "repeated", add="--repeats"),
+    Case(
+        "score q.csv",
+        {
+            "q.csv": table("truth", prediction=[f"__label__{name}" for name in PREDICTION], order=TRIES),
+            "cost.yaml": SPEC + "unknown_prediction: wrong",
+        },
+        "Not one prediction",
+        mend={"q.csv": CLEAN},
+    ),
     Case("score m.csv", {"m.csv": matrix()}, "which way it lies", add="--rows truth"),
     Case("score m.csv --rows prediction", {"m.csv": matrix("truth")}, "leave out --rows", drop="--rows prediction"),
 ]
@@ -426,7 +463,7 @@ CELLS = [
     ),
     Case("score p.csv@70", {}, "0 to 1", use=("70", "0.7")),
     bad("q.csv", CLEAN.replace("0.95", "95").replace("0.8", "80"), "put all on one scale", after="@0.7"),
-    Case("score q.csv", {"q.csv": probabilities(9 * ONE_HOT)}, "are not probabilities", add="--scores logits"),
+    Case("score q.csv", {"q.csv": probabilities(9.5 * ONE_HOT)}, "are not probabilities", add="--scores logits"),
     Case(
         "score q.csv --scores logits",
         {"q.csv": probabilities()},
@@ -547,6 +584,7 @@ LABELS = [
         "choose one",
         use=("l.json", "l.json#a/y"),
     ),
+    labels("l.txt", ",".join(INTENTS), "one name on each line", mend={"l.txt": "\n".join(INTENTS)}),
     labels("l.yaml", "[lost", "not valid YAML"),
     labels("l.yaml", "[" * 300, "nested more than"),
     labels("l.csv", table("truth", "prediction", gold=["x"] * 8), "could each", use=("l.csv", "l.csv#truth")),

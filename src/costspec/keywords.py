@@ -4,11 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Spelling = Callable[[str, str | bool | None], str]
+Value = str | bool | list[str] | None
+"""A list stands for an argument that is given once for each item."""
+
+Spelling = Callable[[str, Value], str]
 """From an argument's Python name, and perhaps a value, to what the user types."""
 
 
-def _in_python(name: str, value: str | bool | None) -> str:
+def _in_python(name: str, value: Value) -> str:
+    if isinstance(value, list) and len(value) == 1:
+        return _in_python(name, value[0])
     if value is None:
         return f"{name}="
     if name == "system":  # FILE#COLUMN
@@ -21,7 +26,7 @@ def _in_python(name: str, value: str | bool | None) -> str:
 _spelling: ContextVar[Spelling] = ContextVar("spelling", default=_in_python)
 
 
-def keyword(name: str, value: str | bool | None = None) -> str:
+def keyword(name: str, value: Value = None) -> str:
     """The argument as this user gives it. In Python: `classes=`, `count="n"` or `force=True`."""
     return _spelling.get()(name, value)
 

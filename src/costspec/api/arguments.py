@@ -40,8 +40,10 @@ def named_columns(**by_role: str | None) -> dict[str, str]:
     return {role: str(column) for role, column in by_role.items() if column not in (None, "")}
 
 
-def column_names(names: str | Iterable[object]) -> tuple[str, ...]:
+def column_names(names: str | Iterable[object] | None) -> tuple[str, ...]:
     """One name, or several."""
+    if names is None:
+        return ()
     return (names,) if isinstance(names, str) else tuple(map(str, names))
 
 

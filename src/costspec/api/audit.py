@@ -67,19 +67,24 @@ def audit(
     features: str = "both",
     scenarios: Scenarios = None,
     truth: str | None = None,
+    id: str | None = None,
     text: str | None = None,
     count: str | None = None,
     classes: Classes = None,
     sheet: str | None = None,
     ignore: str | Iterable[str] = (),
+    repeats: bool = False,
 ) -> Audit:
     """Check labelled data against the spec's `checks`, and list the `top` pairs of intents that read alike.
 
-    Each split is a file, a data frame or a dict of columns. `truth`, `text` and `count` name its columns, and
-    those in `ignore` play no part.    `features` is what similarity looks at: `word`, `char` or `both`.
+    Each split is a file, a data frame or a dict of columns. `truth` to `count` name its columns, and those in `ignore`
+    play no part. With `repeats`, rows with one id, truth and text count once.
+    `features` is what similarity looks at: `word`, `char` or `both`.
     """
-    hints = Hints(columns=named_columns(truth=truth, text=text, count=count), ignored=column_names(ignore), sheet=sheet)
-    reading = Reading(hints=hints, classes=class_names(costs, classes))
+    hints = Hints(
+        columns=named_columns(truth=truth, id=id, text=text, count=count), ignored=column_names(ignore), sheet=sheet
+    )
+    reading = Reading(hints=hints, classes=class_names(costs, classes), repeats=repeats)
     if features not in FEATURES:
         raise InputError(f"features must be {listing(FEATURES, last='or')}")
     top = whole_number(top, "top", lowest=0)
@@ -89,7 +94,7 @@ def audit(
 
 def read_splits(costs: Costs, tables: Mapping[str, Any], reading: Reading) -> dict[str, Split]:
     """Those of the tables that are not None."""
-    roles = ["truth", "text", "count"]
+    roles = ["truth", "id", "text", "count"]
     labelled = {}
     for name, table in tables.items():
         if table is not None:
@@ -98,6 +103,4 @@ def read_splits(costs: Costs, tables: Mapping[str, Any], reading: Reading) -> di
     if not labelled:
         raise InputError(f"give at least one of {listing(map(keyword, tables))}")
     require_hints_used([table for each in labelled.values() for table in each.tables], reading.hints)
-    for each in labelled.values():
-        each.require_counts(by_shape=True)
-    return {name: Split.of(costs, each.rows(["truth"], ["text", "count"])) for name, each in labelled.items()}
+    return {name: Split.of(costs, each.messages(repeats=reading.repeats)) for name, each in labelled.items()}

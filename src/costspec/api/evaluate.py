@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from costspec.api.entries import Entry
+from costspec.api.entries import AtBest, Entry
 from costspec.costs.axes import Decisions
 from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages, RowError
@@ -35,8 +35,10 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
         if entry.adapter is None:
             systems.append(_count(costs, entry, entry.predictions.summary(cuts[entry.predictions])))
             continue
-        rows = entry.predictions.rows(entry.every_row)
-        messages, decide, note = entry.adapter.apply(resolve(costs, rows))
+        messages = resolve(costs, entry.predictions.rows(entry.every_row))
+        if isinstance(entry.adapter, AtBest):  # a policy knows its own scale
+            check_scale(None, messages)
+        messages, decide, note = entry.adapter.apply(messages)
         description = _describe(entry, messages, messages.predicted.decisions, note)
         systems.append(AdaptiveSystem.of(description, messages, decide))
     return systems
@@ -93,7 +95,7 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
             notes.append("the threshold hands off everything; check the confidences' scale")
         elif np.array_equal(decisions.codes, own.codes):
             notes.append("the threshold hands off nothing; check the confidences' scale")
-    if not messages.cells.right.any() and own.is_intent.any():
+    if not messages.cells.right.any() and (own.is_intent.any() or messages.predicted.unknown):
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     notes += class_order_notes(messages)
     return Description(

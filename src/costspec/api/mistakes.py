@@ -110,7 +110,13 @@ def _rows(entry: Entry, texts: Labelled | None, named_id: str | None) -> Rows:
     shared = InBoth((), ())
     if texts is not None:
         has_ids = named_id is not None and predictions.has("id")
-        shared = in_both(predictions.parts[0].roles, texts.parts[0], named_id=named_id if has_ids else None)
+        shared = in_both(
+            predictions.parts[0].roles,
+            texts.parts[0],
+            named_id=named_id if has_ids else None,
+            in_units=predictions.reading.repeats,
+            with_truths=True,
+        )
         # The texts that are shown may be fuller than the predictions' own.
         request = request._replace(optional=("id",), shared=tuple(pair for pair in shared.a if pair[0] != "text"))
     try:

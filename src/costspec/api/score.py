@@ -69,7 +69,7 @@ def score_table(
     text: str | None = None,
     count: str | None = None,
     by: str | None = None,
-    handed: str | None = None,
+    handed: str | Iterable[str] = (),
     systems: str | None = None,
     ignore: str | Iterable[str] = (),
     repeats: bool = False,
@@ -98,7 +98,12 @@ def score_table(
     columns |= named_columns(systems=systems)
     hints = Hints(columns=columns, ignored=column_names(ignore), sheet=sheet, matrix_rows=rows)
     reading = Reading(
-        hints=hints, classes=class_names(costs, classes), truths=truths, subset=subset, repeats=repeats, handed=handed
+        hints=hints,
+        classes=class_names(costs, classes),
+        truths=truths,
+        subset=subset,
+        repeats=repeats,
+        handed=column_names(handed),
     )
     # `mistakes` may find the texts in another table.
     may_be_unused = ["text"] if truths is None else []

@@ -50,7 +50,9 @@ def tune(
         rows = _with_units(rows)
     elif id is not None:
         _require_distinct_ids(rows)
-    tuning = Tuning(resolve(costs, rows), scores)
+    messages = resolve(costs, rows)
+    check_scale(None, messages)
+    tuning = Tuning(messages, scores)
     return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
 
 
@@ -83,8 +85,7 @@ def tune_tables(
         tested = resolve(costs, test.rows(request))
         overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
     notes = [*validation.notes, *class_order_notes(messages)]
-    if asked is not None and asked.threshold is not None:
-        notes += check_scale(asked.threshold, messages)
+    notes += check_scale(None if asked is None else asked.threshold, messages)
     tuning = Tuning(messages, validation.reading.scores)
     appraisal = Appraisal(
         tuning=tuning,

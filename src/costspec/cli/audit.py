@@ -16,7 +16,9 @@ from costspec.cli.options import DataOptions, DisplayOptions, SpecOptions
     "--features", type=click.Choice(["both", "char", "word"]), default="both", help="What similarity looks at."
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if a check fails or the lock no longer holds.")
-@options.data(*options.columns("truth", "text", "count"), options.classes, options.sheet, options.ignore)
+@options.data(
+    *options.columns("truth", "id", "text", "count"), options.classes, options.sheet, options.ignore, options.repeats
+)
 @options.display(options.everything)
 def command(
     spec: SpecOptions,

@@ -72,7 +72,7 @@ class DataOptions:
     truths: str | None = None
     rows: str | None = None
     systems: str | None = None
-    handed: str | None = None
+    handed: Sequence[str] = ()
     ignore: Sequence[str] = ()
     repeats: bool = False
     subset: bool = False
@@ -151,6 +151,7 @@ labels = click.option("--labels", metavar="FILE", help="The label set, in place 
 classes = click.option("--classes", metavar="FILE", help="The names of class numbers, in order.")
 sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the key of a JSON document.")
 ignore = click.option("--ignore", metavar="COLUMN", multiple=True, help="This column plays no part. Repeats.")
+repeats = click.option("--repeats", is_flag=True, help="Rows that share an id are tries at one message, or turns.")
 ratios = click.option("--r", metavar="NUMBER", multiple=True, help="A value of r, in place of the spec's. Repeats.")
 scenarios = click.option("--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeats.")
 everything = click.option("--all", "everything", is_flag=True, help="Show every row and every detail.")
@@ -168,10 +169,15 @@ PREDICTIONS: list[Decorator] = [
     ),
     sheet,
     click.option("--systems", metavar="COLUMN", help="One system for each value of this column. NAME=FILE picks one."),
-    click.option("--handed", metavar="COLUMN[=VALUE]", help="The system handed off where this is true, or has VALUE."),
+    click.option(
+        "--handed",
+        metavar="COLUMN[=VALUE]",
+        multiple=True,
+        help="Handed off where this is true, or has VALUE. Repeats.",
+    ),
     ignore,
     click.option("--subset", is_flag=True, help="The predictions cover only some of the truths."),
-    click.option("--repeats", is_flag=True, help="Rows that share an id are tries at one message, or turns."),
+    repeats,
 ]
 SYSTEMS: list[Decorator] = [
     *PREDICTIONS,

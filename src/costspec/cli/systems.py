@@ -135,7 +135,8 @@ def _open(
             sources[path, columns] = Predictions(tables[path], costs.naming, reading)
     for (_, columns), source in sources.items():
         if columns is not None:
-            require_options_used([source], only=("prediction", "confidence"))
+            own = [role for role in ("prediction", "confidence") if role not in source.reading.hints.for_all_systems]
+            require_options_used([source], only=own)
     for role, name in readings[systems[0].path].hints.columns.items():
         if all(source.named[role] != name for source in sources.values()):
             raise click.UsageError(f"every system names its own {role} after #, so leave out --{role}")
@@ -168,7 +169,10 @@ def _with_columns(reading: Reading, written: str, tables: Sequence[Table]) -> Re
     columns = {"prediction": prediction, "confidence": confidence}
     if not comma or written in tables[0].columns:
         columns = {"prediction": written}
-    hints = replace(reading.hints, columns={**reading.hints.columns, **columns}, is_one_of_several=True)
+    for_all = tuple(role for role in ("confidence", "handed") if role not in columns)
+    hints = replace(
+        reading.hints, columns={**reading.hints.columns, **columns}, is_one_of_several=True, for_all_systems=for_all
+    )
     return replace(reading, hints=hints)
 
 

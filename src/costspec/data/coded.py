@@ -54,6 +54,10 @@ class Coded(NamedTuple):
         """One row's name."""
         return self.names[int(self.codes[row])]
 
+    def present(self) -> list[str | None]:
+        """The names that some row has."""
+        return [self.names[code] for code in np.unique(self.codes).tolist()]
+
     def tolist(self) -> list[str | None]:
         """Every row's name."""
         return [self.names[code] for code in self.codes.tolist()]

@@ -4,12 +4,13 @@ The best evidence that both have decides: an id, then the text, then the order o
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 import numpy as np
 
-from costspec.data.coded import Coded
+from costspec.costs.arrays import Ints
 from costspec.data.pairing import (
     Aligned,
     PairingError,
@@ -148,6 +149,8 @@ class Matching:
         a_written = self.a.plain("text")
         b_written = self.b.plain("text")
         in_order = len(self.a) == len(self.b) and not any(map(texts_differ, a_written, b_written))
+        if a_written != b_written and Counter(a_written) == Counter(b_written) and "" not in a_written:
+            in_order = False
         if in_order and (not self._in_both("truth") or "" in a_written or "" in b_written):
             return self._by_order()
         a_texts, b_texts = self._texts()
@@ -194,62 +197,79 @@ class Matching:
         refuse_other_texts(problem, self._header(role) if set(a_texts) <= set(b_texts) else None, self._header("text"))
 
     def _require_agreement(self, aligned: Aligned, key: str | None) -> None:
-        """A column that holds the same values in both tables, but on other rows, shows that the match is wrong."""
-        if aligned.by == "text":
+        """Columns that hold the same values in both tables, but on other rows, show that the match is wrong."""
+        if self._in_both("text"):
             return
+        matched = self.b.take(aligned.b_rows)
+        reordered = {}
         for role in [*self._roles(KEY), *self._roles(SHARED)]:
             mine = self.a.plain(role)
-            theirs = self.b.take(aligned.b_rows).plain(role)
+            theirs = matched.plain(role)
             if mine == theirs or role == key:
                 continue
-            if role.startswith(KEY):
-                is_telling = 2 * len(set(mine) & set(theirs)) > len(set(mine))
-            else:
-                is_telling = len(set(mine)) >= min(_TELLING_VALUES, len(mine)) and Counter(mine) == Counter(theirs)
-            if is_telling and not self._in_both("text"):
-                header = self._header(role)
-                remedy = f"If it names the message, say {keyword('id', header)}"
-                if not self._is_unique(role):
-                    remedy = "Give both an id column, or put them in one order"
-                raise PairingError(
-                    f"{self.a.origin} and {self.b.origin} have the same values of {quote(header)} in another order, so "
-                    f"their rows cannot be matched by order. {remedy}; if they are in one order, say "
-                    f"{keyword('ignore', header)}"
-                )
+            if role.startswith(KEY) and 2 * len(set(mine) & set(theirs)) > len(set(mine)):
+                self._refuse_order(role)
+            if Counter(mine) == Counter(theirs):
+                reordered[role] = mine
+        if len(set(zip(*reordered.values(), strict=True))) >= min(_TELLING_VALUES, len(self.a)):
+            self._refuse_order(max(reordered, key=lambda role: len(set(reordered[role]))))
+
+    def _refuse_order(self, role: str) -> NoReturn:
+        header = self._header(role)
+        remedy = "Give each message an id that is the same in both and no row number, or put them in one order"
+        if self._is_unique(role):
+            remedy = f"If it names the message, say {keyword('id', header)}"
+        raise PairingError(
+            f"{self.a.origin} and {self.b.origin} have the same values of {quote(header)} in another order, so their "
+            f"rows cannot be matched by order. {remedy}; if they are in one order, say {keyword('ignore', header)}"
+        )
 
     def of_units(self) -> Aligned:
         """Where a's rows are in units, b has a row for each unit, or one for each of its turns."""
         if "id" not in self.b.names:
-            return self._by_text() if self._in_both("text") and len(self.a) == len(self.b) else self._by_order()
-        a_keys = self.a.plain("unit")
-        b_keys = self.b.ids
-        truths: dict[str, set[str]] = defaultdict(set)
-        for key, truth in zip(b_keys, self.b.plain("truth" if "truth" in self.b.names else "text"), strict=True):
-            truths[key].add(truth)
-        self._require_same(sorted(set(a_keys) - truths.keys()), sorted(truths.keys() - set(a_keys)), "id", "")
-        if len(truths) < len(b_keys) and a_keys == b_keys and not self._in_both("text"):
-            return Aligned(self.a, self.b)
-        if len(truths) < len(b_keys) and self._in_both("text"):
-            return self._by_turn(a_keys, b_keys)
-        for key, own in truths.items():
-            if len(own) > 1:
-                raise PairingError(
-                    f"{self.b.origin}: the id {quote(key)} has several truths, and {self.a.origin} does not say which "
-                    "of them each prediction is for; give both the texts, or put their rows in one order"
-                )
-        row_of = dict(zip(b_keys, range(len(b_keys)), strict=True))
-        aligned = Aligned(self.a, self.b, np.fromiter(map(row_of.__getitem__, a_keys), np.intp, len(a_keys)))
+            return self.aligned()
+        a_units = self.a.plain("unit")
+        b_units = self.b.ids
+        self._require_same(sorted(set(a_units) - set(b_units)), sorted(set(b_units) - set(a_units)), "id", "")
+        a_columns = [a_units]
+        b_columns = [b_units]
+        if len(set(b_units)) < len(b_units):
+            for mine, theirs in self._turns():
+                a_columns.append(mine)
+                b_columns.append(theirs)
+        a_keys = list(zip(*a_columns, strict=True))
+        b_keys = list(zip(*b_columns, strict=True))
+        if a_keys == b_keys:
+            aligned = Aligned(self.a, self.b)
+        else:
+            aligned = Aligned(self.a, self.b, self._rows_with(a_keys, b_keys))
         self._require_same_texts(aligned, "id")
         return aligned
 
-    def _by_turn(self, a_keys: Sequence[str], b_keys: Sequence[str]) -> Aligned:
-        """By the id and the text together."""
-        sides = []
-        for rows, keys in ((self.a, a_keys), (self.b, b_keys)):
-            turns = [f"{key}: {text}" for key, text in zip(keys, rows.plain("text"), strict=True)]
-            sides.append(rows.with_names(text=Coded.of(turns)))
-        by_text = Matching(sides[0], sides[1], self.if_b_has_more, self.headers)._by_text()
-        return Aligned(self.a, self.b, by_text.b_rows, "id and text")
+    def _turns(self) -> Iterator[tuple[list[str], list[str]]]:
+        """What both tables have that may tell the turns of a unit apart."""
+        if self._in_both("text"):
+            yield self._texts()
+        for role in [*self._roles(KEY), *self._roles(SHARED)]:
+            mine = self.a.plain(role)
+            theirs = self.b.plain(role)
+            if set(mine) <= set(theirs) and not (are_row_numbers(mine) or are_row_numbers(theirs)):
+                yield mine, theirs
+
+    def _rows_with(self, a_keys: Sequence[tuple[str, ...]], b_keys: Sequence[tuple[str, ...]]) -> Ints:
+        """Several of a's rows may have one of b's."""
+        wanted = self.b.plain("truth" if "truth" in self.b.names else "text")
+        row_of: dict[tuple[str, ...], int] = {}
+        for row, key in enumerate(b_keys):
+            if wanted[row_of.setdefault(key, row)] != wanted[row]:
+                raise PairingError(
+                    f"{self.b.origin}: the id {quote(key[0])} has several truths, and {self.a.origin} does not say "
+                    "which of them each prediction is for; give both the texts or the numbers of the turns"
+                )
+        only_in_a = [", ".join(key) for key in dict.fromkeys(a_keys) if key not in row_of]
+        only_in_b = [", ".join(key) for key in sorted(row_of.keys() - set(a_keys))]
+        self._require_same(only_in_a, only_in_b, "turn", "")
+        return np.fromiter(map(row_of.__getitem__, a_keys), np.intp, len(a_keys))
 
 
 def _rows_by_text(texts: Sequence[str], rows: Rows) -> dict[str, list[int]]:

@@ -67,4 +67,7 @@ def wording(text: str | None) -> str:
 
 def texts_differ(mine: str | None, theirs: str | None) -> bool:
     """A text that is left out differs from none."""
-    return bool(mine and theirs and mine != theirs and wording(mine) != wording(theirs))
+    if not mine or not theirs or mine == theirs:
+        return False
+    # One of nothing but signs has no wording.
+    return (wording(mine) or mine.strip()) != (wording(theirs) or theirs.strip())

@@ -19,18 +19,27 @@ from costspec.language.words import how_many, quote, quoted
 _UNKNOWN = -1
 _EMPTY = -2
 _SHOWN = 20
+_MANY = 10
 
 
 def resolve(costs: Costs, rows: Rows) -> Messages:
     """Labelled predictions."""
     messages = Messages(resolve_truths(costs, rows), resolve_predictions(costs, rows))
-    # The spec's setting is for the odd invented answer, and not for a whole column of class numbers.
+    # The spec's setting is for the odd invented answer, and not for a whole column of them.
     unknown = messages.predicted.unknown
-    if not rows.numbering and unknown > 1 and unknown == rows.messages:
+    if unknown > 1 and unknown + messages.predicted.empty == rows.messages:
         column = rows.names["prediction"]
-        present = rows.each_count() > 0
-        if all(class_number(column.names[code] or "") is not None for code in np.unique(column.codes[present])):
+        present = (rows.each_count() > 0) & np.array([bool(name and name.strip()) for name in column.names])[
+            column.codes
+        ]
+        are_numbers = all(
+            class_number(column.names[code] or "") is not None for code in np.unique(column.codes[present])
+        )
+        if are_numbers and not rows.numbering:
             raise RowError(*_unknown_names(costs, rows, "prediction", present))
+        if unknown >= _MANY:
+            remedy = "Not one prediction is a name of the spec. Check the column, and mend how it writes the names."
+            raise RowError(*_unknown_names(costs, rows, "prediction", present), remedy)
     return messages
 
 

@@ -13,47 +13,50 @@ from costspec.language.words import how_many, quote
 # No share reaches this, not even one that was rounded to just above 1.
 BEYOND_SHARES = 2.0
 _TYPICAL_PERCENTAGE = 10.0
-# Between these lie: negative scores, 0, shares, low percentages, usual ones, and what is no percentage.
-SCALE_MARKS = (0.0, 1e-30, 1.01, _TYPICAL_PERCENTAGE, 100.5)
+# Between these lie: negative scores, 0, shares, 1, low percentages, usual ones, and what is no percentage.
+SCALE_MARKS = (0.0, 1e-30, 1.0, 1.01, _TYPICAL_PERCENTAGE, 100.5)
 
 
-def may_be_off_scale(threshold: float, confidence: Floats) -> bool:
+def may_be_off_scale(threshold: float | None, confidence: Floats) -> bool:
     """A quick look, for which it is enough to know the side of `BEYOND_SHARES` that each confidence is on."""
-    are_shares = not (confidence >= BEYOND_SHARES).any()
-    if are_shares:
-        return _TYPICAL_PERCENTAGE <= threshold <= 100
-    return 0 < threshold < 1
+    if not (confidence >= BEYOND_SHARES).any():
+        return threshold is not None and _TYPICAL_PERCENTAGE <= threshold <= 100
+    return bool((confidence < BEYOND_SHARES).any()) or (threshold is not None and 0 < threshold < 1)
 
 
-def check_scale(threshold: float, messages: Messages) -> list[str]:
-    """Stops where one of the two is a share and the other a percentage. Gives a note where that may be so.
+def check_scale(threshold: float | None, messages: Messages) -> list[str]:
+    """Stops where shares meet percentages, in the threshold or among the confidences. Notes where they may.
 
     The rows may be groups, as long as none spans one of the `SCALE_MARKS`.
     """
-    answers = messages.take(messages.predicted.decisions.answered)
-    confidence = answers.predicted.confidence
-    if not len(confidence) or not may_be_off_scale(threshold, confidence):
+    if not may_be_off_scale(threshold, messages.predicted.confidence):
         return []
+    answered = messages.predicted.decisions.answered
+    confidence = messages.predicted.confidence[answered]
     marks = np.array(SCALE_MARKS).astype(confidence.dtype)
-    bands = np.bincount(np.searchsorted(marks, confidence, "right"), answers.rows.each_count(), len(marks) + 1)
-    negative, _, shares, low, usual, beyond = bands
+    bands = np.bincount(
+        np.searchsorted(marks, confidence, "right"), messages.rows.each_count()[answered], len(marks) + 1
+    )
+    negative, _, shares, ones, low, usual, beyond = bands
     origin = messages.rows.origin
-    if threshold >= 1:
-        if negative or low or not shares:
-            return []
+    # Other scores, such as margins, thin out above 1. Percentages do not.
+    has_percentages = not negative and not beyond and usual > low
+    if has_percentages and shares > max(low + ones, 1):
+        raise InputError(f"{origin}: some confidences run from 0 to 1 and others to 100; put all on one scale")
+    if threshold is None:
+        return []
+    if threshold >= _TYPICAL_PERCENTAGE and (shares or ones) and not (negative or low or usual or beyond):
         raise InputError(
             f"{origin}: the confidences run from 0 to 1, so the threshold {threshold:g} would hand off everything; "
             f"give it as {threshold / 100:.12g}"
         )
-    # Other scores, such as margins, thin out above 1. Percentages do not.
-    if not negative and not beyond and usual > low:
-        if not shares:
-            raise InputError(
-                f"{origin}: the confidences run from 0 to 100, so the threshold {threshold:g} would let nearly "
-                f"everything pass; give it as {threshold * 100:.12g}, without a % sign"
-            )
-        if shares > low:
-            raise InputError(f"{origin}: some confidences run from 0 to 1 and others to 100; put all on one scale")
+    if not 0 < threshold < 1 or not (low or usual or beyond):
+        return []
+    if has_percentages and not shares:
+        raise InputError(
+            f"{origin}: the confidences run from 0 to 100, so the threshold {threshold:g} would let nearly "
+            f"everything pass; give it as {threshold * 100:.12g}, without a % sign"
+        )
     return ["some confidences lie above 1 and the threshold below; check that they are on one scale"]
 
 

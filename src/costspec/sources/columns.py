@@ -13,6 +13,8 @@ from costspec.data.rows import plain_id
 from costspec.errors import InputError
 from costspec.language.names import as_name
 
+# What `first_cells` gives for a list or a mapping.
+NESTED = "[…]"
 # Integers below this serve as their own codes.
 _SMALL_INTEGER = 1 << 15
 
@@ -104,7 +106,7 @@ def first_cells(values: Any, number: int) -> list[str | None]:
     cells: Any = islice(values, number)
     if library_of(values) == "pyarrow":
         cells = (cell.as_py() for cell in cells)
-    return ["[]" if _is_nested(cell) else as_name(cell) for cell in cells]
+    return [NESTED if _is_nested(cell) else as_name(cell) for cell in cells]
 
 
 def _is_nested(cell: object) -> bool:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from math import isclose
+from statistics import median
 
-from costspec.costs.naming import Naming
 from costspec.data.matching import are_row_numbers
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote, quoted
-from costspec.sources.handed import as_flag
-from costspec.sources.headers import NOUNS, UNNAMED, header_key, is_like_id, likeness_to_header, mentions, words_of
+from costspec.sources.headers import LABEL_HEADERS, NOUNS, UNNAMED, header_key, is_like_id, mentions, words_of
 from costspec.sources.numbers import read_count, read_number
 from costspec.sources.roles import Roles
 
@@ -18,7 +18,7 @@ _THINGS = "(messages?|msgs?|rows?|samples?|examples?|utterances?|ids?)"
 # These count or weigh messages in any table; and these, as pandas, Polars and SQL name a group's size, only
 # where no id or text shows each row to be one message.
 _COUNTING = re.compile(
-    f"(total)?{_THINGS}?(counts?|cnt|freq|frequency|weights?|volume|support|occurrences)|count(of.*|star|1)"
+    f"(total)?{_THINGS}?(counts?|cnt|freq|frequency|weights?|volume|support|occurrences)|countstar"
     f"|(n|num|number|total)(of)?{_THINGS}"
 )
 _GROUP_SIZE = re.compile("n|num|number|size|len|0|rows|total|messages")
@@ -38,27 +38,38 @@ _MEASURES = {
     "seed",
     *NOUNS,
 }
-_HAND_OFF = re.compile("hand(ed)?(off|over)|handed|escalat|fallback|fellback|abstain|defer")
-_WISHES = {"should", "needs", "need", "requires", "required"}
+_FAR_HIGHER = 10
 _SYSTEM = re.compile("(model|system|classifier|llm|provider|variant|engine)(name|id|version)?")
 
 
 def refuse_counts(roles: Roles, *, by_shape: bool = True) -> None:
     """Left unread, a column of counts would make each group pass for one message."""
     has_counts = bool(roles.candidates("count"))
-    has_messages = bool(roles.candidates("id") or roles.candidates("text"))
-    for column in roles.unused():
+    late_ids = _ids_after_the_names(roles) if by_shape else []
+    has_ids = bool(set(roles.candidates("id")) - set(late_ids))
+    has_messages = has_ids or bool(roles.candidates("text"))
+    for column in [*roles.unused(), *late_ids]:
         key = header_key(column)
-        if has_counts and "weight" not in key:
-            continue
         numbers = _numbers(roles.filled(column))
-        if not numbers:
+        if not numbers or (has_counts and "weight" not in key):
             continue
-        is_named = _COUNTING.fullmatch(key) or (_GROUP_SIZE.fullmatch(key) and not has_messages)
+        is_named = _COUNTING.fullmatch(key) or words_of(column)[:1] == ["count"]
+        if _GROUP_SIZE.fullmatch(key):
+            is_named = not has_ids and (not has_messages or key == "n" or _rows_differ(roles, column))
         if is_named and numbers.count(1) == len(numbers) and _numbers(roles.table.distinct(column)) == [1]:
             continue
         if is_named or (by_shape and not has_messages and _is_shaped_like_counts(roles, column, numbers)):
             raise _counts_error(roles.table.name, column, can_count=not has_counts and _are_whole(numbers))
+
+
+def _ids_after_the_names(roles: Roles) -> list[str]:
+    """Grouping puts the names first, and may leave a count or an example under the header of the ids."""
+    names = roles.first("truth", "prediction")
+    if len(names) < 2 or "id" in roles.chosen:
+        return []
+    last = max(map(roles.table.columns.index, names.values()))
+    late = [column for column in roles.candidates("id") if roles.table.columns.index(column) > last]
+    return [column for column in late if not are_row_numbers(roles.filled(column))]
 
 
 def _numbers(cells: Sequence[str | None]) -> list[float]:
@@ -80,16 +91,39 @@ def _are_whole(numbers: Sequence[float]) -> bool:
 
 
 def _is_shaped_like_counts(roles: Roles, column: str, numbers: Sequence[float]) -> bool:
-    """Whole numbers, or shares of a whole, in a table where no two rows say the same."""
-    if column == UNNAMED or is_like_id(column) or not _MEASURES.isdisjoint(words_of(column)) or min(numbers) < 0:
+    """Whole numbers, or shares of a whole, in a table that seems to be grouped."""
+    is_other_id = is_like_id(column) and column not in roles.candidates("id")
+    if column == UNNAMED or is_other_id or not _MEASURES.isdisjoint(words_of(column)) or min(numbers) < 0:
         return False
-    if mentions(column, "truth") or mentions(column, "prediction") or likeness_to_header([column]):
+    if mentions(column, "truth") or mentions(column, "prediction") or header_key(column) in ("score", *LABEL_HEADERS):
         return False
     if _are_whole(numbers):
-        if max(numbers) <= 1 or (len(numbers) > 2 and are_row_numbers(roles.filled(column))):
+        if max(numbers) <= 1 or (len(numbers) > 2 and _count_up(numbers)):
             return False
     elif not any(isclose(sum(numbers), whole, rel_tol=0.01) for whole in (1, 100)):
         return False
+    return _rows_differ(roles, column) or _is_far_higher_where_right(roles, column)
+
+
+def _count_up(numbers: Sequence[float]) -> bool:
+    return all(later == earlier + 1 for earlier, later in pairwise(numbers))
+
+
+def _is_far_higher_where_right(roles: Roles, column: str) -> bool:
+    """As counts are, even in several grouped tables that were put together."""
+    names = roles.first("truth", "prediction")
+    if len(names) < 2:
+        return False
+    cells_by_outcome: dict[bool, list[str | None]] = {True: [], False: []}
+    for truth, prediction, cell in zip(*map(roles.head, [*names.values(), column]), strict=True):
+        cells_by_outcome[truth == prediction].append(cell)
+    right = _numbers(cells_by_outcome[True])
+    wrong = _numbers(cells_by_outcome[False])
+    return bool(right and wrong) and median(right) >= _FAR_HIGHER * median(wrong) > 0
+
+
+def _rows_differ(roles: Roles, column: str) -> bool:
+    """Whether no two rows have the same names, as after grouping by them."""
     names = [roles.head(name) for role in ("truth", "prediction") for name in roles.candidates(role)]
     rows = len(roles.head(column))
     # The rows may also have been grouped by a day or a channel, each of which then has several.
@@ -111,27 +145,6 @@ def _counts_error(origin: str, column: str, *, can_count: bool) -> InputError:
         f'named count, or give shares of the truths under "traffic" in the spec; to weigh all messages alike, '
         f"say {keyword('ignore', column)}"
     )
-
-
-def refuse_handoffs(roles: Roles, naming: Naming) -> None:
-    """Left unread, a column of the system's own hand-offs would make them pass for answers."""
-    for column in roles.unused():
-        if mentions(column, "truth") or not _WISHES.isdisjoint(words_of(column)):
-            continue
-        cells = set(roles.filled(column))
-        marks = [cell for cell in cells if naming.means_handoff(cell) or _HAND_OFF.match(header_key(cell))]
-        if _HAND_OFF.search(header_key(column)) and None not in map(as_flag, cells):
-            if not any(map(as_flag, roles.table.distinct(column))):
-                continue
-            argument = column
-        elif len(marks) == 1 and len(cells) <= 4 and not any(map(naming.spelt, cells - set(marks))):
-            argument = f"{column}={marks[0]}"
-        else:
-            continue
-        raise InputError(
-            f"{roles.table.name}: {quote(column)} may record the system's own hand-offs, which would otherwise be "
-            f"scored as answers. If it does, say {keyword('handed', argument)}; if not, {keyword('ignore', column)}"
-        )
 
 
 def refuse_systems(parts: Sequence[Roles], origin: str) -> None:

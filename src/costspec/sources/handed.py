@@ -1,6 +1,7 @@
 """A column that records the system's own hand-offs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,11 +14,23 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
 from costspec.language.words import quote, quoted
-from costspec.sources.roles import columns_named
+from costspec.sources.headers import ROLE_WORDS, header_key, mentions, words_of
+from costspec.sources.roles import Roles, columns_named
 from costspec.sources.tables.base import Table
 
 _TRUE = {"true", "t", "yes", "y", "1", "x"}
 _FALSE = {"false", "f", "no", "n", "0", ""}
+ANY = "*"
+
+# Headers and cells are matched as their `header_key`.
+_HANDED_OFF = re.compile("hand(ed)?(off|over)|handed|escalat|fallback|fellback|abstain|defer|transferred")
+_HAND_OFF = re.compile(f"{_HANDED_OFF.pattern}|to(human|agent)|belowthreshold|^(is)?rejected$")
+_ANSWERED = re.compile("(is|was|auto)?(answered|contained|automated)")
+_BOT = re.compile("bot|auto|automated|ai")
+_PERSON = re.compile("human|agent|person")
+# A header with one of these words says what ought to happen, or how likely it is.
+_WISHES = {"should", "needs", "need", "requires", "required", "score", "rate", "cost", *ROLE_WORDS["confidence"]}
+_FEW_VALUES = 4
 
 
 def _plain(cell: str | None) -> str:
@@ -33,7 +46,7 @@ def as_flag(cell: str | None) -> bool | None:
 
 
 class Handed(NamedTuple):
-    """Rows are hand-offs where the column has this value; or without one, where it is true."""
+    """Rows are hand-offs where the column has this value, or for * any; or without a value, where it is true."""
 
     column: str
     value: str | None
@@ -46,23 +59,34 @@ class Handed(NamedTuple):
             return Handed(written, None)
         return Handed(column, value)
 
+    def marks(self, cell: str | None) -> bool | None:
+        """Whether this cell marks a hand-off. None where it should be true or false, and is neither."""
+        if self.value is None:
+            return as_flag(cell)
+        if self.value == ANY:
+            return bool(_plain(cell))
+        is_same_flag = bool(_plain(cell) and self.value) and as_flag(cell) is as_flag(self.value) is not None
+        return is_same_flag or _plain(cell) == _plain(self.value)
+
     def require_value(self, tables: Sequence[Table], origin: str) -> None:
         """A value that no row has is more likely a slip than a run without hand-offs."""
-        if self.value is None:
+        if self.value in (None, ANY) or as_flag(self.value) is not None:
             return
-        cells = [cell for table in tables for cell in table.distinct(columns_named(table, self.column)[0])]
-        if _plain(self.value) not in map(_plain, cells):
+        cells = [
+            cell for table in tables for column in columns_named(table, self.column) for cell in table.distinct(column)
+        ]
+        if cells and not any(map(self.marks, cells)):
             raise InputError(
-                f"{origin}: no row has {quote(self.value)} in {quote(self.column)}, which holds "
+                f"{origin}: no row has {quote(self.value or '')} in {quote(self.column)}, which holds "
                 f"{quoted(dict.fromkeys(filter(None, cells)))}; name one of those, or if nothing was handed off, "
                 f"say {keyword('ignore', self.column)} in place of {keyword('handed')}"
             )
 
-    def apply(self, rows: Rows, naming: Naming) -> Rows:
-        """The rows, with the hand-off as the prediction of those that are marked."""
+    def apply(self, rows: Rows, role: str, naming: Naming) -> Rows:
+        """The rows, with the hand-off as the prediction of those that the column with this role marks."""
         names = dict(rows.names)
-        codes, cells = names.pop("handed")
-        flags = [as_flag(cell) if self.value is None else _plain(cell) == _plain(self.value) for cell in cells]
+        codes, cells = names.pop(role)
+        flags = list(map(self.marks, cells))
         unclear = np.array([flag is None for flag in flags], np.bool_)[codes]
         if unclear.any():
             row = int(unclear.argmax())
@@ -75,3 +99,72 @@ class Handed(NamedTuple):
         with_handoffs = np.where(is_handed, len(prediction.names), prediction.codes.astype(np.int64))
         names["prediction"] = Coded(with_handoffs, [*prediction.names, naming.cell_for(naming.handoff, rows.numbering)])
         return replace(rows, names=names)
+
+
+def by_role(written: Sequence[str], tables: Sequence[Table]) -> dict[str, Handed]:
+    """As `handed`, `handed_2` and so on."""
+    roles = ["handed", *(f"handed_{number}" for number in range(2, len(written) + 1))]
+    return {role: Handed.of(each, tables) for role, each in zip(roles, written, strict=False)}
+
+
+def to_watch(roles: Roles, naming: Naming) -> list[str]:
+    """The columns that may record hand-offs: by their names, or since they hold a few words."""
+    columns = []
+    for column in dict.fromkeys(
+        [*roles.unused(), *(name for role, name in roles.chosen.items() if role.startswith("handed"))]
+    ):
+        if mentions(column, "truth") or not _WISHES.isdisjoint(words_of(column)) or roles.is_a_rivals(column):
+            continue
+        cells = set(roles.filled(column))
+        if any(naming.spelt(cell) and not naming.means_handoff(cell) and as_flag(cell) is None for cell in cells):
+            continue  # another system's predictions
+        has_a_few_words = len(cells) <= _FEW_VALUES and all(
+            cell[0].isalpha() and as_flag(cell) is None for cell in cells
+        )
+        if _HAND_OFF.search(header_key(column)) or _ANSWERED.fullmatch(header_key(column)) or has_a_few_words:
+            columns.append(column)
+    return columns
+
+
+def refuse_unread(origin: str, watched: Mapping[str, Collection[str]], used: Sequence[Handed], naming: Naming) -> None:
+    """Left unread, the system's own hand-offs would pass for answers. `watched` has each column's distinct cells."""
+    arguments = {}
+    for column, cells in watched.items():
+        own = [handed for handed in used if header_key(handed.column) == header_key(column)]
+        unread = [cell for cell in cells if not any(handed.marks(cell) is not False for handed in own)]
+        marks = _marks_among(column, cells, naming)
+        if own:
+            marks = [mark for mark in marks if mark in unread and as_flag(mark) is None]
+        for mark in marks:
+            arguments[column if mark is None else f"{column}={mark}"] = column
+    if arguments:
+        columns = list(dict.fromkeys(arguments.values()))
+        raise InputError(
+            f"{origin}: {quoted(columns)} may record the system's own hand-offs, which would otherwise be scored as "
+            f"answers. If so, say {keyword('handed', list(arguments))}; if not, {keyword('ignore', columns)}"
+        )
+
+
+def _marks_among(column: str, cells: Collection[str], naming: Naming) -> list[str | None]:
+    """The values that would mark a hand-off in this column. None stands for true."""
+    flags = set(map(as_flag, cells))
+    is_named = _HAND_OFF.search(header_key(column)) is not None
+    if None not in flags:
+        if is_named and True in flags:
+            return [None]
+        return ["false"] if _ANSWERED.fullmatch(header_key(column)) and False in flags else []
+    has_bot = any(_BOT.fullmatch(header_key(cell)) for cell in cells)
+    marks = [
+        cell
+        for cell in sorted(cells)
+        if naming.means_handoff(cell)
+        or _HANDED_OFF.match(header_key(cell))
+        or (has_bot and _PERSON.fullmatch(header_key(cell)))
+    ]
+    # Among other names, it is another system's prediction.
+    if any(map(naming.spelt, set(cells) - set(marks))):
+        return []
+    # Such as the time or the reason.
+    if is_named and not marks and "threshold" not in words_of(column):
+        return [ANY]
+    return list(marks)

@@ -1,11 +1,16 @@
 """Tables without predictions: of truths, of texts, or of training messages."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from costspec.costs.naming import Naming
+from costspec.data.pairing import refuse_repeated
 from costspec.data.rows import Rows, concat
+from costspec.keywords import keyword
 from costspec.language.words import listing
 from costspec.sources.doubts import refuse_counts
 from costspec.sources.parts import named_columns, shared_in
@@ -45,3 +50,21 @@ class Labelled:
             chosen |= {role: column for role in optional if role not in chosen and (column := roles.find(role))}
             parts.append(roles.table.fetch(chosen).rows)
         return replace(concat(self.name, parts), numbering=self._classes)
+
+    def messages(self, *, repeats: bool) -> Rows:
+        """Each message once, with its truth and any text and count. Without `repeats`, no id may stand twice."""
+        self.require_counts(by_shape=True)
+        first_ids = tuple(self.parts[0].first("id").items())
+        rows = self.rows(["truth"], ["text", "count"], first_ids)
+        if "id" not in rows.names or self.tables[0].has_built_ids:
+            return rows
+        repeated = [name for name, uses in Counter(rows.ids).items() if name and uses > 1]
+        if repeated and not repeats:
+            as_others = keyword("ignore", first_ids[0][1])
+            remedy = f"To count each message once, say {keyword('repeats', True)}; if they differ, {as_others}"
+            refuse_repeated(self.name, len(repeated), repeated, remedy)
+        contents = zip(*(rows.plain(role) for role in ("id", "truth", "text") if role in rows.names), strict=True)
+        first_rows: dict[object, int] = {}
+        for row, content in enumerate(contents):
+            first_rows.setdefault(content if content[0] else row, row)
+        return rows if len(first_rows) == len(rows) else rows.take(np.array(list(first_rows.values())))

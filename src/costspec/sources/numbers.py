@@ -86,8 +86,6 @@ def read_count(cell: str | None) -> int:
     text = (cell or "").strip()
     if re.fullmatch(r"[1-9][0-9]{0,2}([, '\u00a0\u202f][0-9]{3})+", text):
         text = re.sub("[^0-9]", "", text)
-    if re.fullmatch(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]{1,2}", text) and float(text).is_integer():  # as NumPy saves it
-        text = str(int(float(text)))
     whole = re.fullmatch(r"([0-9]+)([.,](0|00|0000+))?", text)  # 1.000 could be one or a thousand
     if not whole or int(whole[1]) > MAX_COUNT:
         raise ValueError(text)

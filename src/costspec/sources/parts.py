@@ -1,21 +1,22 @@
 """One table of a system's predictions, and which of its columns plays which role."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
-from costspec.data.rows import Rows
+from costspec.data.rows import Rows, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.sources.class_scores import stacked
-from costspec.sources.handed import Handed
+from costspec.sources.handed import Handed, refuse_unread, to_watch
 from costspec.sources.headers import USUAL_HEADERS
 from costspec.sources.probabilities import as_probabilities, class_of_column, with_probabilities
 from costspec.sources.reading import Reading, Request
 from costspec.sources.roles import Roles, columns_named
 from costspec.sources.sharing import Shared
-from costspec.sources.tables.base import Chosen, Query, Table
+from costspec.sources.tables.base import WATCHED, Chosen, Query, Table
 
 
 def named_columns(table: Table, all_parts: Sequence[Table], named: Chosen, strict: Collection[str]) -> Chosen:
@@ -38,17 +39,44 @@ def shared_in(table: Table, shared: Shared) -> dict[str, str]:
 class Part:
     """One file or frame of predictions."""
 
-    def __init__(self, table: Table, named: Chosen, naming: Naming, reading: Reading, handed: Handed | None) -> None:
+    def __init__(
+        self, table: Table, named: Chosen, naming: Naming, reading: Reading, handed: Mapping[str, Handed]
+    ) -> None:
         self.table = table
         self._naming = naming
         self._reading = reading
-        self._handed = handed if "handed" in named else None
         self._truths_elsewhere = reading.truths is not None
-        self.roles = Roles(table, named, reading.hints_under(naming), truths_elsewhere=self._truths_elsewhere)
+        # A part that lacks a column of hand-offs has none.
+        named = {role: name for role, name in named.items() if role not in handed or columns_named(table, name)}
+        self.roles = self._own_roles(named)
+        self._handed = {role: each for role, each in handed.items() if role in self.roles.chosen}
         ignored = [column for name in reading.hints.ignored for column in columns_named(table, name)]
         self.class_columns = self._find_class_columns(taken=[*self.roles.chosen.values(), *ignored])
         self.roles.set_aside(self.class_columns)
         self._has_own_predictions = not self.class_columns or self.find("prediction") is not None
+
+    def _own_roles(self, named: Chosen) -> Roles:
+        """An option is for all the systems of a wide file, but a column that is named after one is that one's alone."""
+        hints = self._reading.hints_under(self._naming)
+        roles = Roles(self.table, named, hints, truths_elsewhere=self._truths_elsewhere)
+        for_all = [role for role in named if role.startswith(hints.for_all_systems)]
+        if not for_all:
+            return roles
+        own = {
+            role: name
+            for role, name in named.items()
+            if role not in for_all or not roles.is_a_rivals(roles.chosen[role])
+        }
+        return Roles(self.table, own, hints, truths_elsewhere=self._truths_elsewhere)
+
+    @cached_property
+    def _watched(self) -> dict[str, str]:
+        """They are read with the rest, since what gives one away may stand on any row."""
+        if self.table.roles is not None:
+            return {}
+        columns = to_watch(self.roles, self._naming)
+        self.table.allow_omitted(columns)
+        return {f"{WATCHED}{number}": column for number, column in enumerate(columns)}
 
     def _find_class_columns(self, taken: Collection[str]) -> dict[str, str]:
         """Each column of scores, with its class. A few columns that merely share a class's name are none."""
@@ -103,9 +131,9 @@ class Part:
         chosen = self.roles.require([role for role in required if role not in derived], remedy)
         if self._reading.repeats:
             chosen["unit"] = chosen.pop("id")
-        chosen |= shared_in(self.table, request.shared)
+        chosen |= shared_in(self.table, request.shared) | self._watched
         optional = [
-            role for role in ("count", "segment", "handed", *request.optional) if role not in (*derived, *chosen)
+            role for role in ("count", "segment", *self._handed, *request.optional) if role not in (*derived, *chosen)
         ]
         return chosen | {role: column for role in optional if (column := self.find(role))}
 
@@ -118,7 +146,18 @@ class Part:
     def finished(self, rows: Rows) -> Rows:
         """What the table gave, with the classes that its integers stand for, and with its own hand-offs."""
         rows = replace(rows, numbering=self._reading.classes, stale_labels_remedy=self.table.stale_labels_remedy)
-        return rows if self._handed is None else self._handed.apply(rows, self._naming)
+        if self._watched:
+            cells = {
+                column: set(filter(None, map(plain_id, rows.names[role].present())))
+                for role, column in self._watched.items()
+            }
+            refuse_unread(self.table.name, cells, list(self._handed.values()), self._naming)
+            rows = replace(
+                rows, names={role: column for role, column in rows.names.items() if role not in self._watched}
+            )
+        for role, handed in self._handed.items():
+            rows = handed.apply(rows, role, self._naming)
+        return rows
 
     def fetch(self, request: Request, snapshot: Table | None = None) -> Rows:
         """Every row, with all columns from one read: of the table, or of a snapshot of it."""

@@ -13,13 +13,12 @@ from costspec.data.rows import Rows, concat, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import listing, quote
-from costspec.sources import doubts, repeats
+from costspec.sources import doubts, handed, repeats
 from costspec.sources.columns import has_no_twins
-from costspec.sources.handed import Handed
 from costspec.sources.parts import Part, named_columns
 from costspec.sources.reading import Reading, Request
 from costspec.sources.roles import columns_named, unused_hints
-from costspec.sources.tables.base import Chosen
+from costspec.sources.tables.base import WATCHED, Chosen
 from costspec.sources.tables.formats import open_tables
 from costspec.sources.tables.queried import ids_per_sample
 from costspec.sources.truths import TruthsFile
@@ -39,11 +38,9 @@ class Predictions:
         self.thresholded_note = self.tables[0].thresholded_note
         self.has_built_ids = self.tables[0].has_built_ids
         self.truths = None if reading.truths is None else TruthsFile(naming, reading)
-        self._handed = None if reading.handed is None else Handed.of(reading.handed, self.tables)
+        self._handed = handed.by_role(reading.handed, self.tables)
         # The columns that the user named, by role.
-        self.named = dict(reading.hints.columns)
-        if self._handed is not None:
-            self.named["handed"] = self._handed.column
+        self.named = {**reading.hints.columns, **{role: each.column for role, each in self._handed.items()}}
         # The tables before a system was selected from them.
         self._whole_tables = self.tables
         self._fetched: dict[Request, Rows] = {}
@@ -126,7 +123,8 @@ class Predictions:
     def columns_used(self, *, confidence: bool) -> Chosen:
         """Empty where the format fixes them."""
         part = self.parts[0]
-        return {} if part.table.roles else part.chosen(Request(confidence=confidence))
+        chosen = {} if part.table.roles else part.chosen(Request(confidence=confidence))
+        return {role: column for role, column in chosen.items() if not role.startswith(WATCHED)}
 
     @property
     def notes(self) -> list[str]:
@@ -146,11 +144,11 @@ class Predictions:
         for part in parts:
             part.chosen(request)
             doubts.refuse_counts(part.roles, by_shape=self.truths is None)
-            if not part.find("handed"):
-                doubts.refuse_handoffs(part.roles, self.naming)
         doubts.refuse_systems([part.roles for part in parts], self.name)
-        if self._handed is not None and parts[0].find("handed"):
-            self._handed.require_value(self._whole_tables, self.name)
+        for each in self._handed.values():
+            each.require_value(self._whole_tables, self.name)
+        if self.reading.repeats and "id" not in self.named:
+            repeats.refuse_other_units(parts[0].roles)
         self._has_no_doubts = True
 
     def _require_no_repeats(self, rows: Rows, *, first_ids_differ: bool = False) -> None:

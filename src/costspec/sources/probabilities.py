@@ -61,10 +61,10 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
     row = int(np.argmin(sound))
     if np.isnan(totals[row]):
         raise InputError(f"{locate(row)}: a class has no score; fill in every one")
-    if kind == "probabilities" and scores.min() >= 0 and (scores % 1 == 0).all() and len(scores) <= len(classes) + 1:
+    if kind == "probabilities" and scores.min() >= 0 and (scores % 1 == 0).all():
         raise InputError(
-            f"{locate(row)}: these are counts, and no probabilities; to be read as a confusion matrix, the table "
-            "must start with the column that names its rows"
+            f"{locate(row)}: these are counts, and no probabilities. A confusion matrix must start with the column "
+            "that names its rows, and name each once; votes must be divided by their sum"
         )
     raise InputError(
         f"{locate(row)}: these are not {kind}: they sum to {totals[row]:.4g}, or one is negative. Give a column for "

@@ -24,15 +24,19 @@ class Reading:
     subset: bool = False
     # Whether rows that share an id are one unit. The id column is then also read as the role "unit".
     repeats: bool = False
-    # COLUMN or COLUMN=VALUE, for the rows that the system itself handed off.
-    handed: str | None = None
+    # Each is COLUMN or COLUMN=VALUE, for rows that the system itself handed off.
+    handed: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         require_kind(self.scores)
 
     def hints_under(self, naming: Naming) -> Hints:
         """The hints, with the spec's names among them."""
-        return replace(self.hints, is_name=lambda cell: naming.meaning(cell, self.classes) is not None)
+        return replace(
+            self.hints,
+            is_name=lambda cell: naming.meaning(cell, self.classes) is not None,
+            is_spelt=lambda cell: naming.spelt(cell) is not None,
+        )
 
 
 class Request(NamedTuple):

@@ -21,6 +21,8 @@ from costspec.sources.roles import Roles
 _TRY = re.compile("tr(y|ial)|attempt|epoch|repe|seed|turn|sample|iter|round|run")
 _MOST_SYSTEMS = 50
 _PROBED_MESSAGES = 200
+_FEWEST_MESSAGES = 5
+_MOSTLY = 0.75
 
 
 def _read(parts: Sequence[Roles], origin: str, columns: Sequence[dict[str, str]]) -> Rows:
@@ -86,19 +88,32 @@ def _remedy(parts: Sequence[Roles], rows: Rows, id_column: str) -> str:
     return f"{as_repeats()}. If they were logged twice, remove the copies"
 
 
+def refuse_other_units(roles: Roles) -> None:
+    """Where the usual id does not repeat and another does, units by the usual one would change nothing."""
+    for column in filter(is_like_id, roles.unused()):
+        id_column = roles.candidates("id")[0]
+        ids = roles.filled(id_column)
+        if 1 < len(set(roles.filled(column))) < len(ids) == len(set(ids)) and roles.table.has_own_ids(id_column):
+            raise InputError(
+                f"{roles.table.name}: no two rows share their {quote(id_column)}, but some share their "
+                f"{quote(column)}; name the one that makes a unit, as in {keyword('id', column)}"
+            )
+
+
 def refuse_without_ids(parts: Sequence[Roles], rows: Rows) -> None:
-    """Where every message stands k times, each truth's total is a multiple of k. Only then are columns looked at."""
+    """Where every message stands k times, each truth's total is a multiple of k. That spares most a look."""
     first = parts[0]
     if first.table.roles is not None or not (first.unused() or first.candidates("text")) or first.candidates("count"):
         return
     truth = rows.names["truth"]
-    if np.gcd.reduce(sum_by(truth.codes, rows.each_count(), len(truth.names))) <= 1:
-        return
+    are_multiples = np.gcd.reduce(sum_by(truth.codes, rows.each_count(), len(truth.names))) > 1
     keys = [*first.candidates("text"), *filter(is_like_id, first.unused())]
+    if not are_multiples:  # a try may have failed; then the first rows must show the repeats
+        keys = [column for column in keys if len(set(first.filled(column))) <= _MOSTLY * len(first.filled(column))]
     for column in keys:
         if all(column in roles.table.columns for roles in parts) and (times := _times_each(parts, column)) > 1:
             _refuse_tries(parts, rows.origin, column, times)
-    if first.table.has_order and not first.candidates("text") and first.candidates("truth"):
+    if are_multiples and first.table.has_order and not first.candidates("text") and first.candidates("truth"):
         for column in _possible_systems(parts):
             if column in first.unused() and _has_the_same_truths_throughout(parts, rows.origin, column):
                 raise systems_error(rows.origin, column, "each of its values has the same truths, in the same order")
@@ -121,6 +136,9 @@ def _times_each(parts: Sequence[Roles], column: str) -> int:
     # A team or a customer has several truths; and a column of the truths' own ids has one value for each.
     if len(uses) > len(probed) or (is_like_id(column) and len(truths) == len(uses)):
         return 1
+    ((times, messages),) = Counter(uses.values()).most_common(1) or [(1, 0)]
+    if times > 1 and messages >= _MOSTLY * len(uses) and len(uses) >= _FEWEST_MESSAGES:
+        return times
     return gcd(*uses.values())
 
 
@@ -132,7 +150,7 @@ def _refuse_tries(parts: Sequence[Roles], origin: str, column: str, times: int) 
             remedy = f"If {quote(other)} tells systems apart, say {keyword('systems', other)}. {remedy}"
             break
     raise InputError(
-        f"{origin}: each value of {quote(column)} stands {times} times, or a multiple of that. {remedy}. "
+        f"{origin}: most values of {quote(column)} stand {times} times. {remedy}. "
         f"If they are different messages, say {keyword('ignore', column)}"
     )
 

@@ -9,6 +9,7 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import Speller
 from costspec.language.words import listing, quote, quoted
+from costspec.sources.columns import NESTED
 from costspec.sources.headers import (
     LABEL_HEADERS,
     LAST_RESORT_HEADERS,
@@ -29,6 +30,7 @@ _AXES = ("truth", "prediction")
 # Their columns may play another role as well.
 _SECOND_ROLES = ("segment", "handed")
 _SCORE_WORDS = {"score", "scores", *ROLE_WORDS["confidence"]}
+_NAME_WORDS = {"name", "names", "text", "str", "string", *NOUNS, *ROLE_WORDS["truth"], *ROLE_WORDS["prediction"]}
 _PREDICTION_WORDS = {"name", "y", "top", "output", "answer", *NOUNS, *ROLE_WORDS["prediction"]}
 
 
@@ -50,7 +52,7 @@ def no_such_column(origin: str, columns: Sequence[str], name: str, purpose: str)
 def unused_hints(tables: Sequence[Table], hints: Hints) -> Iterator[tuple[str, str]]:
     """Each hint that bears on none of these tables, as a keyword and its value."""
     for name in hints.ignored:
-        if not any(columns_named(table, name) for table in tables):
+        if not any(columns_named(table, name) or f"ignore {name}" in table.used_hints for table in tables):
             yield "ignore", name
     for option, value in (("sheet", hints.sheet), ("rows", hints.matrix_rows)):
         if value is not None and not any(option in table.used_hints for table in tables):
@@ -71,13 +73,15 @@ class Roles:
         ignored = {column for name in hints.ignored for column in columns_named(table, name)}
         for role, column in self.chosen.items():
             if column in ignored and table.roles is None:
-                raise InputError(f"{quote(column)} is given for both {_option(role)} and {keyword('ignore')}; drop one")
+                raise InputError(
+                    f"{quote(column)} is given for both {option_for(role)} and {keyword('ignore')}; drop one"
+                )
         if table.roles is not None:
             optional = ("id", "text")
             self.chosen = {
                 role: name for role, name in self.chosen.items() if name not in ignored or role not in optional
             }
-        taken = {column for role, column in self.chosen.items() if role not in _SECOND_ROLES}
+        taken = {column for role, column in self.chosen.items() if not role.startswith(_SECOND_ROLES)}
         self._free = [column for column in table.columns if column not in taken and column not in ignored]
         self._heads: dict[str, Cells] = {}
         self._candidates: dict[str, list[str]] = {}
@@ -87,7 +91,7 @@ class Roles:
         if len(matches) > 1:
             raise InputError(f"{self.table.name}: {len(matches)} columns are named {quote(name)}; rename one")
         if not matches:
-            raise no_such_column(self.table.name, self.table.columns, name, _option(role))
+            raise no_such_column(self.table.name, self.table.columns, name, option_for(role))
         return matches[0]
 
     def set_aside(self, columns: Collection[str]) -> None:
@@ -116,9 +120,10 @@ class Roles:
         return 4 * sum(cell in names for cell in cells) > len(cells)
 
     def unused(self) -> list[str]:
-        """The columns that play no role, and could not."""
+        """The columns of single values that play no role."""
         in_use = {column for role in (*USUAL_HEADERS, *self.chosen) for column in self.candidates(role)}
-        return [column for column in dict.fromkeys(self._free) if column and column not in in_use]
+        free = [column for column in dict.fromkeys(self._free) if column and column not in in_use]
+        return [column for column in free if NESTED not in self.head(column)]
 
     def named(self, names: Collection[str]) -> list[str]:
         """The free columns whose `header_key` is one of these."""
@@ -172,7 +177,10 @@ class Roles:
         if not usual and role in self.table.usual_roles:
             usual = [column for column in self._free if column == self.table.usual_roles[role]]
         candidates = usual or self.named(LAST_RESORT_HEADERS[role])
-        if not usual and not any(map(self.holds_names, candidates if self._mentioning(role) else ())):
+        partnered = [] if self._keep_numbers and candidates else self._partnered(role)
+        if partnered and not self._has(role):
+            candidates = usual + partnered
+        elif not usual and not any(map(self.holds_names, candidates if self._mentioning(role) else ())):
             candidates = self._likely(role) or candidates
         if not candidates and (role == "truth" or self._truths_elsewhere):
             candidates = self._only_column()
@@ -184,6 +192,17 @@ class Roles:
     def _likely(self, role: str) -> list[str]:
         """Such as `predicted_node`, if it holds names, and `prediction_time` does not."""
         return [column for column in self._mentioning(role) if self.holds_names(column)]
+
+    def _partnered(self, role: str) -> list[str]:
+        """Such as `expected_tool`, beside `predicted_tool`."""
+        other = _AXES[role == "truth"]
+        subjects = [set(words_of(column)) - ROLE_WORDS[other] for column in self._mentioning(other)]
+        partnered = [
+            column for column in self._mentioning(role) if set(words_of(column)) - ROLE_WORDS[role] in subjects
+        ]
+        if self._hints.is_name is None:
+            return [column for column in partnered if NESTED not in self.head(column)]
+        return list(filter(self.holds_names, partnered))
 
     def _only_column(self) -> list[str]:
         columns = [column for column in self.table.columns if column not in ("", UNNAMED)]
@@ -219,21 +238,42 @@ class Roles:
         numbered = [column for column in candidates if self._holds_bare_numbers(column)]
         if len(numbered) != 1 or any(column not in others for column in candidates if column not in numbered):
             return candidates
-        numbers = self.head(numbered[0])
-        other_axis = _AXES[role == "truth"]
-        twins = []
-        for column in others:
-            names = self.head(column)
-            go_together = len(set(zip(numbers, names, strict=True))) == len(set(numbers)) == len(set(names))
-            if go_together and self.holds_names(column) and not mentions(column, other_axis):
-                twins.append(column)
+        # The predictions of a perfect run go with the truths' names too.
+        taken = self.candidates("truth") if role == "prediction" else []
+        others = [column for column in others if column not in taken and not mentions(column, _AXES[role == "truth"])]
+        twins = [column for column in others if self._names_the_numbers(column, numbered[0])]
         return [column for column in twins if mentions(column, role)] or twins or candidates
+
+    def _names_the_numbers(self, column: str, numbered: str) -> bool:
+        """Whether its header says so, and each number goes with one name, in every row."""
+        words = set(words_of(column))
+        is_related = not words.isdisjoint({*words_of(numbered), *_NAME_WORDS})
+        if not is_related or not self.holds_names(column) or not any(map(_is_word, self.filled(column))):
+            return False
+        if not _go_together(self.head(numbered), self.head(column)):
+            return False
+        groups = self.table.summarise({"truth": numbered, "prediction": column}, ())
+        return _go_together(groups.plain("truth"), groups.plain("prediction"))
 
     def _holds_bare_numbers(self, column: str) -> bool:
         cells = set(self.filled(column))
         if not cells or any(class_number(cell) is None and cell != "-1" for cell in cells):
             return False
-        return self._hints.is_name is None or not all(map(self._hints.is_name, cells))
+        return self._hints.is_spelt is None or not all(map(self._hints.is_spelt, cells))
+
+    def is_a_rivals(self, column: str) -> bool:
+        """Whether it is named after another system here, as `old_escalated` is where `new` is the prediction."""
+        prediction = self.chosen.get("prediction")
+        if prediction is None:
+            return False
+        words = set(words_of(column))
+
+        def is_named_after(system: str) -> bool:
+            own_words = set(words_of(system)) - _PREDICTION_WORDS
+            return bool(own_words) and own_words < words
+
+        rivals = [other for other in self._free if other not in self.candidates("truth") and is_named_after(other)]
+        return not is_named_after(prediction) and any(map(self.holds_names, rivals))
 
     def _confidences(self) -> list[str]:
         usual = self.named(USUAL_HEADERS["confidence"])
@@ -308,8 +348,13 @@ class Roles:
         )
 
 
-def _option(role: str) -> str:
-    return keyword("by" if role == "segment" else role)
+def option_for(role: str) -> str:
+    """The argument that names a role's column. A second column of hand-offs has the role `handed_2`."""
+    return keyword("by" if role == "segment" else role.partition("_")[0])
+
+
+def _go_together(first: Sequence[str | None], second: Sequence[str | None]) -> bool:
+    return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))
 
 
 def _is_word(cell: str) -> bool:

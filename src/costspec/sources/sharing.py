@@ -25,21 +25,28 @@ class InBoth(NamedTuple):
         return any(role != "text" for role, _ in self.a)
 
 
-def in_both(a: Roles, b: Roles, *, named_id: str | None) -> InBoth:
-    """The texts; and unless the user has named the id, whatever else both have and neither uses."""
+def in_both(a: Roles, b: Roles, *, named_id: str | None, in_units: bool = False, with_truths: bool = False) -> InBoth:
+    """The texts; and unless the user has named a message's own id, whatever else both have and neither uses.
+
+    With `with_truths`, their truths too, where both have them and only one's are used.
+    """
     pairs = {}
     a_texts = a.candidates("text")
     b_texts = b.candidates("text")
     if a_texts and b_texts:
         alike = ((mine, theirs) for mine in a_texts for theirs in b_texts if header_key(mine) == header_key(theirs))
         pairs["text"] = next(alike, (a_texts[0], b_texts[0]))
-    if named_id is None:
+    if named_id is None or in_units:
         pairs |= _others(a, b)
+    if with_truths and a.candidates("truth") and b.candidates("truth"):
+        pairs[SHARED + a.candidates("truth")[0]] = (a.candidates("truth")[0], b.candidates("truth")[0])
     for roles in (a, b):
-        if named_id is not None and not roles.candidates("id"):
+        # A message's own id may have the usual name in one table, but a unit's would then be taken for it.
+        has_id = "id" in roles.chosen if in_units and roles is a else roles.candidates("id")
+        if named_id is not None and not has_id:
             raise InputError(
-                f"{roles.table.name}: no column is named {quote(named_id)} or id, so its rows cannot be matched by "
-                f"{keyword('id')}; add one, or rename it"
+                f"{roles.table.name}: no column is named {quote(named_id)}, so its rows cannot be matched by "
+                f"{keyword('id')}; add that column, or if it has another name there, rename it"
             )
     return InBoth(
         tuple((role, mine) for role, (mine, _) in pairs.items()),
@@ -54,11 +61,17 @@ def _others(a: Roles, b: Roles) -> dict[str, tuple[str, str]]:
     for column in a_unused:
         if header_key(column) in b_unused and not a.holds_names(column):
             pairs[(KEY if is_like_id(column) else SHARED) + column] = (column, b_unused[header_key(column)])
-    # One table's id may have another name in the other.
-    a_ids = a.candidates("id")
-    b_ids = b.candidates("id")
-    if a_ids and not b_ids:
-        pairs = {SHARED + column: (a_ids[0], column) for column in b_unused.values() if is_like_id(column)} | pairs
-    if b_ids and not a_ids:
-        pairs = {SHARED + column: (column, b_ids[0]) for column in a_unused if is_like_id(column)} | pairs
+    # One table's id may have any name in the other.
+    in_use = {column for pair in pairs.values() for column in pair}
+    a_ids = [column for column in (*a.candidates("id"), *filter(is_like_id, a_unused)) if column not in in_use]
+    b_ids = [column for column in (*b.candidates("id"), *filter(is_like_id, b.unused())) if column not in in_use]
+    if a_ids and not b.candidates("id"):
+        pairs |= {SHARED + column: (a_ids[0], column) for column in _unique(b) if column not in in_use}
+    elif b_ids and not a.candidates("id"):
+        pairs |= {SHARED + column: (column, b_ids[0]) for column in _unique(a) if column not in in_use}
     return pairs
+
+
+def _unique(roles: Roles) -> list[str]:
+    """The unused columns whose first cells all differ."""
+    return [column for column in roles.unused() if len(set(roles.filled(column))) == len(roles.head(column))]

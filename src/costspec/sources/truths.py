@@ -17,7 +17,7 @@ from costspec.sources.roles import Roles
 from costspec.sources.sharing import InBoth, in_both
 
 # The roles that a table of truths may fill.
-ROLES = ("truth", "id", "text", "count", "segment")
+TRUTHS_ROLES = ("truth", "id", "text", "count", "segment")
 
 
 class Joined(NamedTuple):
@@ -32,12 +32,18 @@ class TruthsFile(Labelled):
     """The table that `truths` names."""
 
     def __init__(self, naming: Naming, reading: Reading) -> None:
-        super().__init__(reading.truths, naming, reading, ROLES, strict=["truth"])
+        super().__init__(reading.truths, naming, reading, TRUTHS_ROLES, strict=["truth"])
         self._reading = reading
 
     def shared_with(self, predictions: Roles) -> InBoth:
         """The columns of the predictions, and its own, that may show which row is which."""
-        return in_both(predictions, self.parts[0], named_id=self._reading.hints.columns.get("id"))
+        return in_both(
+            predictions,
+            self.parts[0],
+            named_id=self._reading.hints.columns.get("id"),
+            in_units=self._reading.repeats,
+            with_truths=True,
+        )
 
     def join(self, rows: Rows, predictions: Roles) -> Joined:
         """To rows that were read with their ids and the shared columns."""

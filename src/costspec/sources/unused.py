@@ -8,8 +8,9 @@ from costspec.keywords import keyword
 from costspec.language.words import listing
 from costspec.sources.predictions import Predictions
 from costspec.sources.reading import Request
-from costspec.sources.roles import columns_named, no_such_column, unused_hints
+from costspec.sources.roles import columns_named, no_such_column, option_for, unused_hints
 from costspec.sources.tables.base import Hints, Table
+from costspec.sources.truths import TRUTHS_ROLES
 
 _NEEDS = {
     "sheet": "no workbook, nor JSON with such a key",
@@ -40,10 +41,11 @@ def require_options_used(
             sources[0].parts[0].chosen(Request())
             raise _needless(origin, option, value)
         tables = [table for source in sources for table in source.tables]
-        argument = keyword("by" if option == "segment" else option)
+        argument = option_for(option)
         if all(table.roles for table in tables) and option not in ("segment", "ignore"):
             raise InputError(f"{origin}: this format has no columns to choose among; leave out {argument}")
-        tables += [table for source in sources if source.truths for table in source.truths.tables]
+        if option in ("ignore", *TRUTHS_ROLES):
+            tables += [table for source in sources if source.truths for table in source.truths.tables]
         columns = list(dict.fromkeys(column for table in tables for column in table.columns))
         raise no_such_column(origin, columns, value, argument)
 

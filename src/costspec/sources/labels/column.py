@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from costspec.errors import InputError
-from costspec.keywords import spelt_by
+from costspec.keywords import Value, spelt_by
 from costspec.language.labels import LabelSet
 from costspec.language.names import is_fallback
 from costspec.language.words import quote
@@ -33,7 +33,7 @@ def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     if not _is_table(export):
         return None
 
-    def as_part(name: str, value: str | bool | None) -> str:
+    def as_part(name: str, value: Value) -> str:
         """A label set has no options, so its messages say what to write after its name."""
         return quote(f"{export.name}#{value or 'COLUMN'}", 200)
 
@@ -42,6 +42,7 @@ def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
 
 
 def _from_table(table: "Table", column: str | None, *, with_predictions: bool) -> LabelSet:
+    from costspec.sources.columns import NESTED
     from costspec.sources.roles import Roles
     from costspec.sources.tables.base import Hints
 
@@ -58,7 +59,8 @@ def _from_table(table: "Table", column: str | None, *, with_predictions: bool) -
     labels = LabelSet(truths, out_of_scope=list(filter(is_fallback, truths)))
     if not with_predictions or column is not None:
         return labels
-    predicted = sum((_uses(table, header) for header in roles.candidates("prediction")), Counter[str]())
+    headers = [header for header in roles.candidates("prediction") if NESTED not in roles.head(header)]
+    predicted = sum((_uses(table, header) for header in headers), Counter[str]())
     # The edges of a matrix are a classifier's own classes, and so is all that Rasa predicts.
     return with_predicted(labels, predicted, is_closed=table.roles is not None)
 
@@ -71,11 +73,14 @@ def _is_table(export: Export) -> bool:
         return folder_of(Path(export.name)) is not None
     if export.part or file.suffix in _TABLE_SUFFIXES or file.head.startswith(_TABLE_SIGNATURES):
         return True
-    first_line, _, _ = export.text.lstrip().partition("\n")
+    first_line, _, rest = export.text.lstrip().partition("\n")
     if first_line.startswith('{"'):
         return True
     cells = re.split("[,;\t]", first_line)
-    return len(cells) > 1 and likeness_to_header(cells) > 0
+    if len(cells) > 1 and likeness_to_header(cells) > 0:
+        return True
+    # A matrix's second line starts with a name from its first.
+    return not export.is_in_a_spec and len(cells) > 2 and re.split("[,;\t]", rest)[0] in cells[1:]
 
 
 def _open_part(export: Export) -> tuple["Table", str | None]:

@@ -43,7 +43,11 @@ def read_labels(name: str, *, with_predictions: bool = False, is_in_a_spec: bool
 
 def _read_any_format(export: Export, *, with_predictions: bool) -> LabelSet:
     # Tables and text come last, since almost any file can pass for one of them.
-    readers: list[Reader] = [*READERS, partial(_read_table, with_predictions=with_predictions), lists.read_text]
+    readers: list[Reader] = [
+        *READERS,
+        partial(_read_table, with_predictions=with_predictions),
+        partial(lists.read_text, may_have_a_header=with_predictions),
+    ]
     with closing(export):
         for read in readers:
             labels = read(export)

@@ -16,6 +16,7 @@ from costspec.sources.labels.export import Export
 
 # How far past one name to look for the next.
 _GAP = 1000
+_HEADER = re.compile("(# +)?(labels?|intents?)", re.IGNORECASE)
 
 
 class _Span(NamedTuple):
@@ -31,13 +32,33 @@ def read_data(export: Export) -> LabelSet | None:
     return located(labels, export)
 
 
-def read_text(export: Export) -> LabelSet | None:
+def read_text(export: Export, *, may_have_a_header: bool) -> LabelSet | None:
     """A name on each line."""
     if export.is_bundle or export.document is not None or export.part:
         return None
     lines = export.text.replace("\r", "\n").split("\n")
     names = list(filter(None, map(str.strip, lines)))
+    if may_have_a_header and len(names) > 1 and _HEADER.fullmatch(names[0]):
+        return LabelSet(names[1:], ordered=True, notes=[f"Took the first line, {quote(names[0])}, for a header."])
+    # To a spec, each line is a name whatever it holds, since its labels must not change.
+    if not export.is_in_a_spec:
+        numbered = _numbered_lines(names)
+        if numbered is not None:
+            return numbered
+        if (len(names) == 1 and "," in names[0]) or all(
+            "\t" in name or name.startswith("__label__") for name in names or "-"
+        ):
+            raise InputError(f"{export.name}: its lines hold more than a name; write one name on each line")
     return located(LabelSet(names, ordered=True), export)
+
+
+def _numbered_lines(lines: Sequence[str]) -> LabelSet | None:
+    """From lines such as `0 refund` or `refund<TAB>0`, whose numbers run from 0 or 1."""
+    for pattern in (r"(?P<number>[0-9]+)[\s,;:.]+(?P<name>.+)", r"(?P<name>.+?)[\t,;:]\s*(?P<number>[0-9]+)"):
+        names = {int(match["number"]): match["name"] for line in lines if (match := re.fullmatch(pattern, line))}
+        if len(lines) > 1 and sorted(names) in (list(range(len(lines))), list(range(1, len(lines) + 1))):
+            return by_number(names)
+    return None
 
 
 def in_order(numbered: Any, origin: str) -> LabelSet | None:

@@ -21,6 +21,8 @@ Chosen = Mapping[str, str]
 Cells = list[str | None]
 """Some cells of one column, as names."""
 
+# The roles of columns that are read only to see what they hold start with this.
+WATCHED = "watched"
 # How many rows show what a column holds.
 HEAD_ROWS = 1000
 
@@ -44,8 +46,12 @@ class Hints:
     split: str | None = None
     # The prediction column was picked as one system of several in the file.
     is_one_of_several: bool = False
+    # Then, the roles whose columns were named for all of them.
+    for_all_systems: tuple[str, ...] = ()
     # Whether a cell stands for one of the spec's names. None where there is no spec yet.
     is_name: Callable[[str], bool] | None = None
+    # The same, where a class number stands for nothing.
+    is_spelt: Callable[[str], bool] | None = None
     # Only a label set is wanted, so a matrix may lie either way and hold shares.
     names_only: bool = False
 
@@ -79,7 +85,7 @@ class Table(ABC):
     usual_roles: Mapping[str, str] = {}
     # Why a role cannot be had, by role.
     lacks: Mapping[str, str] = {}
-    # The keywords of the hints that it was read with.
+    # The hints that it was read with: "sheet", "rows", and "ignore NAME" for what is no column of its own.
     used_hints: Collection[str] = ()
     # Shown beside every result, beside one that has no threshold, and beside one that has.
     note: str | None = None
@@ -107,6 +113,9 @@ class Table(ABC):
     def settle(self) -> bool:
         """Makes sure that `columns` has them all, where only the first rows were seen. True if that was so."""
         return False
+
+    def allow_omitted(self, columns: Collection[str]) -> None:  # noqa: B027
+        """A row that ends before these columns is not cut off, since an empty cell there says nothing."""
 
     def fetch(self, chosen: Chosen, score_columns: Sequence[str] = ()) -> Fetched:
         """Every row."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -18,8 +18,8 @@ from costspec.sources.tables.queried import Queried
 from costspec.sources.tables.tidying import Tidy, tidy
 
 _SEPARATORS = (b",", b";", b"\t", b"|")
-# The header of R's write.table.
-_QUOTED_WITH_SPACES = re.compile(rb'"[^"\n]*"( "[^"\n]*")+\n')
+# The first line from R's write.table, or from NumPy's savetxt.
+_WITH_SPACES = re.compile(rb'"[^"\n]*"( "[^"\n]*")+\n|[0-9][0-9.e+]*( [0-9][0-9.e+]*)+\n')
 # Each separator is tried on so many blocks of lines.
 _SAMPLED_BLOCKS = 2
 
@@ -27,7 +27,7 @@ _SAMPLED_BLOCKS = 2
 def read(file: File, hints: Hints) -> Table:
     """Any text as a table, or as a confusion matrix."""
     sample = b"".join(islice(line_blocks(file), _SAMPLED_BLOCKS))
-    separators = (b" ",) if _QUOTED_WITH_SPACES.match(sample) else _SEPARATORS
+    separators = (b" ",) if _WITH_SPACES.match(sample) else _SEPARATORS
     tops = {separator: top_rows(_rows(Dialect(separator), [sample], file.name)) for separator in separators}
     headers = {separator: find_header(top, hints, file.name) for separator, top in tops.items()}
     separator = max(headers, key=lambda separator: headers[separator].fit)
@@ -76,6 +76,7 @@ class Delimited(Queried):
         self._file = file
         self._dialect = dialect
         self._grid = grid
+        self._may_be_omitted: set[str] = set()
         # How many cells a row may have, blank ones beyond the header's included. None until one proves untidy.
         self._most_cells: int | None = None
         if any(len(cells) != len(self.columns) for cells in grid.top) or self._ends_blank():
@@ -90,6 +91,15 @@ class Delimited(Queried):
     def _tidy(self) -> Tidy:
         self._refuse_a_cut_end()
         return tidy(self._file, self._dialect)
+
+    def allow_omitted(self, columns: Collection[str]) -> None:
+        """Their cells are then null."""
+        self._may_be_omitted.update(columns)
+
+    def _needed(self, columns: Sequence[str]) -> int:
+        """How many cells a row must have."""
+        positions = [self.columns.index(column) for column in columns if column not in self._may_be_omitted]
+        return max(positions, default=0) + 1
 
     def head(self, columns: Sequence[str]) -> list[Cells]:
         """As they are written."""
@@ -120,20 +130,20 @@ class Delimited(Queried):
         # No cell is this noncharacter, so only those that a row leaves out are null.
         options = f", null_padding = true, nullstr = chr(65534), parallel = {not self._tidy.has_line_breaks}"
         scan = self._scan(self._most_cells, options)
-        return f"SELECT {selected} FROM {scan} WHERE {self._is_row(positions, may_be_header, self._most_cells)}"
+        return f"SELECT {selected} FROM {scan} WHERE {self._is_row(first, self._needed(columns), may_be_header, self._most_cells)}"
 
-    def _is_row(self, positions: Sequence[int], may_be_header: str, most_cells: int) -> str:
+    def _is_row(self, first: str, needed: int, may_be_header: str, most_cells: int) -> str:
         """In SQL, what `Grid.body` does: false for a blank row, and an error for a faulty one."""
         width = len(self.columns)
         cells = [f"f{position}" for position in range(most_cells)]
         header = [f"{cell} = {literal(name)}" for cell, name in zip(cells, self._grid.header.cells, strict=False)]
-        is_whole = f"f{max(positions)} IS NOT NULL"
+        is_whole = f"f{needed - 1} IS NOT NULL"
         is_sound = f"{is_whole} AND {_is_blank(cells[width:])} AND NOT coalesce({' AND '.join(header)}, false)"
         is_blank = _is_blank(cells)
         if width == 1:
             is_blank += " AND f0 <> ''"
         return (
-            f"CASE WHEN f{positions[0]} >= '!' AND NOT {may_be_header} AND {is_whole} AND f{width} IS NULL THEN true "
+            f"CASE WHEN {first} >= '!' AND NOT {may_be_header} AND {is_whole} AND f{width} IS NULL THEN true "
             f"WHEN {is_blank} THEN false WHEN {is_sound} THEN true ELSE error('a faulty row') END"
         )
 
@@ -141,8 +151,7 @@ class Delimited(Queried):
         if self._most_cells is None:
             self._most_cells = len(self.columns) + 1
             return True
-        needed = max(map(self.columns.index, columns)) + 1
-        deque(self._grid.body(needed), maxlen=0)
+        deque(self._grid.body(self._needed(columns)), maxlen=0)
         widest = max((len(cells) for _, cells in self._dialect.rows(line_blocks(self._file), self.name)), default=0)
         is_wider = widest > self._most_cells
         self._most_cells = max(widest, self._most_cells)

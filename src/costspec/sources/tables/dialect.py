@@ -37,6 +37,10 @@ class _Reading(NamedTuple):
     end: int
 
 
+# Either several rows with stray quotes, or one with rows of CSV in a cell.
+_IN_DOUBT = _Reading([], -1)
+
+
 class _Escape(NamedTuple):
     """One way to write a quote inside a quoted cell: its mark, what the cell may hold, and an escaped character."""
 
@@ -107,7 +111,7 @@ class Dialect:
             if reading is None:
                 continue
             if width is not None and reading.end > end and self._are_rows(data[start : reading.end], width):
-                return as_text
+                return as_text if self.separator == b"\t" else _IN_DOUBT
             if width in (None, len(reading.cells)):
                 return reading
             misfits[escape] = reading
@@ -125,7 +129,10 @@ class Dialect:
             return False
         if self.separator == b"\t":
             return True
-        # Prose has commas too, but not names between them on every line.
+        # Prose has commas too, but with a space after each, and without names between them on every line.
+        is_spaced = {cell.startswith(b" ") for cells in lines for cell in cells[1:] if cell}
+        if len(is_spaced) > 1:
+            return False
         cells_by_line = [[cell.strip() for cell in cells if cell.strip()] for cells in lines]
         if self.is_name is not None:
             is_name = self.is_name
@@ -180,6 +187,12 @@ class Dialect:
                 raise InputError(
                     f"{name}, line {line:,}: a quoted cell is cut off or goes on after its quote; "
                     "close the quote, and write a quote inside it twice"
+                )
+            if row is _IN_DOUBT:
+                raise InputError(
+                    f"{name}, line {line:,}: a quote opens here and closes on a later line, and each of those lines "
+                    "looks like a row. If they are rows, put quotes around their texts and write a quote inside them "
+                    "twice; if they are one row, export the table as JSON Lines"
                 )
             lines = data.count(b"\n", start, row.end)
             yield Record(line, row.cells, lines > 1)

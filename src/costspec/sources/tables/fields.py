@@ -8,7 +8,7 @@ from costspec.errors import InputError
 from costspec.language.words import quote
 from costspec.sources.columns import first_cells
 from costspec.sources.documents import Repeats
-from costspec.sources.headers import NOUNS, mentions
+from costspec.sources.headers import LABEL_HEADERS, NOUNS, header_key, mentions
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Hints
 
 KeyPath = tuple[str | int, ...]
@@ -34,21 +34,40 @@ def require_record(record: Any, place: str) -> None:
 
 def not_single(place: str, column: str) -> InputError:
     """The error for a list or an object where a name or a number should be."""
-    return InputError(
-        f"{place}: {quote(column)} is not a single value here; mend the record, "
-        f"or name a part of it, such as {quote(column + '.0')} for a list's first item"
-    )
+    remedy = "mend the record, so that each message has one of its own"
+    # The first of several truths would stand for a whole batch.
+    if not mentions(column, "truth") and header_key(column) not in LABEL_HEADERS:
+        remedy += f". If it is a ranking, name its first item, as {quote(column + '.0')}"
+    return InputError(f"{place}: {quote(column)} is not a single value here; {remedy}")
+
+
+def is_in_the_way(record: Any, path: KeyPath) -> bool:
+    """Whether the record has a plain value, where the path needs a list or an object to go on."""
+    for end in range(1, len(path)):
+        value = value_at(record, path[:end])
+        if (
+            value is not None
+            and not isinstance(value, dict)
+            and not (isinstance(value, list) and isinstance(path[end], int))
+        ):
+            return True
+    return False
+
+
+def other_form(place: str, column: str) -> InputError:
+    """The error for a record that has a value in the way."""
+    return InputError(f"{place}: this record has another form than those with {quote(column)}; write all in one form")
 
 
 def value_at(record: Any, path: KeyPath) -> Any:
-    """None where the path ends early; and whatever else stands in its way, in a list."""
+    """None where the path ends early."""
     for step in path:
         if isinstance(record, dict):
             record = record.get(str(step))
         elif isinstance(record, list) and isinstance(step, int):
             record = record[step] if step < len(record) else None
-        elif record is not None:
-            return [record]
+        else:
+            return None
     return record
 
 

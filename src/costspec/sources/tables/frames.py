@@ -14,6 +14,7 @@ from costspec.data.rows import Locate, Rows
 from costspec.errors import CostspecError, InputError
 from costspec.sources.arrays import rows_of
 from costspec.sources.columns import encode, first_cells, library_of
+from costspec.sources.headers import UNNAMED
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Query, Table
 
 _NAME = "the data frame"
@@ -93,7 +94,18 @@ def open_frame(data: Any) -> "Frame":
                 data = pyarrow.table(data)
     if not hasattr(type(data), "columns"):
         raise InputError(f"expected a path or a data frame, not a {type(data).__name__}; for arrays use score()")
-    return Frame(data)
+    return Frame(_with_its_index(data) if library_of(data) == "pandas" else data)
+
+
+def _with_its_index(frame: Any) -> Any:
+    """A pandas index is a column like any other, unless it only counts the rows."""
+    index = frame.index
+    names = [UNNAMED] if index.names == [None] else index.names
+    counts_rows = names == [UNNAMED] and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
+    levels = [level for level, name in enumerate(names) if name is not None and name not in frame.columns]
+    if counts_rows or not levels:
+        return frame
+    return frame.rename_axis(index=names).reset_index(levels)
 
 
 def _by_position(native: Any) -> tuple[Any, list[str]] | None:
@@ -173,7 +185,8 @@ class Frame(Table):
         """From one evaluation of the frame."""
         if not self.has_order:
             raise InputError(
-                f"{self.name}: Spark's rows have no order and stay in Spark; use an id column and a fixed threshold"
+                f"{self.name}: Spark's rows have no order and stay in Spark; join any truths to them there, and use an "
+                "id column and a fixed threshold"
             )
         with engine_errors(self.name):
             values = self._evaluate(self._selected(columns))

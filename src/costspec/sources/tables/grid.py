@@ -51,8 +51,10 @@ def find_header(top: Sequence[NumberedRow], hints: Hints, name: str) -> Header:
     widths = []
     known_names = []
     for _, cells in top:
-        widths.append(len([cell for cell in cells if cell.strip()]))
         known_names.append(likeness_to_header(cells, hints.columns.values()))
+        # pandas and R give their column of row numbers no header.
+        is_over_an_index = len(cells) == 2 and known_names[-1] and not cells[0].strip()
+        widths.append(2 if is_over_an_index else len([cell for cell in cells if cell.strip()]))
     usual_width = sorted(widths)[len(widths) // 2]
     # A title fills fewer cells than the data, and a header may leave one empty.
     least_width = usual_width

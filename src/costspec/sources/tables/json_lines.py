@@ -16,7 +16,15 @@ from costspec.sources.documents import json_line
 from costspec.sources.files import LONGEST_LINE, File, reading
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Hints, Table
 from costspec.sources.tables.duck import identifier, literal, query_rows, text_source
-from costspec.sources.tables.fields import KeyPath, fields_of, head_of, not_single, require_record
+from costspec.sources.tables.fields import (
+    KeyPath,
+    fields_of,
+    head_of,
+    is_in_the_way,
+    not_single,
+    other_form,
+    require_record,
+)
 from costspec.sources.tables.lines import line_blocks, write_copy
 from costspec.sources.tables.queried import Kind, Queried
 
@@ -88,6 +96,7 @@ class JsonLines(Queried):
     def _take_columns_from(self, records: Sequence[dict[str, Any]]) -> None:
         self._paths, self.usual_roles = fields_of(records, self._hints)
         self.columns = list(self._paths)
+        self._examples = records
 
     def _are_alike(self) -> bool:
         """And flat, with keys that DuckDB can tell apart."""
@@ -103,7 +112,9 @@ class JsonLines(Queried):
         self._is_settled = True
 
         def examples() -> list[tuple[Any, ...]]:
-            return query_rows(f"SELECT min(json) FROM {self._objects()} GROUP BY json_structure(json) ORDER BY 1")
+            # A structure does not show a key that comes twice.
+            shape = "json_structure(json), len(json_keys(json))"
+            return query_rows(f"SELECT min(json) FROM {self._objects()} GROUP BY {shape} ORDER BY 1")
 
         records = [json_line(line, self.name) for (line,) in self._attempt([], examples)]
         if any(type(record) is not dict for record in records):
@@ -117,8 +128,17 @@ class JsonLines(Queried):
     def _objects(self) -> str:
         return f"read_ndjson_objects({self._arguments()})"
 
+    def _require_one_form(self, column: str) -> None:
+        """DuckDB would give a null for a record that has a plain value in the way."""
+        path = self._paths[column]
+        if len(path) > 1 and any(is_in_the_way(record, path) for record in self._examples):
+            row = next(row for row, record in enumerate(self._records()) if is_in_the_way(record, path))
+            raise other_form(self._locate(row), column)
+
     def _select(self, columns: Sequence[str]) -> str:
         if self._is_settled:
+            for column in columns:
+                self._require_one_form(column)
             pointers = ", ".join(_pointer(self._paths[column]) for column in columns)
             selected = ", ".join(f"cells[{position + 1}] AS c{position}" for position in range(len(columns)))
             return f"SELECT {selected} FROM (SELECT json_extract(json, [{pointers}]) AS cells FROM {self._objects()})"

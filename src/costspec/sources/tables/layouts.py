@@ -10,16 +10,17 @@ from costspec.keywords import keyword
 from costspec.language.names import as_name
 from costspec.language.words import how_many, listing, quote
 from costspec.sources.documents import Repeats
-from costspec.sources.headers import likeness_to_header, role_named
+from costspec.sources.headers import UNNAMED, likeness_to_header, role_named
 from costspec.sources.tables.base import Hints
 from costspec.sources.tables.fields import leaves
 from costspec.sources.tables.grid import CONVINCING_NAMES
+from costspec.sources.tables.matrix import AS_SCIKIT_LEARN
 
 _DEEPEST = 3
 # The key of a list that holds only the messages that went wrong.
 _ONLY_WRONG = re.compile("error|mistake|misclass|mismatch|wrong|incorrect|fail", re.IGNORECASE)
 # For the lists that stand at the top of a document, under no key.
-_TOP = "."
+TOP = "."
 
 
 class Layout(NamedTuple):
@@ -28,27 +29,37 @@ class Layout(NamedTuple):
     key: str
     rows: list[Any]
     likeness: int
-    is_matrix: bool = False
+    # Only for a matrix: what to tell a user who has to say which way it lies.
+    custom: str | None = None
+
+    @property
+    def messages(self) -> int:
+        """How many it holds."""
+        if self.custom is None:
+            return len(self.rows)
+        return sum(int(cell) for row in self.rows[1:] for cell in row[1:])
 
 
 def layout_of(document: Any, name: str, hints: Hints) -> Layout:
     """The one part of the document that is its data. Where several could be, the user is asked."""
     if isinstance(document, list):
-        return Layout(_TOP, document, 0)
-    layouts = list(_layouts(document, _TOP, name, hints))
+        return _square(TOP, document, list(map(str, range(len(document))))) or Layout(TOP, document, 0)
+    layouts = list(_layouts(document, TOP, name, hints))
     if not layouts:
-        return Layout(_TOP, [document], 0)
+        return Layout(TOP, [document], 0)
     for layout in layouts:
         if layout.key == hints.sheet:
             return layout
-    # Counts that stand beside the rows were made from them.
-    best = max((layout.likeness, not layout.is_matrix) for layout in layouts)
-    layouts = [layout for layout in layouts if (layout.likeness, not layout.is_matrix) == best]
-    if layouts[0].key == _TOP:
+    best = max(layout.likeness for layout in layouts)
+    layouts = [layout for layout in layouts if layout.likeness == best]
+    if layouts[0].key == TOP:
         layouts = [layout for layout in layouts if not _ONLY_WRONG.search(layout.key)]
+    # A matrix that counts as many messages as some rows do was made from them.
+    sizes = {layout.messages for layout in layouts if layout.custom is None}
+    layouts = [layout for layout in layouts if layout.custom is None or layout.messages not in sizes]
     if len(layouts) > 1:
-        each = listing(f"{quote(layout.key)} ({how_many(len(layout.rows), 'row')})" for layout in layouts)
-        longest = max(layouts, key=lambda layout: len(layout.rows))
+        each = listing(f"{quote(layout.key)} ({how_many(layout.messages, 'message')})" for layout in layouts)
+        longest = max(layouts, key=lambda layout: layout.messages)
         raise InputError(
             f"{name}: {each} could each hold the data. If they are parts of one run, put them in one list; "
             f"if one holds every message, choose it, as in {keyword('sheet', longest.key)}"
@@ -62,6 +73,8 @@ def _layouts(value: Any, key: str, name: str, hints: Hints) -> Iterator[Layout]:
     def layout(records: list[Any]) -> Layout:
         first = next((record for record in records if isinstance(record, dict)), {})
         columns = [".".join(map(str, path)) for path in leaves(first)]
+        if not {"truth", "prediction"}.isdisjoint(map(role_named, columns)):
+            return Layout(key, records, CONVINCING_NAMES)
         return Layout(key, records, min(likeness_to_header(columns, hints.columns.values()), CONVINCING_NAMES))
 
     if _is_list_of(dict, value):
@@ -73,6 +86,8 @@ def _layouts(value: Any, key: str, name: str, hints: Hints) -> Iterator[Layout]:
             raise InputError(f"{name}: the key {quote(entries.repeated)} is given twice; keep one")
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         yield layout(_from_header_and_rows(value["columns"], value["data"]))
+    elif (nested := _nested_matrix(value, key)) is not None:
+        yield nested
     elif (records := _from_mappings(value, hints)) is not None:
         yield layout(records)
     else:
@@ -89,28 +104,53 @@ def _layouts(value: Any, key: str, name: str, hints: Hints) -> Iterator[Layout]:
 
 
 def _below(key: str, child_key: str) -> str:
-    return child_key if key == _TOP else f"{key}.{child_key}"
+    return child_key if key == TOP else f"{key}.{child_key}"
 
 
 def _is_list_of(kind: type, value: Any) -> bool:
     return isinstance(value, list) and len(value) > 0 and isinstance(value[0], kind)
 
 
+def _square(key: str, rows: Any, names: list[str]) -> Layout | None:
+    """None unless these are as many rows of as many whole numbers as there are names."""
+    if not _is_list_of(list, rows) or not all(
+        isinstance(row, list) and len(row) == len(names) for row in (rows, *rows)
+    ):
+        return None
+    body = [[name, *(as_name(cell) or "" for cell in row)] for name, row in zip(names, rows, strict=True)]
+    if not all(cell.isdecimal() for row in body for cell in row[1:]):
+        return None
+    return Layout(key, [["", *names], *body], CONVINCING_NAMES, AS_SCIKIT_LEARN)
+
+
 def _matrices(entries: dict[str, Any], key: str) -> Iterator[Layout]:
     """Each square of whole numbers that has one list of as many names beside it."""
     for matrix_key, rows in entries.items():
-        if not _is_list_of(list, rows) or not all(isinstance(row, list) and len(row) == len(rows) for row in rows):
+        if not _is_list_of(list, rows):
             continue
-        cells = [[as_name(cell) or "" for cell in row] for row in rows]
         lists = {
             column: value for column, value in entries.items() if isinstance(value, list) and len(value) == len(rows)
         }
-        named = [value for column, value in lists.items() if _is_list_of(str, value)]
+        named = [value for value in lists.values() if _is_list_of(str, value)]
         named = named or [value for column, value in lists.items() if column in ("labels", "classes")]
-        if len(named) == 1 and all(cell.isdecimal() for cell in chain.from_iterable(cells)):
-            names = [as_name(label) or "" for label in named[0]]
-            body = [[label, *row] for label, row in zip(names, cells, strict=True)]
-            yield Layout(_below(key, matrix_key), [["", *names], *body], CONVINCING_NAMES, is_matrix=True)
+        if len(named) == 1 and (
+            square := _square(_below(key, matrix_key), rows, [as_name(name) or "" for name in named[0]])
+        ):
+            yield square
+
+
+def _nested_matrix(entries: dict[str, Any], key: str) -> Layout | None:
+    """From `{"a": {"a": 50, "b": 1}, ...}`."""
+    if not all(isinstance(row, dict) for row in entries.values()):
+        return None
+    names = list(dict.fromkeys(chain.from_iterable(entries.values())))
+    if entries.keys().isdisjoint(names):
+        return None
+    body = [[name, *(as_name(row.get(column, 0)) or "0" for column in names)] for name, row in entries.items()]
+    if not all(cell.isdecimal() for row in body for cell in row[1:]):
+        return None
+    custom = "its outer keys are its rows here, and pandas' to_json puts the columns there"
+    return Layout(key, [["", *names], *body], CONVINCING_NAMES, custom)
 
 
 def _from_header_and_rows(header: list[Any], rows: list[Any]) -> list[Any]:
@@ -149,4 +189,4 @@ def _from_mappings(entries: dict[str, Any], hints: Hints) -> list[Any] | None:
             return None
         return [{"id": key, **record} for key, record in entries.items()]
     row_keys = dict.fromkeys(chain.from_iterable(entries.values()))
-    return [{column: cells.get(key) for column, cells in entries.items()} for key in row_keys]
+    return [{UNNAMED: key} | {column: cells.get(key) for column, cells in entries.items()} for key in row_keys]

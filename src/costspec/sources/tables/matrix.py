@@ -1,211 +1,138 @@
-"""A confusion matrix with names along both edges."""
+"""A confusion matrix: with names along both edges, or a bare square of counts."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from costspec.costs.arrays import Ints
 from costspec.data.coded import Coded
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
-from costspec.sources.headers import header_key, likeness_to_header, role_named
+from costspec.sources.headers import header_key, likeness_to_header
 from costspec.sources.numbers import counts
 from costspec.sources.tables.base import Hints, Table, known_table
+from costspec.sources.tables.edges import AXES, Edges, axis_named, corner_of, edges_of, other_axis
 from costspec.sources.tables.grid import Grid, Header, HeaderFit, NumberedRow
+from costspec.sources.tables.margins import is_left_out, total_among
 
-_TOTALS = {"all", "total", "totals", "sum", "grand total"}
-_AXES = ("truth", "prediction")
 # A number in any style, a dash, or nothing.
 _COUNT_CELL = re.compile(r"[0-9][0-9.,%\s]*([eE]\+?[0-9]+)?|-|")
-
-
-_FEWEST_COUNTS = 0.75
-# A word for an axis before or after a name, as in `true_refund` and `refund (predicted)`.
-_TAGGED = (
-    re.compile(r"(?P<word>[^\W_]+)[\s_:.-]+(?P<name>.+)"),
-    re.compile(r"(?P<name>.+?)[\s_:.(-]+(?P<word>[^\W_]+)\)?"),
-)
-
-
-class _Matrix(NamedTuple):
-    counts: Ints
-    row_names: list[str]
-    column_names: list[str]
-
-
-class _Edges(NamedTuple):
-    """Where a grid has the names of its rows, and what it says that its rows are."""
-
-    corner: int
-    # The row under the header holds only a word for the rows, as pandas displays a crosstab.
-    has_axis_row: bool
-    row_role: str | None
+_AS_NUMPY_SAVES = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?[0-9]{1,2}")
+# A few faulty cells are reported later, each with its place.
+_FEWEST_COUNTS = 0.6
+# A pivot table's name for the empty cells.
+_BLANK = "(blank)"
+AS_SCIKIT_LEARN = "scikit-learn puts the truths in rows"
 
 
 def resembles(grid: Grid, hints: Hints) -> bool:
     """Whether the first rows hold numbers, and some name stands on both edges."""
-    if hints.columns.keys() & _AXES or not grid.top:
+    if hints.columns.keys() & AXES or not grid.top:
         return False
-    corner, has_axis_row, _ = _edges(grid, hints)
+    corner, has_axis_row, _ = corner_of(grid, hints)
     top = grid.top[1:] if has_axis_row else grid.top
-    # A few faulty cells are reported later, each with its place.
     are_counts = [_COUNT_CELL.fullmatch(cell.strip()) is not None for cells in top for cell in cells[corner + 1 :]]
     if sum(are_counts) < _FEWEST_COUNTS * len(are_counts):
         return False
     row_names = [cells[corner].strip() for cells in top if len(cells) > corner]
-    rows, columns, _ = _untagged(row_names, list(filter(None, grid.columns[corner + 1 :])))
-    column_names = set(map(fold, _spelt_as(rows, columns, hints)))
-    return not (column_names.isdisjoint(map(fold, rows)) or _has_repeats(rows) or _are_headers(column_names))
+    rows, columns, _ = edges_of(row_names, list(filter(None, grid.columns[corner + 1 :])), hints)
+    names = set(map(fold, columns))
+    # These would head the columns of a table of predictions.
+    are_headers = any(map(axis_named, names)) or likeness_to_header(names) == len(names)
+    has_repeats = len(set(map(fold, rows))) < len(rows)
+    return not (names.isdisjoint(map(fold, rows)) or has_repeats or are_headers)
 
 
-def read(grid: Grid, hints: Hints) -> Table | None:
-    """The matrix as a table with a row for each of its cells; None for a grid that is no matrix."""
+def read(grid: Grid, hints: Hints, custom: str = AS_SCIKIT_LEARN) -> Table | None:
+    """The matrix as a table with a row for each of its cells; None for a grid that is no matrix.
+
+    `custom` is what to tell a user who has to say which way it lies.
+    """
+    if _is_bare(grid, hints):
+        body = [(grid.header.number, grid.header.cells), *grid.body(len(grid.columns))]
+        if len(body) != len(grid.columns):
+            return None
+        return _table(grid, body, range(len(body)), _numbered(len(body)), hints, custom)
     if not resembles(grid, hints):
         return None
-    edges = _edges(grid, hints)
-    last_named = max(position for position, column in enumerate(grid.columns) if column)
-    body = list(grid.body(0))[1:] if edges.has_axis_row else list(grid.body(0))
+    corner = corner_of(grid, hints)
+    positions = [position for position in range(corner.position + 1, len(grid.columns)) if grid.columns[position]]
+    body = list(grid.body(0))[1:] if corner.has_axis_row else list(grid.body(0))
     for number, cells in body:
-        if len(cells) <= last_named:
+        if len(cells) <= positions[-1]:
             raise grid.wrong_width(number, cells)
-    matrix = _matrix_in(grid, body, edges.corner, hints)
-    if matrix is None:
-        return None
-    row_names, column_names, tagged_role = _untagged(matrix.row_names, matrix.column_names)
-    matrix = _without_totals(_Matrix(matrix.counts, row_names, _spelt_as(row_names, column_names, hints)), hints)
-    row_role = _role_of_rows(grid.name, tagged_role or edges.row_role, hints)
-    row_codes, column_codes = np.indices(matrix.counts.shape)
+    row_names = [cells[corner.position].strip() for _, cells in body]
+    if len(set(row_names)) < len(row_names):
+        return None  # a table of probabilities that starts with its truths
+    edges = edges_of(row_names, [grid.columns[position] for position in positions], hints)
+    return _table(grid, body, positions, edges._replace(row_role=edges.row_role or corner.row_role), hints, custom)
+
+
+def of_rows(name: str, rows: list[list[str]], hints: Hints, custom: str = AS_SCIKIT_LEARN) -> Table | None:
+    """The same from rows of cells, of which the first is the header if there is one."""
+    return read(Grid(name, lambda: enumerate(rows, 1), Header(1, rows[0], HeaderFit(0, 0)), "row"), hints, custom)
+
+
+def _numbered(classes: int) -> Edges:
+    names = list(map(str, range(classes)))
+    return Edges(names, names, None)
+
+
+def _is_bare(grid: Grid, hints: Hints) -> bool:
+    """Whether its first row holds counts, even in the corner, and is no header of class numbers."""
+    first = grid.columns
+    if hints.columns.keys() & AXES or len(first) < 2 or first == _numbered(len(first)).columns:
+        return False
+    return all(cell.strip("-") and _COUNT_CELL.fullmatch(cell) for cell in first)
+
+
+def _table(
+    grid: Grid, body: list[NumberedRow], positions: Sequence[int], edges: Edges, hints: Hints, custom: str
+) -> Table:
+    rows = [row for row, name in enumerate(edges.rows) if not is_left_out(name, edges.columns, hints)]
+    columns = [column for column, name in enumerate(edges.columns) if not is_left_out(name, edges.rows, hints)]
+
+    def place(cell: int) -> str:
+        number, _ = body[rows[cell // len(columns)]]
+        return f"{grid.name}, row {number}"
+
+    written = [body[row][1][positions[column]].strip() for row in rows for column in columns]
+    cells = counts([_plain(cell, hints) for cell in written], lambda cell: f"{place(cell)} of a confusion matrix")
+    cells = cells.reshape(len(rows), len(columns))
+    for axis, kept, names in ((1, columns, edges.columns), (0, rows, edges.rows)):
+        total = total_among(grid.name, cells if axis else cells.T, [names[each] for each in kept], hints)
+        if total is not None:
+            cells = np.delete(cells, total, axis)
+            del kept[total]
+    row_role = _role_of_rows(grid.name, edges.row_role, hints, custom)
+    row_codes, column_codes = np.indices(cells.shape)
     by_role = {
-        row_role: Coded(row_codes.ravel(), matrix.row_names),
-        _other(row_role): Coded(column_codes.ravel(), matrix.column_names),
-        "count": matrix.counts.ravel(),
+        row_role: Coded(row_codes.ravel(), [_name(edges.rows[row]) for row in rows]),
+        other_axis(row_role): Coded(column_codes.ravel(), [_name(edges.columns[column]) for column in columns]),
+        "count": cells.ravel(),
     }
-    width = len(matrix.column_names)
-    table = known_table(grid.name, by_role, lambda cell: _place(grid, body[cell // width]))
+    table = known_table(grid.name, by_role, place)
     table.lacks = {"confidence": "a confusion matrix holds no confidences; give the predictions row by row"}
     table.note = f"read as a confusion matrix in which each row is a {row_role}"
-    table.used_hints = ["rows"]
+    keys = set(map(header_key, [*edges.rows, *edges.columns]))
+    table.used_hints = ["rows", *(f"ignore {name}" for name in hints.ignored if header_key(name) in keys)]
     return table
 
 
-def of_rows(name: str, rows: list[list[str]], hints: Hints) -> Table | None:
-    """The same from a header and the rows under it."""
-    return read(Grid(name, lambda: enumerate(rows), Header(0, rows[0], HeaderFit(0, 0)), "row"), hints)
+def _plain(cell: str, hints: Hints) -> str:
+    """A dash or an empty cell is 0, and so is a share where only the names are wanted."""
+    if _AS_NUMPY_SAVES.fullmatch(cell) and float(cell).is_integer():
+        return str(int(float(cell)))
+    is_count = cell.isdecimal() if hints.names_only else cell.strip("-")
+    return cell if is_count else "0"
 
 
-def _other(axis: str) -> str:
-    return "prediction" if axis == "truth" else "truth"
+def _name(written: str) -> str | None:
+    return None if written == _BLANK else written
 
 
-def _axis(word: str) -> str | None:
-    role = role_named(word)
-    return role if role in _AXES else None
-
-
-def _edges(grid: Grid, hints: Hints) -> _Edges:
-    # Sheets often leave empty columns before the names.
-    corner = next(
-        position for position in range(len(grid.columns)) if grid.columns[position] or _filled(grid, position)
-    )
-    # A word for the rows may have a column to itself, beside their names.
-    words = set(_filled(grid, corner))
-    if len(words) == 1 and (beside := _axis(words.pop())) and len(grid.top) > 1:
-        return _Edges(corner + 1, False, beside)
-    in_corner = _axis(_word_for_rows(grid.columns[corner]))
-    word, *numbers = grid.top[0][corner:] or [""]
-    is_name = word.strip() in grid.columns or (hints.is_name is not None and hints.is_name(word))
-    if "".join(numbers).strip() or is_name:
-        return _Edges(corner, False, in_corner)
-    # Above such a row, the corner is the word for the columns.
-    return _Edges(corner, True, _axis(word) or (in_corner and _other(in_corner)))
-
-
-def _filled(grid: Grid, position: int) -> list[str]:
-    return [cells[position] for cells in grid.top if position < len(cells) and cells[position].strip()]
-
-
-def _without_tag(names: list[str]) -> tuple[list[str], str | None]:
-    """The names without a word for their axis, if all but a total have one; and that axis."""
-    for pattern in _TAGGED:
-        matches = {name: pattern.fullmatch(name) for name in names if fold(name) not in _TOTALS}
-        bare = {name: match["name"] for name, match in matches.items() if match}
-        axes = {match and _axis(match["word"]) for match in matches.values()}
-        if len(axes) == 1 and None not in axes:
-            return [bare.get(name, name) for name in names], axes.pop()
-    return names, None
-
-
-def _untagged(row_names: list[str], column_names: list[str]) -> tuple[list[str], list[str], str | None]:
-    """Both edges without their tags, and what those say that the rows are."""
-    rows, row_axis = _without_tag(row_names)
-    columns, column_axis = _without_tag(column_names)
-    if row_axis == column_axis:
-        return row_names, column_names, None
-    return rows, columns, row_axis or (column_axis and _other(column_axis))
-
-
-def _has_repeats(names: list[str]) -> bool:
-    return len(set(map(fold, names))) < len(names)
-
-
-def _are_headers(names: set[str]) -> bool:
-    """Whether these head the columns of a table of predictions, and so are no intents."""
-    return any(map(_axis, names)) or likeness_to_header(names) == len(names)
-
-
-def _place(grid: Grid, row: NumberedRow) -> str:
-    number, _ = row
-    return f"{grid.name}, row {number}"
-
-
-def _matrix_in(grid: Grid, body: list[NumberedRow], corner: int, hints: Hints) -> _Matrix | None:
-    row_names = [cells[corner].strip() for _, cells in body]
-    if len(set(row_names)) < len(row_names):
-        return None  # a table of probabilities that starts with its truths
-    positions = [position for position in range(corner + 1, len(grid.columns)) if grid.columns[position]]
-    column_names = [grid.columns[position] for position in positions]
-    written = []
-    for _, cells in body:
-        # A dash or an empty cell is 0.
-        row = (cells[position].strip() for position in positions)
-        written += [cell if cell.strip("-") else "0" for cell in row]
-    if hints.names_only:
-        written = [cell if cell.isdecimal() else "0" for cell in written]
-    width = len(column_names)
-    cell_counts = counts(written, lambda cell: f"{_place(grid, body[cell // width])} of a confusion matrix")
-    return _Matrix(cell_counts.reshape(len(row_names), width), row_names, column_names)
-
-
-def _spelt_as(row_names: list[str], column_names: list[str], hints: Hints) -> list[str]:
-    """R and SQL change the punctuation of a name that heads a column, and R puts an X before a number."""
-    by_key = {header_key(name): name for name in row_names}
-    by_key |= {f"x{name}": name for name in row_names if name.isdecimal()}
-    if len(set(by_key.values())) < len(row_names):
-        return column_names
-    is_name = hints.is_name or row_names.__contains__
-    return [name if is_name(name) else by_key.get(header_key(name), name) for name in column_names]
-
-
-def _without_totals(matrix: _Matrix, hints: Hints) -> _Matrix:
-    """Drops a first or last column, and such a row, that is the sum of the others and is not named after a class."""
-    cells, row_names, column_names = matrix
-    cells, column_names = _without_total(cells, column_names, row_names, hints)
-    transposed, row_names = _without_total(cells.T, row_names, column_names, hints)
-    return _Matrix(transposed.T, row_names, column_names)
-
-
-def _without_total(cells: Ints, names: list[str], other_edge: list[str], hints: Hints) -> tuple[Ints, list[str]]:
-    is_class = hints.is_name or other_edge.__contains__
-    for position in (len(names) - 1, 0):
-        is_no_class = fold(names[position]) in _TOTALS or (len(names) > 2 and not is_class(names[position]))
-        if is_no_class and (2 * cells[:, position] == cells.sum(axis=1)).all():
-            return np.delete(cells, position, axis=1), names[:position] + names[position + 1 :]
-    return cells, names
-
-
-def _role_of_rows(name: str, written: str | None, hints: Hints) -> str:
+def _role_of_rows(name: str, written: str | None, hints: Hints, custom: str) -> str:
     """Whether each row is a truth or a prediction, as the matrix or the user says."""
     if written and hints.matrix_rows and hints.matrix_rows != written:
         raise InputError(
@@ -218,20 +145,5 @@ def _role_of_rows(name: str, written: str | None, hints: Hints) -> str:
         return "truth"
     raise InputError(
         f"{name}: this confusion matrix does not say which way it lies, and transposed it has another cost; "
-        f"say {keyword('rows', 'truth')}, as scikit-learn has it, or {keyword('rows', 'prediction')}"
+        f"say {keyword('rows', 'truth')} or {keyword('rows', 'prediction')} ({custom})"
     )
-
-
-def _word_for_rows(corner_text: str) -> str:
-    """`truth`, `truth\\prediction` and `prediction → truth ↓` all say that rows are truths. Empty if unclear."""
-    if "↓" in corner_text:
-        # An arrow stands after its word, unless the corner starts with one.
-        if corner_text.strip().startswith(("→", "↓")):
-            word = re.search(r"↓([^\\/|→↓]+)", corner_text)
-        else:
-            word = re.search(r"([^\\/|→↓]*)↓", corner_text)
-        return word[1] if word else ""
-    # Any other arrow may point along the columns, or from the rows to them.
-    if re.search("[→←<>]", corner_text):
-        return ""
-    return re.split(r"[\\/|]", corner_text)[0]

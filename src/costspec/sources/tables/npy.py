@@ -7,6 +7,7 @@ import numpy as np
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.sources.files import File
+from costspec.sources.tables import matrix
 from costspec.sources.tables.base import Hints, MemoryTable, Table
 
 
@@ -23,6 +24,12 @@ def read(file: File, hints: Hints) -> Table | None:
         return MemoryTable(file.name, {"label": array})
     if array.ndim != 2:
         raise InputError(f"{file.name}: its shape is {array.shape}; save a row per message and a column per class")
+    is_square = array.shape[0] == array.shape[1] and array.dtype.kind in "iu"
+    # One-hot rows are as likely to be square.
+    if is_square and (hints.matrix_rows or array.max(initial=0) > 1):
+        names = list(map(str, range(len(array))))
+        rows = [[name, *cells] for name, cells in zip(names, array.astype(str).tolist(), strict=True)]
+        return matrix.of_rows(file.name, [["", *names], *rows], hints)
     table = MemoryTable(file.name, {str(number): column for number, column in enumerate(array.T)})
     table.lacks = {
         "prediction": f"its {array.shape[1]} columns have no names; give their order with {keyword('classes')}"

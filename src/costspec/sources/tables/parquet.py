@@ -1,14 +1,16 @@
 """Parquet files. A struct's fields are columns too."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from costspec.data.rows import Locate
 from costspec.errors import InputError
-from costspec.sources.columns import first_cells
+from costspec.sources.columns import NESTED, first_cells
 from costspec.sources.files import File
+from costspec.sources.headers import UNNAMED
 from costspec.sources.tables import duck
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Hints, NoRows, Table
 from costspec.sources.tables.queried import Kind, Queried
@@ -28,6 +30,7 @@ class _Node(NamedTuple):
 class _Field(NamedTuple):
     expression: str
     kind: Kind
+    is_nested: bool = False
 
 
 def read(file: File, hints: Hints) -> Table | None:
@@ -35,7 +38,7 @@ def read(file: File, hints: Hints) -> Table | None:
     if not file.head.startswith(b"PAR1"):
         return None
     try:
-        return Parquet(file)
+        return Parquet(file, set(hints.columns.values()))
     except duck.QueryError as error:
         raise InputError(f"{file.name}: cannot be read ({error}); copy or export it again") from None
 
@@ -57,20 +60,43 @@ def _kind(node: _Node, dtype: Any) -> Kind:
     return Kind(_AS_TEXT)
 
 
-def _fields(nodes: Sequence[_Node], types: Sequence[tuple[str, Any]], parent: str = "") -> Iterator[tuple[str, _Field]]:
+def _fields(
+    nodes: Sequence[_Node], types: Sequence[tuple[str, Any]], named: Collection[str], parent: str = ""
+) -> Iterator[tuple[str, _Field]]:
     for node, (name, dtype) in zip(nodes, types, strict=True):
         expression = f"struct_extract({parent}, {duck.literal(name)})" if parent else duck.identifier(name)
         if dtype.id == "struct":
-            for column, field in _fields(node.children, dtype.children, expression):
+            for column, field in _fields(node.children, dtype.children, (), expression):
                 yield f"{node.name}.{column}", field
+        elif dtype.id == "blob":  # text from an older writer; other bytes come out escaped
+            yield node.name, _Field(f"coalesce(try(decode({expression})), CAST({expression} AS VARCHAR))", Kind())
+        elif node.name == "__index_level_0__":
+            yield UNNAMED, _Field(expression, _kind(node, dtype))
         else:
-            yield node.name, _Field(expression, _kind(node, dtype))
+            yield node.name, _Field(expression, _kind(node, dtype), is_nested=dtype.id in ("list", "map", "array"))
+            if dtype.id == "list":
+                yield from _items(node.name, expression, dtype.children[0][1], named)
+
+
+def _items(column: str, expression: str, dtype: Any, named: Collection[str]) -> Iterator[tuple[str, _Field]]:
+    """Those of a list's items that the user has named, such as `intents.0` or `intents.0.name`."""
+    for name in named:
+        match = re.fullmatch(rf"{re.escape(column)}\.([0-9]+)(?:\.(.+))?", name)
+        if match is None:
+            continue
+        item = f"{expression}[{int(match[1]) + 1}]"
+        fields = dict(dtype.children) if dtype.id == "struct" else {}
+        if match[2] in fields:
+            field = f"struct_extract({item}, {duck.literal(match[2])})"
+            yield name, _Field(field, _kind(_Node(name, False, ()), fields[match[2]]))
+        elif match[2] is None:
+            yield name, _Field(item, _kind(_Node(name, False, ()), dtype))
 
 
 class Parquet(Queried):
     """A Parquet file."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, named: Collection[str]) -> None:
         self.name = file.name
         self._file = file  # a copy of standard input lasts as long as this does
         path = duck.path_of(file.path)
@@ -80,7 +106,7 @@ class Parquet(Queried):
             raise NoRows(file.name)
         root = _node(iter(duck.query_rows(f"SELECT name, num_children, logical_type FROM parquet_schema({path})")))
         relation = duck.run(lambda database: database.sql(f"FROM {self._scan}"))
-        fields = list(_fields(root.children, list(zip(relation.columns, relation.types, strict=True))))
+        fields = list(_fields(root.children, list(zip(relation.columns, relation.types, strict=True)), named))
         self.columns = [column for column, _ in fields]
         self._fields = dict(fields)
 
@@ -101,6 +127,10 @@ class Parquet(Queried):
 
     def head(self, columns: Sequence[str]) -> list[Cells]:
         """As DuckDB prints them, which it can for any type."""
-        sql = f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM {self._source(columns)} LIMIT {HEAD_ROWS}"
-        arrays = self._attempt(columns, lambda: duck.query_columns(sql))
-        return [first_cells(cells.tolist(), HEAD_ROWS) for cells in arrays.values()]
+        cells = [
+            duck.literal(NESTED) if self._fields[column].is_nested else f"CAST(c{position} AS VARCHAR)"
+            for position, column in enumerate(columns)
+        ]
+        sql = f"SELECT {', '.join(cells)} FROM {self._source(columns)} LIMIT {HEAD_ROWS}"
+        rows = self._attempt(columns, lambda: duck.query_rows(sql))
+        return [first_cells([row[position] for row in rows], HEAD_ROWS) for position in range(len(columns))]

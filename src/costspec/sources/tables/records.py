@@ -6,12 +6,21 @@ from typing import Any
 
 from costspec.data.rows import Locate
 from costspec.language.diagnostics import Source
+from costspec.language.words import quote
 from costspec.sources.documents import dig, json_values
 from costspec.sources.files import File
 from costspec.sources.tables import json_lines, matrix
 from costspec.sources.tables.base import Cells, Hints, NoRows, Table
-from costspec.sources.tables.fields import fields_of, head_of, not_single, require_record, value_at
-from costspec.sources.tables.layouts import layout_of
+from costspec.sources.tables.fields import (
+    fields_of,
+    head_of,
+    is_in_the_way,
+    not_single,
+    other_form,
+    require_record,
+    value_at,
+)
+from costspec.sources.tables.layouts import TOP, layout_of
 
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
 
@@ -29,10 +38,12 @@ def read(file: File, hints: Hints) -> Table | None:
         source = Source(file.name, text)
         return Records(file.name, items, hints, lambda row: f"{file.name}, line {source.place_at(offsets[row]).line:,}")
     layout = layout_of(items[0], file.name, hints)
-    if layout.is_matrix:
-        table = matrix.of_rows(file.name, layout.rows, hints)
+    if layout.custom is not None:
+        table = matrix.of_rows(file.name, layout.rows, hints, layout.custom)
     if table is None:
         table = Records(file.name, layout.rows, hints, lambda row: f"{file.name}, record {row + 1:,}")
+    if layout.key != TOP and table.note is None:
+        table.note = f"read from {quote(layout.key)}"
     if layout.key == hints.sheet:
         table.used_hints = [*table.used_hints, "sheet"]
     return table
@@ -66,6 +77,9 @@ class Records(Table):
         cells = [record.get(key) for record in self._records]
         if deeper:
             cells = [value_at(cell, tuple(deeper)) for cell in cells]
+            for row, cell in enumerate(cells):
+                if cell is None and is_in_the_way(self._records[row], self._paths[column]):
+                    raise other_form(self._locate(row), column)
         # Checking each distinct type is faster than checking each cell.
         if any(issubclass(kind, list | dict) for kind in set(map(type, cells))):
             row = next(row for row, cell in enumerate(cells) if isinstance(cell, list | dict))

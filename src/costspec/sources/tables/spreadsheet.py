@@ -15,7 +15,7 @@ from costspec.language.names import as_name
 from costspec.language.words import quote, quoted
 from costspec.sources.files import ZIP_SIGNATURE, File, open_zip
 from costspec.sources.tables import matrix
-from costspec.sources.tables.base import Cells, Chosen, Fetched, Hints, NoRows, Table
+from costspec.sources.tables.base import WATCHED, Cells, Chosen, Fetched, Hints, NoRows, Table
 from costspec.sources.tables.grid import CONVINCING_NAMES, Grid, NumberedRow, find_header, top_rows
 from costspec.sources.tables.sheet_xml import UNCALCULATED, Prepared, prepared
 
@@ -26,8 +26,11 @@ def read(file: File, hints: Hints) -> Table | None:
     """The sheet that holds the data, as a table or as a confusion matrix."""
     if not file.head.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)):
         return None
-    sheet = _choose(_filled_sheets(file, hints), file.name, hints)
-    table = matrix.read(sheet.grid, hints) or sheet
+    sheets = _filled_sheets(file, hints)
+    chosen = _choose(sheets, file.name, hints)
+    table = matrix.read(sheets[chosen].grid, hints) or sheets[chosen]
+    if len(sheets) > 1:
+        table.note = "; ".join(filter(None, (f"read from the sheet {quote(chosen)}", table.note)))
     table.used_hints = [*table.used_hints, "sheet"]
     return table
 
@@ -90,7 +93,7 @@ class Sheet(Table):
         """Once the columns are seen to hold no fault. A confidence's shows when it is read as a number."""
         for role, column in chosen.items():
             position = self.columns.index(column)
-            if position in self._faults and role not in ("text", "confidence"):
+            if position in self._faults and role not in ("text", "confidence") and not role.startswith(WATCHED):
                 number, fault = self._faults[position]
                 remedy = "open the workbook, and save it again" if fault == UNCALCULATED else "mend the cell"
                 raise InputError(f"{self.grid.place(number)}: {quote(column)} holds {fault}; {remedy}")
@@ -128,7 +131,7 @@ def _sheets_to_read(sheet_names: list[str], origin: str, hints: Hints) -> list[s
     return [hints.sheet]
 
 
-def _choose(sheets: dict[str, Sheet], origin: str, hints: Hints) -> Sheet:
+def _choose(sheets: dict[str, Sheet], origin: str, hints: Hints) -> str:
     """The sheet that looks most like data. Where several do, the user is asked."""
     if not sheets:
         raise NoRows(origin)
@@ -137,13 +140,17 @@ def _choose(sheets: dict[str, Sheet], origin: str, hints: Hints) -> Sheet:
     best = [sheet_name for sheet_name in sheets if likeness[sheet_name] == highest]
     if len(best) > 1:
         raise InputError(
-            f"{origin}: the sheets {quoted(best)} could each hold the data; choose with {keyword('sheet', best[0])}"
+            f"{origin}: the sheets {quoted(best)} could each hold the data. If they are parts of one run, put them on "
+            f"one sheet; if one holds every message, choose it, as in {keyword('sheet', best[0])}"
         )
-    return sheets[best[0]]
+    return best[0]
 
 
 def _likeness_to_data(grid: Grid, hints: Hints) -> int:
     """A confusion matrix and every convincing header rank alike, so that none wins by having more columns."""
-    if matrix.resembles(grid, hints):
+    # Two columns of names are data under any header, or under none.
+    columns = zip(*grid.top, strict=False)
+    of_names = [cells for cells in columns if hints.is_name and 2 * sum(map(hints.is_name, cells)) > len(cells)]
+    if matrix.resembles(grid, hints) or len(of_names) > 1:
         return CONVINCING_NAMES
     return min(grid.header.fit.known_names, CONVINCING_NAMES)

@@ -23,6 +23,10 @@ class _View(Table):
         self.used_hints = whole.used_hints
         self.note = whole.note
 
+    def allow_omitted(self, columns: Collection[str]) -> None:
+        """In the whole."""
+        self._whole.allow_omitted(columns)
+
 
 class Selected(_View):
     """The rows that have one of some cells in a column. They keep their places."""
