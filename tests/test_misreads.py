@@ -73,6 +73,12 @@ WITH_CONFIDENCES = {
     "numbers.csv": table(
         y_true=TRUTH_NUMBERS, y_pred=PREDICTED_NUMBERS, name_a="truth", name_b="prediction", conf="confidence"
     ),
+    "numbers-3.csv": table(
+        y_true=TRUTH_NUMBERS, y_pred=PREDICTED_NUMBERS, ist="prediction", soll="truth", conf="confidence"
+    ),
+    "numbers-4.csv": table(
+        y_true=TRUTH_NUMBERS, y_pred=PREDICTED_NUMBERS, true_label="truth", pred_label="prediction", conf="confidence"
+    ),
     "numbers-2.csv": table(
         label=TRUTH_NUMBERS, pred=PREDICTED_NUMBERS, pred_text="prediction", label_text="truth", conf="confidence"
     ),
@@ -536,7 +542,7 @@ def test_a_pandas_index_is_a_column():
             costspec.score_table(
                 costs_of(),
                 save(frame[["prediction"]][::-1], "q"),
-                truths=save(frame[["truth"]].iloc[[1, 0, *range(2, 8)]], "t"),
+                truths=save(frame[["truth"]], "t"),
             )
     write("t.csv", frame[["truth"]].to_csv())
     assert figure(write("q.csv", frame[["prediction"]].to_csv()), "--truths", "t.csv") == AS_THEY_ARE

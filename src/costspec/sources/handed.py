@@ -15,7 +15,8 @@ from costspec.keywords import keyword
 from costspec.language.names import fold
 from costspec.language.words import quote, quoted
 from costspec.sources.headers import ROLE_WORDS, header_key, mentions, words_of
-from costspec.sources.roles import Roles, columns_named
+from costspec.sources.named import columns_named
+from costspec.sources.roles import Roles
 from costspec.sources.tables.base import Table
 
 _TRUE = {"true", "t", "yes", "y", "1", "x"}

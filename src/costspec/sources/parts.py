@@ -12,9 +12,10 @@ from costspec.keywords import keyword
 from costspec.sources.class_scores import stacked
 from costspec.sources.handed import Handed, refuse_unread, to_watch
 from costspec.sources.headers import USUAL_HEADERS
+from costspec.sources.named import columns_named
 from costspec.sources.probabilities import as_probabilities, class_of_column, with_probabilities
 from costspec.sources.reading import Reading, Request
-from costspec.sources.roles import Roles, columns_named
+from costspec.sources.roles import Roles
 from costspec.sources.sharing import Shared
 from costspec.sources.tables.base import WATCHED, Chosen, Query, Table
 

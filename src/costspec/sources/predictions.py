@@ -15,9 +15,9 @@ from costspec.keywords import keyword
 from costspec.language.words import listing, quote
 from costspec.sources import doubts, handed, repeats
 from costspec.sources.columns import has_no_twins
+from costspec.sources.named import columns_named, unused_hints
 from costspec.sources.parts import Part, named_columns
 from costspec.sources.reading import Reading, Request
-from costspec.sources.roles import columns_named, unused_hints
 from costspec.sources.tables.base import WATCHED, Chosen
 from costspec.sources.tables.formats import open_tables
 from costspec.sources.tables.queried import ids_per_sample

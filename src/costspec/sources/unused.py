@@ -6,9 +6,9 @@ from itertools import chain
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import listing
+from costspec.sources.named import columns_named, no_such_column, option_for, unused_hints
 from costspec.sources.predictions import Predictions
 from costspec.sources.reading import Request
-from costspec.sources.roles import columns_named, no_such_column, option_for, unused_hints
 from costspec.sources.tables.base import Hints, Table
 from costspec.sources.truths import TRUTHS_ROLES
 

@@ -85,7 +85,7 @@ def _is_table(export: Export) -> bool:
 
 def _open_part(export: Export) -> tuple["Table", str | None]:
     """The table, and the column if one is named. After the # stands a column, a sheet, or SHEET!COLUMN."""
-    from costspec.sources.roles import columns_named
+    from costspec.sources.named import columns_named
 
     if export.part:
         sheet, _, column = export.part.partition("!")

@@ -130,7 +130,8 @@ class Delimited(Queried):
         # No cell is this noncharacter, so only those that a row leaves out are null.
         options = f", null_padding = true, nullstr = chr(65534), parallel = {not self._tidy.has_line_breaks}"
         scan = self._scan(self._most_cells, options)
-        return f"SELECT {selected} FROM {scan} WHERE {self._is_row(first, self._needed(columns), may_be_header, self._most_cells)}"
+        is_row = self._is_row(first, self._needed(columns), may_be_header, self._most_cells)
+        return f"SELECT {selected} FROM {scan} WHERE {is_row}"
 
     def _is_row(self, first: str, needed: int, may_be_header: str, most_cells: int) -> str:
         """In SQL, what `Grid.body` does: false for a blank row, and an error for a faulty one."""

@@ -98,12 +98,10 @@ def open_frame(data: Any) -> "Frame":
 
 
 def _with_its_index(frame: Any) -> Any:
-    """A pandas index is a column like any other, unless it only counts the rows."""
-    index = frame.index
-    names = [UNNAMED] if index.names == [None] else index.names
-    counts_rows = names == [UNNAMED] and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
+    """A pandas index is a column like any other."""
+    names = [UNNAMED] if frame.index.names == [None] else frame.index.names
     levels = [level for level, name in enumerate(names) if name is not None and name not in frame.columns]
-    if counts_rows or not levels:
+    if not levels or frame.columns.nlevels > 1:
         return frame
     return frame.rename_axis(index=names).reset_index(levels)
 

@@ -1,0 +1,53 @@
+"""A look at a table's headers and first rows."""
+
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
+
+from costspec.costs.naming import class_number
+from costspec.sources.headers import header_key
+from costspec.sources.tables.base import Cells, Hints, Table
+
+
+def is_word(cell: str) -> bool:
+    """Whether it could be an intent's name, and is no class number."""
+    return class_number(cell) is None and any(map(str.isalpha, cell))
+
+
+class Glance:
+    """`free` lists the columns that may still be given a role, and `taken` those that have one."""
+
+    def __init__(self, table: Table, hints: Hints, free: Sequence[str], taken: Collection[str]) -> None:
+        self.table = table
+        self.hints = hints
+        self.free = free
+        self._taken = taken
+        self._heads: dict[str, Cells] = {}
+
+    def set_aside(self, columns: Collection[str]) -> None:
+        """Keeps these columns from being taken for any role."""
+        self.free = [column for column in self.free if column not in columns]
+
+    def head(self, column: str) -> Cells:
+        """A column's first cells. Those of all that may be asked for are read at once, so that their rows agree."""
+        if not self._heads:
+            columns = list(dict.fromkeys([*self._taken, *self.free]))
+            # In a dict, what is no column may have any length.
+            rows = list(zip_longest(*self.table.head(columns)))
+            for position, name in enumerate(columns):
+                self._heads[name] = [(row[position] or "").strip() or None for row in rows]
+        return self._heads[column]
+
+    def filled(self, column: str) -> list[str]:
+        """Those of its first cells that are not empty."""
+        return list(filter(None, self.head(column)))
+
+    def holds_names(self, column: str) -> bool:
+        """Whether a good part of its first cells are the spec's names; without a spec, whether they are words."""
+        cells = self.filled(column)
+        is_name = self.hints.is_name or is_word
+        names = set(filter(is_name, set(cells)))
+        return 4 * sum(cell in names for cell in cells) > len(cells)
+
+    def named(self, names: Collection[str]) -> list[str]:
+        """The free columns whose `header_key` is one of these."""
+        return [column for column in self.free if header_key(column) in names]
