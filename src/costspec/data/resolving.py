@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -99,14 +100,13 @@ def _codes_by_name(costs: Costs, rows: Rows, role: str, code_of: Mapping[str, in
     """For each distinct name in a column, its code, `_UNKNOWN` or `_EMPTY`."""
 
     def find(cell: str | None) -> int:
-        if cell is not None and not rows.numbering and cell in code_of:
-            return code_of[cell]
         meaning = costs.naming.meaning(cell, rows.numbering)
         if meaning is not None:
             return code_of.get(meaning, _UNKNOWN)
         return _UNKNOWN if cell and cell.strip() else _EMPTY
 
-    return np.array([find(cell) for cell in rows.names[role].names], np.int32)
+    exact: Mapping[Any, int] = {} if rows.numbering else code_of
+    return np.array([exact[cell] if cell in exact else find(cell) for cell in rows.names[role].names], np.int32)
 
 
 def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[str]:

@@ -106,13 +106,12 @@ def first_cells(values: Any, number: int) -> list[str | None]:
     cells: Any = islice(values, number)
     if library_of(values) == "pyarrow":
         cells = (cell.as_py() for cell in cells)
-    return [NESTED if _is_nested(cell) else as_name(cell) for cell in cells]
+    return [cell if type(cell) is str else _as_cell(cell) for cell in cells]
 
 
-def _is_nested(cell: object) -> bool:
-    if isinstance(cell, str | bytes) or getattr(cell, "ndim", None) == 0:
-        return False
-    return isinstance(cell, Iterable)
+def _as_cell(cell: object) -> str | None:
+    is_single = isinstance(cell, int | float | str | bytes) or getattr(cell, "ndim", None) == 0
+    return as_name(cell) if is_single or not isinstance(cell, Iterable) else NESTED
 
 
 def take(values: Any, rows: Ints) -> Any:

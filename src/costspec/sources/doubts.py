@@ -10,7 +10,7 @@ from costspec.data.matching import are_row_numbers
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote, quoted
-from costspec.sources.headers import LABEL_HEADERS, NOUNS, UNNAMED, header_key, is_like_id, mentions, words_of
+from costspec.sources.headers import LABEL_HEADERS, NOUNS, header_key, is_like_id, mentions, words_of
 from costspec.sources.numbers import read_count, read_number
 from costspec.sources.roles import Roles
 
@@ -93,7 +93,7 @@ def _are_whole(numbers: Sequence[float]) -> bool:
 def _is_shaped_like_counts(roles: Roles, column: str, numbers: Sequence[float]) -> bool:
     """Whole numbers, or shares of a whole, in a table that seems to be grouped."""
     is_other_id = is_like_id(column) and column not in roles.candidates("id")
-    if column == UNNAMED or is_other_id or not _MEASURES.isdisjoint(words_of(column)) or min(numbers) < 0:
+    if is_other_id or not _MEASURES.isdisjoint(words_of(column)) or min(numbers) < 0:
         return False
     if mentions(column, "truth") or mentions(column, "prediction") or header_key(column) in ("score", *LABEL_HEADERS):
         return False

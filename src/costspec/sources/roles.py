@@ -59,9 +59,11 @@ class Roles(Glance):
         self._candidates: dict[str, list[str]] = {}
 
     def unused(self) -> list[str]:
-        """The columns of single values that play no role."""
+        """The columns of single values that play no role, but for an unnamed index."""
+        if not self.free:
+            return []
         in_use = {column for role in (*USUAL_HEADERS, *self.chosen) for column in self.candidates(role)}
-        free = [column for column in dict.fromkeys(self.free) if column and column not in in_use]
+        free = [column for column in dict.fromkeys(self.free) if column not in ("", UNNAMED, *in_use)]
         return [column for column in free if NESTED not in self.head(column)]
 
     def candidates(self, role: str) -> list[str]:

@@ -6,7 +6,7 @@ from costspec.data.matching import KEY, SHARED
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote
-from costspec.sources.headers import header_key, is_like_id
+from costspec.sources.headers import UNNAMED, header_key, is_like_id
 from costspec.sources.roles import Roles
 
 Shared = tuple[tuple[str, str], ...]
@@ -56,8 +56,8 @@ def in_both(a: Roles, b: Roles, *, named_id: str | None, in_units: bool = False,
 
 def _others(a: Roles, b: Roles) -> dict[str, tuple[str, str]]:
     pairs = {}
-    a_unused = a.unused()
-    b_unused = {header_key(column): column for column in b.unused()}
+    a_unused = _spare(a)
+    b_unused = {header_key(column): column for column in _spare(b)}
     for column in a_unused:
         if header_key(column) in b_unused and not a.holds_names(column):
             pairs[(KEY if is_like_id(column) else SHARED) + column] = (column, b_unused[header_key(column)])
@@ -72,6 +72,10 @@ def _others(a: Roles, b: Roles) -> dict[str, tuple[str, str]]:
     return pairs
 
 
+def _spare(roles: Roles) -> list[str]:
+    return [*roles.unused(), *roles.named({header_key(UNNAMED)})]
+
+
 def _unique(roles: Roles) -> list[str]:
     """The unused columns whose first cells all differ."""
-    return [column for column in roles.unused() if len(set(roles.filled(column))) == len(roles.head(column))]
+    return [column for column in _spare(roles) if len(set(roles.filled(column))) == len(roles.head(column))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from costspec.costs.naming import class_number
 from costspec.sources.glance import Glance, is_word
-from costspec.sources.headers import NOUNS, ROLE_WORDS, USUAL_HEADERS, mentions, role_named, words_of
+from costspec.sources.headers import NOUNS, ROLE_WORDS, UNNAMED, USUAL_HEADERS, mentions, role_named, words_of
 
 _NAME_WORDS = {"name", "names", "text", "str", "string", *NOUNS, *ROLE_WORDS["truth"], *ROLE_WORDS["prediction"]}
 
@@ -12,7 +12,9 @@ _NAME_WORDS = {"name", "names", "text", "str", "string", *NOUNS, *ROLE_WORDS["tr
 def with_names_for_numbers(glance: Glance, role: str, candidates: list[str], taken: Sequence[str]) -> list[str]:
     """The candidates for the truth or the prediction, with its twin in place of one that holds bare numbers."""
     other_axis = "prediction" if role == "truth" else "truth"
-    others = [column for column in glance.free if column and column not in taken and role_named(column) in (None, role)]
+    others = [
+        column for column in glance.free if column not in ("", UNNAMED, *taken) and role_named(column) in (None, role)
+    ]
     others = [column for column in others if not mentions(column, other_axis)]
     if not candidates or (len(candidates) == 1 and set(others) <= set(candidates)):
         return candidates

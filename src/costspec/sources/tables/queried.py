@@ -26,6 +26,7 @@ _EVERY_ID = 2_000_000
 _SAMPLED_IDS = 100_000
 # A column of a longer table is worth coding if at most half of this many first rows are distinct.
 _SAMPLED_ROWS = 50_000
+_NO_ID = "hash(NULL)"
 _AS_IT_IS = "{0}"
 # As `plain_id` has it.
 _PLAIN_ID = "CASE WHEN suffix({0}, '.0') THEN regexp_replace({0}, '^([0-9]+)[.]0$', '\\1') ELSE nullif({0}, '') END"
@@ -216,10 +217,9 @@ class Queried(Table):
         return rows
 
     def _id_hash(self, column: str, one_in: int) -> str:
-        """Null for an empty id."""
         kind = self._kind(column)
         key = _PLAIN_ID.replace("{0}", f"trim({kind.text})") if one_in == 1 else kind.key
-        return f"nullif(hash({key}), hash(NULL))"
+        return f"hash({key})"
 
     def summarise_with_ids(self, query: Query, id_column: str, one_in: int) -> tuple[Rows, Ints | None]:
         """From one pass."""
@@ -236,7 +236,8 @@ class Queried(Table):
         id_kinds = {table._kind(query.chosen["id"]) for table, query in ((self, mine), (other, theirs))}
 
         def side(table: Queried, query: Query, prefix: str) -> str:
-            hashes = {"id": table._id_hash(query.chosen["id"], one_in if len(id_kinds) == 1 else 1)}
+            id_hash = table._id_hash(query.chosen["id"], one_in if len(id_kinds) == 1 else 1)
+            hashes = {"id": f"nullif({id_hash}, {_NO_ID})"}
             if "text" in query.chosen:
                 hashes["text"] = f"hash({table._kind(query.chosen['text']).text})"
             return table._keyed(query, prefix, hashes)
@@ -281,7 +282,8 @@ def _count(source: str, queries: dict[str, Query], ids: str | None, one_in: int,
             elif role not in ("id", "text"):
                 selected.append(prefix + role)
     if ids is not None:
-        selected.append(f"coalesce(list({ids}) FILTER ({ids} & {one_in - 1} = 0), []) AS hashes")
+        is_sampled = f"{ids} & {one_in - 1} = 0 AND {ids} <> {_NO_ID}"
+        selected.append(f"coalesce(list({ids}) FILTER ({is_sampled}), []) AS hashes")
     return query_columns(f"SELECT {', '.join(selected)} FROM {source} GROUP BY ALL")
 
 
