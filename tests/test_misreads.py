@@ -178,6 +178,19 @@ def test_a_key_that_first_appears_far_down_json_lines(late):
         assert next(iter(late)) in refusal("score", "cost.yaml", "q.jsonl")
 
 
+@pytest.mark.parametrize("first", ["mon", 1])
+def test_a_value_of_another_type_far_down_json_lines(first):
+    early = [{"truth": "fee", "prediction": "fee", "confidence": 70 if first == 1 else 70.5, "day": first}] * 1200
+    late = [early[0] | {"confidence": 69.6, "day": day} for day in (1.0, 1.5, True)]
+    (system,) = scored(write("q.jsonl", lines(early + late)) + "@70", "--by", "day")["systems"]
+    assert figures(system) == ((1200, 0, 3), 0)
+    assert {part["segment"] for part in system["segments"]} == {str(first), "1", "1.5", "True"}
+    write("cost.yaml", LENIENT)
+    assert "line 1,201" in refusal(
+        "score", "cost.yaml", write("q.jsonl", lines([*early, early[0] | {"prediction": ["fee"]}]))
+    )
+
+
 def test_a_confidence_that_first_appears_far_down():
     handed = [{"truth": "fee", "prediction": "HANDOFF"}] * 1200
     answers = [{"truth": "fee", "prediction": "fee", "confidence": each} for each in (0.2, "0,9")]

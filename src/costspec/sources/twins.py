@@ -44,6 +44,7 @@ def _are_twins(glance: Glance, column: str, numbered: str) -> bool:
         return False
     if not _go_together(glance.head(numbered), glance.head(column)):
         return False
+    glance.table.settle()
     groups = glance.table.summarise({"truth": numbered, "prediction": column}, ())
     return _go_together(groups.plain("truth"), groups.plain("prediction"))
 

@@ -1,7 +1,7 @@
 """JSON Lines: an object on each line."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -14,8 +14,9 @@ from costspec.language.names import as_name
 from costspec.sources.columns import encode
 from costspec.sources.documents import json_line
 from costspec.sources.files import LONGEST_LINE, File, reading
+from costspec.sources.headers import header_key, likeness_to_header, role_named
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Hints, Table
-from costspec.sources.tables.duck import identifier, literal, query_rows, text_source
+from costspec.sources.tables.duck import QueryError, identifier, literal, query_rows, text_source
 from costspec.sources.tables.fields import (
     KeyPath,
     fields_of,
@@ -33,6 +34,9 @@ _JSON = Kind(
     text="nullif(CASE WHEN prefix({0}, '\"') THEN {0} ->> '$' ELSE CAST({0} AS VARCHAR) END, 'null')",
     key="CAST({0} AS VARCHAR)",
 )
+_AS_TEXT = "CAST({0} AS VARCHAR)"
+# What DuckDB makes of other values in a column of strings.
+_NO_STRINGS = ("true", "false", "NaN", "Infinity")
 
 
 def read(file: File, hints: Hints) -> Table | None:
@@ -59,6 +63,11 @@ def _lines(file: File) -> Iterator[tuple[int, str]]:
             first += len(lines)
 
 
+def _are_words(cells: Iterable[str | None]) -> bool:
+    """Whether they were surely strings in the file."""
+    return all(cell[0].isalpha() and cell not in _NO_STRINGS for cell in cells if cell)
+
+
 def _pointer(path: KeyPath) -> str:
     return literal("".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path))
 
@@ -67,6 +76,7 @@ class JsonLines(Queried):
     """A key may first appear on any line, and looking for keys takes a pass of its own.
 
     So where the first records are all alike, the rest are taken to be, and DuckDB gives up at the first other key.
+    Where the columns in use hold words and fractions, it also guesses their types, which is a third faster.
     """
 
     def __init__(self, file: File, hints: Hints) -> None:
@@ -81,7 +91,9 @@ class JsonLines(Queried):
         self.streamed_rows = len(self._head)
         self._take_columns_from(self._head)
         self._is_settled = len(self._head) < HEAD_ROWS
+        self._is_typed = False
         if not self._is_settled:
+            self._is_typed = self._has_safe_types()
             self.streamed_rows = file.unpacked_size * (file.start.count("\n") + 1) // len(file.start)
             if not self._are_alike():
                 self.settle()
@@ -105,11 +117,26 @@ class JsonLines(Queried):
             return False
         return all(record.keys() == keys for record in self._head)
 
+    def _holds(self, column: str, kind: type) -> bool:
+        return all(type(record.get(column)) in (kind, type(None)) for record in self._head)
+
+    def _has_safe_types(self) -> bool:
+        """In a column of integers, DuckDB would round a later fraction."""
+        named = {header_key(name): role for role, name in self._hints.columns.items()}
+        for column in self.columns:
+            role = named.get(header_key(column)) or role_named(column)
+            if role in ("id", "text") or (role is None and not likeness_to_header([column])):
+                continue
+            if not (self._holds(column, float) if role == "confidence" else _are_words(self.head([column])[0])):
+                return False
+        return True
+
     def settle(self) -> bool:
         """From one line of each structure."""
         if self._is_settled:
             return False
         self._is_settled = True
+        self._is_typed = False
 
         def examples() -> list[tuple[Any, ...]]:
             # A structure does not show a key that comes twice.
@@ -145,12 +172,20 @@ class JsonLines(Queried):
         selected = ", ".join(f"{identifier(column)} AS c{position}" for position, column in enumerate(columns))
         # DuckDB minds other keys only if it has guessed the columns itself, and all of them are in use.
         is_empty = " AND ".join(f"{identifier(column)} IS NULL" for column in self.columns)
-        scan = f"read_ndjson({self._arguments()}, maximum_depth = 1, sample_size = 1, records = true)"
+        depth = 2 if self._is_typed else 1
+        scan = f"read_ndjson({self._arguments()}, maximum_depth = {depth}, sample_size = {HEAD_ROWS}, records = true)"
         return f"SELECT {selected} FROM {scan} WHERE CASE WHEN {is_empty} THEN error('no record') ELSE true END"
 
     def _recover(self, columns: Sequence[str]) -> bool:
         """Python finds the line of a fault. It also reads more than DuckDB does, such as half of an emoji."""
-        if not self._is_settled or self._is_rewritten:
+        if self._is_typed:
+            self._is_typed = False
+            return True
+        if not self._is_settled:
+            # With other columns, the caller has to start again.
+            known = self.columns
+            return self.settle() and self.columns == known
+        if self._is_rewritten:
             return False
         self._is_rewritten = True
         lines = (json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n" for record in self._records())
@@ -158,10 +193,16 @@ class JsonLines(Queried):
         return True
 
     def _kind(self, column: str) -> Kind:
-        return _JSON
+        if not self._is_typed:
+            return _JSON
+        return Kind(_AS_TEXT, "CAST({0} AS DOUBLE)") if self._holds(column, float) else Kind(_AS_TEXT)
 
     def _decoded(self, column: str, cells: Any, locate: Locate) -> Any:
         codes, written = encode(cells, column)
+        if self._is_typed:
+            if not self._holds(column, str) or getattr(cells, "dtype", object) != object or not _are_words(written):
+                raise QueryError("a guessed type may have changed a value")
+            return Coded(codes, written)
         values = json.loads(f"[{','.join(cell or 'null' for cell in written)}]")
         for code, value in enumerate(values):
             if isinstance(value, list | dict):

@@ -116,17 +116,20 @@ class Queried(Table):
         """In the file's order. The columns at the positions `as_numbers` are floats, where all their cells are."""
         if self._selection is not None and self._unselected is not None:
             return Selected(self._unselected, *self._selection).values(columns)
-        arrays = self._attempt(columns, lambda: self._arrays(columns, as_numbers))
+        return self._attempt(columns, lambda: self._values(columns, as_numbers)), self._locate
+
+    def _values(self, columns: Sequence[str], as_numbers: Collection[int]) -> list[Any]:
+        arrays = self._arrays(columns, as_numbers)
         unread = {position for position in as_numbers if np.ma.is_masked(arrays[position])}
         if unread:
-            return self.values(columns, set(as_numbers) - unread)
+            return self._values(columns, set(as_numbers) - unread)
         values = []
         for position, (column, cells) in enumerate(zip(columns, arrays, strict=True)):
             if position in as_numbers:
                 values.append(np.asarray(cells, self._kind(column).precision))
             else:
                 values.append(self._decoded(column, cells, self._locate))
-        return values, self._locate
+        return values
 
     def _arrays(self, columns: Sequence[str], as_numbers: Collection[int]) -> list[Any]:
         """Columns with few distinct strings come back as codes, so that no string is copied once per row."""
@@ -198,22 +201,27 @@ class Queried(Table):
         confidence = np.where(np.ma.getmaskarray(read), unread, np.ma.getdata(read))
         return replace(rows, confidence=confidence.astype(self._kind(chosen["confidence"]).precision))
 
-    def _counted(self, query: Query, ids: dict[str, str], one_in: int) -> tuple[Rows, dict[str, Any]]:
-        def count() -> dict[str, Any]:
-            return _count(self._keyed(query, "a_", ids), {"a_": query}, "a_id" if ids else None, one_in)
+    def _counted(self, query: Query, id_column: str | None, one_in: int) -> tuple[Rows, Ints | None]:
+        def count() -> tuple[Rows, Ints | None]:
+            if id_column is None:
+                groups = _count(self._keyed(query, "a_", {}), {"a_": query}, None, one_in)
+            else:
+                with_ids = query._replace(chosen={**query.chosen, "id": id_column})
+                source = self._keyed(with_ids, "a_", {"id": self._id_hash(id_column, one_in)})
+                groups = _count(source, {"a_": query}, "a_id", one_in)
+            try:
+                return self._rows_from(groups, query.chosen, "a_"), None if id_column is None else _all_hashes(groups)
+            except InputError:
+                self.fetch(query.chosen)  # groups have no place, so this finds the row
+                raise
 
-        groups = self._attempt(list(query.chosen.values()), count)
-        try:
-            return self._rows_from(groups, query.chosen, "a_"), groups
-        except InputError:
-            self.fetch(query.chosen)  # groups have no place, so this finds the row
-            raise
+        return self._attempt([*query.chosen.values(), *filter(None, [id_column])], count)
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
         """Counted as the file streams by."""
         if "unit" in chosen:  # about as many groups as rows, and a fetch has the names as codes
             return super().summarise(chosen, thresholds)
-        rows, _ = self._counted(Query(self, chosen, thresholds), {}, 1)
+        rows, _ = self._counted(Query(self, chosen, thresholds), None, 1)
         return rows
 
     def _id_hash(self, column: str, one_in: int) -> str:
@@ -223,9 +231,7 @@ class Queried(Table):
 
     def summarise_with_ids(self, query: Query, id_column: str, one_in: int) -> tuple[Rows, Ints | None]:
         """From one pass."""
-        query = query._replace(chosen={**query.chosen, "id": id_column})
-        rows, groups = self._counted(query, {"id": self._id_hash(id_column, one_in)}, one_in)
-        return rows, _all_hashes(groups)
+        return self._counted(query, id_column, one_in)
 
     def joined(self, mine: Query, theirs: Query) -> Aligned | None:
         """Only where all is well. Whatever is amiss shows better in memory."""
