@@ -57,6 +57,14 @@ WITH_CONFIDENCES = {
         pred="prediction",
         conf="confidence",
     ),
+    "expected.csv": table("confidence", actual="prediction", expected="truth"),
+    "human.csv": table("confidence", intent="prediction", human_label="truth", fallback_model=["large"] * 8),
+    "llm.csv": table("confidence", label="truth", llm_label="prediction"),
+    "subject.csv": table("confidence", query_type="truth", pred_query_type="prediction"),
+    "entities.jsonl": lines(
+        {"truth": t, "response": {"intent": p, "confidence": c}, "entities": [{"label": "ORG", "score": 1}]}
+        for _, t, p, c in zip(*COLUMNS.values(), strict=True)
+    ),
     "partners.csv": table("confidence", category=["fee"] * 8, expected_tool="truth", predicted_tool="prediction"),
     "binary.parquet": pd.DataFrame(
         COLUMNS | {"prediction": [name.encode() for name in PREDICTION], "tags": [[1]] * 8}
@@ -521,6 +529,10 @@ def test_each_system_of_a_wide_file_has_its_own_handoffs_and_confidence():
         ({"route": ["bot", "handoff", "escalated"]}, ["route=escalated", "route=handoff"]),
         ({"escalated": [0, 1, 0], "fallback": ["no", "no", "yes"]}, ["escalated", "fallback"]),
         ({"by": ["bot", "human", "human"]}, ["by=human"]),
+        ({"no_fallback": [True, False, False]}, ["no_fallback=false"]),
+        ({"handoff_reason": ["none", "unsure", "rude"]}, ["handoff_reason=*"]),
+        ({"escalation_count": [0, 1, 2]}, ["escalation_count=*"]),
+        ({"handled_by": ["Virtual Agent", "Live Agent", "Live Agent"]}, ["handled_by=Live Agent"]),
         ({"answered": [1, 0, 0]}, ["answered=false"]),
         ({"escalated_at": ["", "10:02", "10:07"]}, ["escalated_at=*"]),
     ],
@@ -603,3 +615,10 @@ def test_mixed_scales_and_tries_with_one_missing():
 )
 def test_init_from_text_that_holds_more_than_names(content):
     assert started(write("l.txt", content))[0] == ["atm", "fee"]
+
+
+def test_one_record_and_many_unknown_predictions():
+    assert figure(write("q.jsonl", lines([RECORDS[0] | {"entities": [{"label": "ORG"}]}]))) == ((1, 0, 0), 0)
+    write("cost.yaml", LENIENT)
+    (system,) = scored(write("q.csv", "truth,prediction\n" + "fee,fee\n" * 7 + "fee,nlu_fallback\n" * 5))["systems"]
+    assert system["notes"] == ["5 predictions are no names of the spec, and count as wrong answers"]

@@ -413,8 +413,41 @@ COLUMNS_AND_OPTIONS = [
             "q.csv": table("truth", prediction=[f"__label__{name}" for name in PREDICTION], order=TRIES),
             "cost.yaml": SPEC + "unknown_prediction: wrong",
         },
-        "Not one prediction",
+        "no column of the spec's names",
         mend={"q.csv": CLEAN},
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": table("truth", said="prediction", **dict(zip(NAMES, ONE_HOT[::-1].T, strict=True)))},
+        "own predictions",
+        add="--prediction said",
+    ),
+    Case(
+        "score q.csv", {"q.csv": table(intent="prediction", checked="truth")}, "the right intent", add="--truth checked"
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": table("truth", top1="prediction", top2_prediction="truth")},
+        "could each",
+        add="--prediction top1",
+    ),
+    Case(
+        "score q.csv --truths t.csv",
+        {
+            "q.csv": table("prediction", custom_id=[f"request-{n}" for n in range(8)], order=BACKWARDS),
+            "t.csv": table("truth"),
+        },
+        "Sort the rows by it",
+        mend={"q.csv": table("prediction", custom_id=[f"request-{n}" for n in range(8)])},
+    ),
+    Case(
+        "score q.csv",
+        {
+            "q.csv": table("truth", pred="confidence", said="prediction"),
+            "cost.yaml": SPEC + "unknown_prediction: wrong",
+        },
+        "Check which one",
+        then="score q.csv --prediction said",
     ),
     Case("score m.csv", {"m.csv": matrix()}, "which way it lies", add="--rows truth"),
     Case("score m.csv --rows prediction", {"m.csv": matrix("truth")}, "leave out --rows", drop="--rows prediction"),
@@ -697,6 +730,15 @@ def numbered_classes(**options):
     return score()
 
 
+def of_two_classes(confidence):
+    costs = costs_of("version: 1\nlabels: [ham, spam]")
+    found = costspec.score(
+        costs, ["ham"] * 3, ["ham", "ham", "spam"], confidence=confidence, count=[6, 5, 1], threshold=0.8
+    )
+    assert (found.right, found.handed) == (11, 1)
+    return score()
+
+
 def in_two_files(names):
     first = write("a.csv", probabilities(ONE_HOT[:, : len(names)], names, range(4)))
     return score_table(
@@ -740,6 +782,7 @@ IN_PYTHON = [
     ),
     ("repeats=True", lambda: score(id=[1, 2] * 4), lambda: score(id=[1, 2] * 4, repeats=True)),
     ("leave out classes=", lambda: numbered_classes(classes=[1, 2, 0]), numbered_classes),
+    ("1 minus it", lambda: of_two_classes([0.02, 0.05, 0.55]), lambda: of_two_classes([0.98, 0.95, 0.55])),
     ("the same ones", lambda: in_two_files(NAMES[:4]), lambda: in_two_files(NAMES)),
     (
         "with confidence=",

@@ -12,7 +12,16 @@ from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages, RowError
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
-from costspec.data.slips import BEYOND_SHARES, SCALE_MARKS, check_scale, class_order_notes, may_be_off_scale
+from costspec.data.slips import (
+    BEYOND_SHARES,
+    EVEN_CHANCE,
+    SCALE_MARKS,
+    check_scale,
+    class_order_notes,
+    may_be_off_scale,
+    refuse_one_sided,
+    unknown_notes,
+)
 from costspec.errors import InputError
 from costspec.evaluation.system import AdaptiveSystem, Description, FixedSystem, System
 from costspec.evaluation.tally import Tally
@@ -26,7 +35,7 @@ _LOCATABLE = 2_000_000
 
 def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) -> list[System]:
     """Each entry, scored. One pass over a file serves all of its thresholds, and its join if they are `paired`."""
-    cuts = _cuts(entries)
+    cuts = _cuts(costs, entries)
     if paired:
         for a, b in combinations(cuts, 2):
             join_first(a, cuts[a], b, cuts[b])
@@ -38,23 +47,29 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
         messages = resolve(costs, entry.predictions.rows(entry.every_row))
         if isinstance(entry.adapter, AtBest):  # a policy knows its own scale
             check_scale(None, messages)
+            refuse_one_sided(messages)
         messages, decide, note = entry.adapter.apply(messages)
         description = _describe(entry, messages, messages.predicted.decisions, note)
         systems.append(AdaptiveSystem.of(description, messages, decide))
     return systems
 
 
-def _cuts(entries: Sequence[Entry]) -> dict[Predictions, list[float]]:
-    """For each file that is counted: its thresholds, and one more that shows the scale of its confidences."""
+def _cuts(costs: Costs, entries: Sequence[Entry]) -> dict[Predictions, list[float]]:
+    """For each file that is counted: its thresholds, and those that show whether its confidences are what they seem."""
     cuts: dict[Predictions, list[float]] = {}
     for entry in entries:
         if entry.adapter is None:
             cuts.setdefault(entry.predictions, []).extend(entry.thresholds)
-    return {predictions: sorted({*own, BEYOND_SHARES}) if own else [] for predictions, own in cuts.items()}
+    marks = [BEYOND_SHARES, EVEN_CHANCE] if len(costs.spec.intents) == 2 else [BEYOND_SHARES]
+    return {predictions: sorted({*own, *marks}) if own else [] for predictions, own in cuts.items()}
 
 
 def _scale_notes(costs: Costs, entry: Entry, messages: Messages) -> list[str]:
-    if entry.threshold is None or not may_be_off_scale(entry.threshold, messages.predicted.confidence):
+    if entry.threshold is None:
+        return []
+    if 0 < entry.threshold <= 1:
+        refuse_one_sided(messages)
+    if not may_be_off_scale(entry.threshold, messages.predicted.confidence):
         return []
     return check_scale(entry.threshold, resolve(costs, entry.predictions.summary([*SCALE_MARKS, BEYOND_SHARES])))
 
@@ -97,7 +112,7 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
             notes.append("the threshold hands off nothing; check the confidences' scale")
     if not messages.cells.right.any() and (own.is_intent.any() or messages.predicted.unknown):
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
-    notes += class_order_notes(messages)
+    notes += [*unknown_notes(messages), *class_order_notes(messages)]
     return Description(
         name=entry.name,
         threshold=entry.threshold,

@@ -10,7 +10,7 @@ from costspec.data.overlap import find_overlap
 from costspec.data.pairing import refuse_repeated, refuse_unnamed
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
-from costspec.data.slips import check_scale, class_order_notes
+from costspec.data.slips import check_scale, class_order_notes, refuse_one_sided
 from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
 from costspec.policies.appraisal import Appraisal
@@ -52,6 +52,7 @@ def tune(
         _require_distinct_ids(rows)
     messages = resolve(costs, rows)
     check_scale(None, messages)
+    refuse_one_sided(messages)
     tuning = Tuning(messages, scores)
     return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
 
@@ -86,6 +87,7 @@ def tune_tables(
         overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
     notes = [*validation.notes, *class_order_notes(messages)]
     notes += check_scale(None if asked is None else asked.threshold, messages)
+    refuse_one_sided(messages)
     tuning = Tuning(messages, validation.reading.scores)
     appraisal = Appraisal(
         tuning=tuning,

@@ -29,6 +29,7 @@ from costspec.language.words import how_many, quote
 # The roles of other columns that both tables have start with one of these: the first if they are named like an id.
 KEY = "key:"
 SHARED = "shared:"
+BY_ORDER = "the order of the rows"
 # With fewer values than this, two columns may hold the same ones by chance.
 _TELLING_VALUES = 3
 
@@ -134,7 +135,7 @@ class Matching:
                 f"{self.a.origin} has {how_many(len(self.a), 'row')} and {self.b.origin} has {len(self.b):,}, so they "
                 f"cannot be matched by order; {remedy}"
             )
-        return Aligned(self.a, self.b, by="the order of the rows")
+        return Aligned(self.a, self.b, by=BY_ORDER)
 
     def _texts(self) -> tuple[list[str], list[str]]:
         """As they are written if that will do, and else as their wordings."""

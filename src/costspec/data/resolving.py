@@ -1,5 +1,6 @@
 """Rows of names to truths and decisions. No row is ever dropped."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -21,27 +22,33 @@ _UNKNOWN = -1
 _EMPTY = -2
 _SHOWN = 20
 _MANY = 10
+_NUMBER = re.compile(r"\s*-?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?\s*")
 
 
 def resolve(costs: Costs, rows: Rows) -> Messages:
     """Labelled predictions."""
     messages = Messages(resolve_truths(costs, rows), resolve_predictions(costs, rows))
-    # The spec's setting is for the odd invented answer, and not for a whole column of them.
-    unknown = messages.predicted.unknown
-    if unknown > 1 and unknown + messages.predicted.empty == rows.messages:
-        column = rows.names["prediction"]
-        present = (rows.each_count() > 0) & np.array([bool(name and name.strip()) for name in column.names])[
-            column.codes
-        ]
-        are_numbers = all(
-            class_number(column.names[code] or "") is not None for code in np.unique(column.codes[present])
-        )
-        if are_numbers and not rows.numbering:
-            raise RowError(*_unknown_names(costs, rows, "prediction", present))
-        if unknown >= _MANY:
-            remedy = "Not one prediction is a name of the spec. Check the column, and mend how it writes the names."
-            raise RowError(*_unknown_names(costs, rows, "prediction", present), remedy)
+    if messages.predicted.unknown > 1:
+        _refuse_a_misread_column(costs, rows, messages.predicted)
     return messages
+
+
+def _refuse_a_misread_column(costs: Costs, rows: Rows, predicted: Predicted) -> None:
+    """The spec's setting is for the odd invented answer, and not for a column of them, or of numbers."""
+    answers = rows.messages - predicted.empty
+    if 2 * predicted.unknown < answers:
+        return
+    column = rows.names["prediction"]
+    is_unknown = _codes_by_name(costs, rows, "prediction", costs.axes.decision_codes)[column.codes] == _UNKNOWN
+    is_unknown &= rows.each_count() > 0
+    names = [name or "" for name in column.take(is_unknown).present()]
+    is_every_one = predicted.unknown == answers
+    if all(class_number(name) is not None for name in names):
+        if is_every_one and not rows.numbering:
+            raise RowError(*_unknown_names(costs, rows, "prediction", is_unknown))
+    elif all(map(_NUMBER.fullmatch, names)) or (is_every_one and answers >= _MANY):
+        remedy = "This is no column of the spec's names. Check which one holds them, and mend how it writes them."
+        raise RowError(*_unknown_names(costs, rows, "prediction", is_unknown), remedy)
 
 
 def resolve_truths(costs: Costs, rows: Rows) -> Truths:

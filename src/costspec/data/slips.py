@@ -12,6 +12,10 @@ from costspec.language.words import how_many, quote
 
 # No share reaches this, not even one that was rounded to just above 1.
 BEYOND_SHARES = 2.0
+EVEN_CHANCE = 0.5
+_FEWEST_ONE_SIDED = 10
+_FEWEST_NOTED = 5
+_NOTED_SHARE = 0.1
 _TYPICAL_PERCENTAGE = 10.0
 # Between these lie: negative scores, 0, shares, 1, low percentages, usual ones, and what is no percentage.
 SCALE_MARKS = (0.0, 1e-30, 1.0, 1.01, _TYPICAL_PERCENTAGE, 100.5)
@@ -58,6 +62,40 @@ def check_scale(threshold: float | None, messages: Messages) -> list[str]:
             f"everything pass; give it as {threshold * 100:.12g}, without a % sign"
         )
     return ["some confidences lie above 1 and the threshold below; check that they are on one scale"]
+
+
+def refuse_one_sided(messages: Messages) -> None:
+    """Of two classes, the one that is predicted is the likelier. So where it never is, the column is the other's.
+
+    The rows may be groups, as long as none spans `EVEN_CHANCE`.
+    """
+    if len(messages.costs.spec.intents) != 2:
+        return
+    rows = messages.rows
+    decisions = messages.predicted.decisions
+    is_low = messages.predicted.confidence < EVEN_CHANCE
+    for code in range(2):
+        own = decisions.is_intent & (decisions.codes == code)
+        others = decisions.is_intent & ~own
+        answers = rows.messages_in(own)
+        # Answers that are truly unsure are often wrong.
+        are_mostly_right = 2 * rows.messages_in(own & messages.cells.right) > answers >= _FEWEST_ONE_SIDED
+        are_others_high = 2 * rows.messages_in(others & ~is_low) > rows.messages_in(others)
+        if is_low[own].all() and are_mostly_right and are_others_high:
+            name = quote(messages.costs.spec.intents[code])
+            raise InputError(
+                f"{messages.rows.origin}: every answer {name} has a confidence below {EVEN_CHANCE}, so the column "
+                f"seems to hold the other class's probability; on those rows, write 1 minus it"
+            )
+
+
+def unknown_notes(messages: Messages) -> Sequence[str]:
+    """Many unknown predictions may be one name for a hand-off that the spec does not list."""
+    unknown = messages.predicted.unknown
+    if unknown < max(_FEWEST_NOTED, _NOTED_SHARE * messages.rows.messages):
+        return []
+    treated = "wrong answers" if messages.costs.spec.unknown_prediction == "wrong" else "hand-offs"
+    return [f"{unknown:,} predictions are no names of the spec, and count as {treated}"]
 
 
 def class_order_notes(messages: Messages) -> Sequence[str]:

@@ -19,7 +19,7 @@ _THINGS = "(messages?|msgs?|rows?|samples?|examples?|utterances?|ids?)"
 # where no id or text shows each row to be one message.
 _COUNTING = re.compile(
     f"(total)?{_THINGS}?(counts?|cnt|freq|frequency|weights?|volume|support|occurrences)|countstar"
-    f"|(n|num|number|total)(of)?{_THINGS}"
+    f"|(n|nb|num|number|total)(of)?{_THINGS}"
 )
 _GROUP_SIZE = re.compile("n|num|number|size|len|0|rows|total|messages")
 # A header with one of these words measures each message, or numbers it.

@@ -21,14 +21,15 @@ from costspec.sources.tables.base import Table
 
 _TRUE = {"true", "t", "yes", "y", "1", "x"}
 _FALSE = {"false", "f", "no", "n", "0", ""}
+_NOTHING = {"none", "null", "nan", "na", "n/a", "-"}
 ANY = "*"
 
 # Headers and cells are matched as their `header_key`.
 _HANDED_OFF = re.compile("hand(ed)?(off|over)|handed|escalat|fallback|fellback|abstain|defer|transferred")
 _HAND_OFF = re.compile(f"{_HANDED_OFF.pattern}|to(human|agent)|belowthreshold|^(is)?rejected$")
-_ANSWERED = re.compile("(is|was|auto)?(answered|contained|automated)")
-_BOT = re.compile("bot|auto|automated|ai")
-_PERSON = re.compile("human|agent|person")
+_ANSWERED = re.compile(f"(is|was|auto)?(answered|contained|automated)|(no|not|without)({_HANDED_OFF.pattern}).*")
+_BOT = re.compile("bot|auto|automated|ai|virtualagent|answer|reply")
+_PERSON = re.compile("human|(live|human)?agent|person|transfer")
 # A header with one of these words says what ought to happen, or how likely it is.
 _WISHES = {"should", "needs", "need", "requires", "required", "score", "rate", "cost", *ROLE_WORDS["confidence"]}
 _FEW_VALUES = 4
@@ -44,6 +45,10 @@ def as_flag(cell: str | None) -> bool | None:
     if mark in _TRUE or mark in _FALSE:
         return mark in _TRUE
     return None
+
+
+def _says_something(cell: str | None) -> bool:
+    return _plain(cell) not in _FALSE | _NOTHING
 
 
 class Handed(NamedTuple):
@@ -65,7 +70,7 @@ class Handed(NamedTuple):
         if self.value is None:
             return as_flag(cell)
         if self.value == ANY:
-            return bool(_plain(cell))
+            return _says_something(cell)
         is_same_flag = bool(_plain(cell) and self.value) and as_flag(cell) is as_flag(self.value) is not None
         return is_same_flag or _plain(cell) == _plain(self.value)
 
@@ -135,7 +140,7 @@ def refuse_unread(origin: str, watched: Mapping[str, Collection[str]], used: Seq
         unread = [cell for cell in cells if not any(handed.marks(cell) is not False for handed in own)]
         marks = _marks_among(column, cells, naming)
         if own:
-            marks = [mark for mark in marks if mark in unread and as_flag(mark) is None]
+            marks = [mark for mark in marks if mark in unread and mark and as_flag(mark) is None]
         for mark in marks:
             arguments[column if mark is None else f"{column}={mark}"] = column
     if arguments:
@@ -148,12 +153,12 @@ def refuse_unread(origin: str, watched: Mapping[str, Collection[str]], used: Seq
 
 def _marks_among(column: str, cells: Collection[str], naming: Naming) -> list[str | None]:
     """The values that would mark a hand-off in this column. None stands for true."""
-    flags = set(map(as_flag, cells))
+    flags = set(map(as_flag, filter(None, cells)))
+    if _ANSWERED.fullmatch(header_key(column)):
+        return ["false"] if None not in flags and False in flags else []
     is_named = _HAND_OFF.search(header_key(column)) is not None
     if None not in flags:
-        if is_named and True in flags:
-            return [None]
-        return ["false"] if _ANSWERED.fullmatch(header_key(column)) and False in flags else []
+        return [None] if is_named and True in flags else []
     has_bot = any(_BOT.fullmatch(header_key(cell)) for cell in cells)
     marks = [
         cell
@@ -165,7 +170,7 @@ def _marks_among(column: str, cells: Collection[str], naming: Naming) -> list[st
     # Among other names, it is another system's prediction.
     if any(map(naming.spelt, set(cells) - set(marks))):
         return []
-    # Such as the time or the reason.
-    if is_named and not marks and "threshold" not in words_of(column):
+    # Such as the time or the reason, which only some rows have.
+    if is_named and not marks and len(set(map(_says_something, cells))) > 1:
         return [ANY]
     return list(marks)

@@ -23,6 +23,13 @@ ROLE_WORDS = {
 }
 
 
+# These say less, so a column with one must also hold the spec's names.
+WEAK_ROLE_WORDS = {
+    "truth": {"human", "correct", "corrected", "reviewed", "annotated", "manual"},
+    "prediction": {"detected", "classified", "inferred", "llm", "model", "output", "response"},
+}
+
+
 def _with_nouns(role: str) -> set[str]:
     """Each word alone, and before and after each noun: `gold`, `goldlabel`, `labelgold`."""
     headers = set(ROLE_WORDS[role])

@@ -9,7 +9,9 @@ from costspec.costs.naming import Naming
 from costspec.data.rows import Rows, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
+from costspec.language.words import quote
 from costspec.sources.class_scores import stacked
+from costspec.sources.glance import is_word
 from costspec.sources.handed import Handed, refuse_unread, to_watch
 from costspec.sources.headers import USUAL_HEADERS
 from costspec.sources.named import columns_named
@@ -55,6 +57,17 @@ class Part:
         self.class_columns = self._find_class_columns(taken=[*self.roles.chosen.values(), *ignored])
         self.roles.set_aside(self.class_columns)
         self._has_own_predictions = not self.class_columns or self.find("prediction") is not None
+        if not self._has_own_predictions:
+            self._refuse_other_predictions()
+
+    def _refuse_other_predictions(self) -> None:
+        """The likeliest class need not be what the system answered."""
+        for column in filter(self.roles.holds_names, self.roles.unused()):
+            if any(map(is_word, self.roles.filled(column))) or not any(map(is_word, self._naming.truths)):
+                raise InputError(
+                    f"{self.table.name}: {quote(column)} may hold the system's own predictions. If it does, say "
+                    f"{keyword('prediction', column)}; for the likeliest class, {keyword('ignore', column)}"
+                )
 
     def _own_roles(self, named: Chosen) -> Roles:
         """An option is for all the systems of a wide file, but a column that is named after one is that one's alone."""
@@ -148,10 +161,7 @@ class Part:
         """What the table gave, with the classes that its integers stand for, and with its own hand-offs."""
         rows = replace(rows, numbering=self._reading.classes, stale_labels_remedy=self.table.stale_labels_remedy)
         if self._watched:
-            cells = {
-                column: set(filter(None, map(plain_id, rows.names[role].present())))
-                for role, column in self._watched.items()
-            }
+            cells = {column: set(map(plain_id, rows.names[role].present())) for role, column in self._watched.items()}
             refuse_unread(self.table.name, cells, list(self._handed.values()), self._naming)
             rows = replace(
                 rows, names={role: column for role, column in rows.names.items() if role not in self._watched}

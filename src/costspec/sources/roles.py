@@ -11,9 +11,11 @@ from costspec.sources.glance import Glance
 from costspec.sources.headers import (
     LABEL_HEADERS,
     LAST_RESORT_HEADERS,
+    NOUNS,
     ROLE_WORDS,
     UNNAMED,
     USUAL_HEADERS,
+    WEAK_ROLE_WORDS,
     likeness_to_header,
     mentions,
     role_named,
@@ -108,17 +110,19 @@ class Roles(Glance):
             return usual or self.named(LAST_RESORT_HEADERS.get(role, ()))
         if role == "truth" and self._truths_elsewhere:
             return usual
+        if expected_and_actual := self._expected_and_actual():
+            return [expected_and_actual[role]]
         labels = self.named(LABEL_HEADERS)
         if labels and role == self._role_of_label():
             usual += labels
-        if not usual and role in self.table.usual_roles:
-            usual = [column for column in self.free if column == self.table.usual_roles[role]]
+        if not usual and self.table.usual_roles.get(role) in self.free:
+            usual = list(filter(self.holds_names, [self.table.usual_roles[role]]))
         candidates = usual or self.named(LAST_RESORT_HEADERS[role])
         partnered = [] if self._keep_numbers and candidates else self._partnered(role)
         if partnered and not self._has(role):
             candidates = usual + partnered
-        elif not usual and not any(map(self.holds_names, candidates if self._mentioning(role) else ())):
-            candidates = self._likely(role) or candidates
+        elif not usual and (likely := self._likely(role)) and not any(map(self.holds_names, candidates)):
+            candidates = likely + self._other_names(likely) if role == "prediction" else likely
         if not candidates and (role == "truth" or self._truths_elsewhere):
             candidates = self._only_column()
         if self._keep_numbers:
@@ -132,15 +136,49 @@ class Roles(Glance):
 
     def _likely(self, role: str) -> list[str]:
         """Such as `predicted_node`, if it holds names, and `prediction_time` does not."""
-        return [column for column in self._mentioning(role) if self.holds_names(column)]
+        columns = self._mentioning(role)
+        if not columns and not self._keep_numbers:
+            columns = [column for column in self.free if self._hints_at(column, role)]
+        return [column for column in columns if self.holds_names(column)]
+
+    def _hints_at(self, column: str, role: str) -> bool:
+        """Alone, `model` or `correct` may head anything; so without a spec, or for a truth, a noun must follow."""
+        words = set(words_of(column))
+        needs_a_noun = self.hints.is_name is None or role == "truth"
+        has_noun = not NOUNS.isdisjoint(words)
+        return (
+            not WEAK_ROLE_WORDS[role].isdisjoint(words)
+            and SCORE_WORDS.isdisjoint(words)
+            and (has_noun or not needs_a_noun)
+        )
+
+    def _other_names(self, known: Sequence[str]) -> list[str]:
+        """The other columns that hold the spec's names, but for the truths."""
+        if self.hints.is_name is None:
+            return []
+        others = [column for column in self.free if column not in (*known, *self.candidates("truth"), UNNAMED)]
+        return [column for column in others if not role_named(column) and self.holds_names(column)]
+
+    def _expected_and_actual(self) -> dict[str, str]:
+        """Where these two are all there is, they are meant as in a test: `actual` is what the system said."""
+        columns = self.named(USUAL_HEADERS["truth"])
+        expected = [column for column in columns if "expected" in words_of(column)]
+        actual = [column for column in columns if "actual" in words_of(column)]
+        if len(columns) != 2 or len(expected) != 1 or len(actual) != 1 or "truth" in self.chosen:
+            return {}
+        if self._has("prediction") or self.named(LABEL_HEADERS) or self._truths_elsewhere or self._likely("prediction"):
+            return {}
+        return {"truth": expected[0], "prediction": actual[0]}
 
     def _partnered(self, role: str) -> list[str]:
-        """Such as `expected_tool`, beside `predicted_tool`."""
+        """Such as `expected_tool` beside `predicted_tool`; or for a truth, failing that, `tool`."""
         other = _AXES[role == "truth"]
         subjects = [set(words_of(column)) - ROLE_WORDS[other] for column in self._mentioning(other)]
         partnered = [
             column for column in self._mentioning(role) if set(words_of(column)) - ROLE_WORDS[role] in subjects
         ]
+        if role == "truth" and not partnered and not self.named(LABEL_HEADERS | LAST_RESORT_HEADERS[role]):
+            partnered = [column for column in self.free if words_of(column) and set(words_of(column)) in subjects]
         if self.hints.is_name is None:
             return [column for column in partnered if NESTED not in self.head(column)]
         return list(filter(self.holds_names, partnered))
@@ -197,6 +235,9 @@ class Roles(Glance):
         is_name = self.hints.is_name
         if is_name and any(map(is_name, columns)) and likeness_to_header(columns) == 0:
             remedy = ", or add a header row if there is none"
+        elif len(names) == 1 and missing == ["prediction"] and self.named(LABEL_HEADERS) == [found.get("truth")]:
+            options = [f"{keyword('prediction', names[0])}, if that is what the system said"]
+            remedy = f". If it is the right intent, say {keyword('truth', names[0])}"
         elif is_name and len(missing) == len(names) == 1 and missing[0] in _AXES:
             options = [keyword(missing[0], names[0])]
         elif "prediction" in missing and "truth" not in missing and len(names) > 1:

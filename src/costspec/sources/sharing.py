@@ -6,7 +6,7 @@ from costspec.data.matching import KEY, SHARED
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote
-from costspec.sources.headers import UNNAMED, header_key, is_like_id
+from costspec.sources.headers import UNNAMED, header_key, is_like_id, words_of
 from costspec.sources.roles import Roles
 
 Shared = tuple[tuple[str, str], ...]
@@ -61,6 +61,12 @@ def _others(a: Roles, b: Roles) -> dict[str, tuple[str, str]]:
     for column in a_unused:
         if header_key(column) in b_unused and not a.holds_names(column):
             pairs[(KEY if is_like_id(column) else SHARED) + column] = (column, b_unused[header_key(column)])
+    # As `ticket` is to `ticket_no`.
+    for mine in _unique(a):
+        for theirs in _unique(b):
+            is_unpaired = not any(mine == pair[0] or theirs == pair[1] for pair in pairs.values())
+            if is_unpaired and not set(words_of(mine)).isdisjoint(words_of(theirs)):
+                pairs[SHARED + mine] = (mine, theirs)
     # One table's id may have any name in the other.
     in_use = {column for pair in pairs.values() for column in pair}
     a_ids = [column for column in (*a.candidates("id"), *filter(is_like_id, a_unused)) if column not in in_use]

@@ -1,5 +1,7 @@
 """Predictions joined to a table of their truths."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,10 +9,12 @@ import numpy as np
 
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
-from costspec.data.matching import Matching
+from costspec.data.matching import BY_ORDER, Matching
 from costspec.data.pairing import PairingError
 from costspec.data.rows import Rows
 from costspec.keywords import keyword
+from costspec.language.words import quote
+from costspec.sources.headers import UNNAMED, header_key, is_like_id
 from costspec.sources.labelled import Labelled
 from costspec.sources.reading import Reading
 from costspec.sources.roles import Roles
@@ -18,6 +22,8 @@ from costspec.sources.sharing import InBoth, in_both
 
 # The roles that a table of truths may fill.
 TRUTHS_ROLES = ("truth", "id", "text", "count", "segment")
+# The roles of the predictions' own numberings start with this.
+_INDEX = "index:"
 
 
 class Joined(NamedTuple):
@@ -37,13 +43,12 @@ class TruthsFile(Labelled):
 
     def shared_with(self, predictions: Roles) -> InBoth:
         """The columns of the predictions, and its own, that may show which row is which."""
-        return in_both(
-            predictions,
-            self.parts[0],
-            named_id=self._reading.hints.columns.get("id"),
-            in_units=self._reading.repeats,
-            with_truths=True,
+        named_id = self._reading.hints.columns.get("id")
+        shared = in_both(
+            predictions, self.parts[0], named_id=named_id, in_units=self._reading.repeats, with_truths=True
         )
+        indexes = [*predictions.named({"idx", "index", header_key(UNNAMED)}), *filter(is_like_id, predictions.unused())]
+        return shared._replace(a=(*shared.a, *((_INDEX + column, column) for column in indexes)))
 
     def join(self, rows: Rows, predictions: Roles) -> Joined:
         """To rows that were read with their ids and the shared columns."""
@@ -55,6 +60,8 @@ class TruthsFile(Labelled):
         headers = dict(shared.a) | predictions.first("id")
         matching = Matching(rows, truths, None if self._reading.subset else if_more, headers)
         aligned = matching.of_units() if self._reading.repeats else matching.aligned()
+        if aligned.by == BY_ORDER and ("text" not in rows.names or "text" not in truths.names):
+            _refuse_shuffled(rows, truths, headers)
         joined = truths.take(aligned.b_rows)
         if rows.count is not None and joined.count is not None and not np.array_equal(rows.count, joined.count):
             raise PairingError(f"{rows.origin} and {self.name} give a row different counts; make them agree")
@@ -64,3 +71,20 @@ class TruthsFile(Labelled):
         which = f"{covered:,} of the {len(truths):,} truths" if covered < len(truths) else "the truths"
         with_truths = replace(rows, names=names, count=joined.count if rows.count is None else rows.count)
         return Joined(with_truths, truth_rows, f"joined to {which} in {self.name} by {aligned.by}")
+
+
+def _refuse_shuffled(rows: Rows, truths: Rows, headers: Mapping[str, str]) -> None:
+    """Predictions that are numbered as the truths' rows, but come in another order, as parallel calls do."""
+    in_both = {headers[role] for role in headers if role in truths.names}
+    for role in rows.names:
+        if (role != "id" and not role.startswith(_INDEX)) or headers[role] in in_both:
+            continue
+        endings = [re.search(r"[0-9]{1,18}$", cell) for cell in rows.plain(role)]
+        numbers = [int(ending[0]) for ending in endings if ending]
+        in_order = sorted(numbers)
+        if numbers != in_order and in_order in (list(range(len(rows))), list(range(1, len(rows) + 1))):
+            raise PairingError(
+                f"{rows.origin}: {quote(headers[role])} numbers its rows in another order than they stand in, and "
+                f"{truths.origin} has no such column. Sort the rows by it, or give both the same ids; if they are "
+                f"in one order, say {keyword('ignore', headers[role])}"
+            )

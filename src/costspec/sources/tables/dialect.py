@@ -14,6 +14,7 @@ from costspec.sources.tables.quotes import Paired, doubtful_lines, paired
 
 # For a file of one column, whose lines may hold any of the usual separators.
 NO_SEPARATOR = b"\x1f"
+_NEARBY = 4096
 
 
 class Record(NamedTuple):
@@ -103,7 +104,8 @@ class Dialect:
         end = data.index(b"\n", start) + 1
         as_text = _Reading(data[start : end - 1].split(self.separator), end)
         escapes = [_DOUBLED, _BACKSLASH]
-        if b'\\"' in data[start:end]:
+        # Without a width to judge by, an escape on a later line of the row must count too.
+        if b'\\"' in data[start : end if width else end + _NEARBY]:
             escapes.reverse()
         misfits = {}
         for escape in escapes:
@@ -111,7 +113,7 @@ class Dialect:
             if reading is None:
                 continue
             if width is not None and reading.end > end and self._are_rows(data[start : reading.end], width):
-                return as_text if self.separator == b"\t" else _IN_DOUBT
+                return as_text if self._are_surely_rows(data[start : reading.end]) else _IN_DOUBT
             if width in (None, len(reading.cells)):
                 return reading
             misfits[escape] = reading
@@ -138,6 +140,13 @@ class Dialect:
             is_name = self.is_name
             return all(any(is_name(cell.decode(errors="replace")) for cell in cells) for cells in cells_by_line)
         return all(len(set(cells)) < len(cells) for cells in cells_by_line)
+
+    def _are_surely_rows(self, span: bytes) -> bool:
+        """Files with tabs are often unquoted. But where only some of the lines hold a name, the rest may be text."""
+        if self.separator != b"\t":
+            return False
+        lines = [line.decode(errors="replace").split("\t") for line in span.splitlines() if line.strip()]
+        return self.is_name is None or len({any(map(self.is_name, cells)) for cells in lines}) == 1
 
     def plain_start(self, block: bytes) -> Paired | None:
         """The whole rows at the start of a block, if they need no reading but for their padding."""

@@ -200,7 +200,11 @@ class JsonLines(Queried):
     def _decoded(self, column: str, cells: Any, locate: Locate) -> Any:
         codes, written = encode(cells, column)
         if self._is_typed:
-            if not self._holds(column, str) or getattr(cells, "dtype", object) != object or not _are_words(written):
+            if (
+                not self._holds(column, str)
+                or getattr(cells, "dtype", np.dtype("O")).kind != "O"
+                or not _are_words(written)
+            ):
                 raise QueryError("a guessed type may have changed a value")
             return Coded(codes, written)
         values = json.loads(f"[{','.join(cell or 'null' for cell in written)}]")

@@ -44,6 +44,8 @@ def layout_of(document: Any, name: str, hints: Hints) -> Layout:
     """The one part of the document that is its data. Where several could be, the user is asked."""
     if isinstance(document, list):
         return _square(TOP, document, list(map(str, range(len(document))))) or Layout(TOP, document, 0)
+    if isinstance(document, dict) and _is_one_record(document):
+        return Layout(TOP, [document], 0)
     layouts = list(_layouts(document, TOP, name, hints))
     if not layouts:
         return Layout(TOP, [document], 0)
@@ -101,6 +103,14 @@ def _layouts(value: Any, key: str, name: str, hints: Hints) -> Iterator[Layout]:
         if key.count(".") < _DEEPEST:
             for child_key, child in value.items():
                 yield from _layouts(child, _below(key, child_key), name, hints)
+
+
+def _is_one_record(document: dict[str, Any]) -> bool:
+    """A record may have lists of its own, such as its entities."""
+    roles = {role_named(key) for key, value in document.items() if isinstance(value, str | int)}
+    return {"truth", "prediction"} <= roles and not any(
+        _is_list_of(dict, value) and "prediction" in map(role_named, value[0]) for value in document.values()
+    )
 
 
 def _below(key: str, child_key: str) -> str:
