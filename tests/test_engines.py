@@ -129,6 +129,7 @@ def test_paired_comparison(frame):
 def test_files_are_paired_in_the_engine(monkeypatch):
     arguments = ("compare", "cost.yaml", "p.csv", "q=" + write_csv("q.csv", ROWS[::-1]) + "@0.7")
     expected = run_json("compare", "cost.yaml", "p.csv", "q=p.csv@0.7")
+    monkeypatch.setattr("costspec.sources.tables.queried._WORTH_A_JOIN", 0)
     monkeypatch.setattr("costspec.sources.paired.Matching", None)
     assert run_json(*arguments) == expected
 

@@ -62,6 +62,7 @@ LOW_LIMITS = {
     "tables.queried._EVERY_ID": 2,
     "tables.queried._SAMPLED_IDS": 1,
     "tables.queried._SAMPLED_ROWS": 9,
+    "tables.queried._WORTH_A_JOIN": 0,
 }
 
 
@@ -141,12 +142,16 @@ def by_hand(table):
 
 def require_one_result(some_rows, size):
     table = [[f"m{number}", *row] for number, row in enumerate(islice(cycle(some_rows), size))]
+    backwards = costspec.score_table(COSTS, write("other.csv", delimited(table[::-1])), ignore="text")
+    # At r = 3 the threshold saves 2 on each wrong answer that it hands off, and loses 1 on each right one.
+    extra = sum(1 if row[3] == row[2] else -2 for row in table if row[3] != "HANDOFF" and row[4] < 0.7)
     for name, content in forms(table):
         data = write(name, content) if "." in name else content
         score = costspec.score_table(COSTS, data, threshold=0.7, by="week")
         kinds = ("right", "wrong", "handed")
         found = Counter({(week, kind): getattr(part, kind) for week, part in score.segments.items() for kind in kinds})
         assert found == by_hand(table), name
+        assert costspec.compare(backwards, score).difference(r=3).value == pytest.approx(extra / size), name
         # These come from the rows one by one, and not from their counts.
         wrong = [row[0] for row in table if row[3] not in (row[2], "HANDOFF") and row[4] >= 0.7]
         assert sorted(each.id for each in costspec.mistakes(score, top=0).listed) == sorted(wrong), name

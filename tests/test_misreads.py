@@ -370,6 +370,7 @@ def test_ids_are_checked_across_parts_in_every_command_and_in_a_sample_of_very_m
         assert '1 id is repeated, such as "m1"' in refusal(command[0], "cost.yaml", *command[1:])
     monkeypatch.setattr(queried, "_EVERY_ID", 100)
     monkeypatch.setattr(queried, "_SAMPLED_IDS", 100)
+    monkeypatch.setattr(queried, "_WORTH_A_JOIN", 100)
     write("q.csv", "id,truth,prediction\n" + "".join(f"{number % 4500},fee,fee\n" for number in range(5000)))
     assert queried.ids_per_sample(5000) == 32
     assert "500 ids are repeated" in refusal("score", "cost.yaml", "q.csv")

@@ -26,6 +26,8 @@ _NO_INTENT = re.compile(
 
 def as_name(value: object) -> str | None:
     """A cell as a name, or None for a null. Whole floats are integers that met a null or a spreadsheet."""
+    if type(value) is str:
+        return value
     if isinstance(value, Enum):
         return as_name(value.value)
     if isinstance(value, str):

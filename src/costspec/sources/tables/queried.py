@@ -26,6 +26,8 @@ _EVERY_ID = 2_000_000
 _SAMPLED_IDS = 100_000
 # A column of a longer table is worth coding if at most half of this many first rows are distinct.
 _SAMPLED_ROWS = 50_000
+# Fewer rows are fetched once, and then pair with any number of others in less time than a query takes.
+_WORTH_A_JOIN = 10_000
 _NO_ID = "hash(NULL)"
 _AS_IT_IS = "{0}"
 # As `plain_id` has it.
@@ -236,7 +238,7 @@ class Queried(Table):
     def joined(self, mine: Query, theirs: Query) -> Aligned | None:
         """Only where all is well. Whatever is amiss shows better in memory."""
         other = theirs.table
-        if not isinstance(other, Queried):
+        if not isinstance(other, Queried) or self.streamed_rows < _WORTH_A_JOIN:
             return None
         one_in = ids_per_sample(self.streamed_rows)
         id_kinds = {table._kind(query.chosen["id"]) for table, query in ((self, mine), (other, theirs))}
