@@ -17,7 +17,6 @@ from costspec.data.slips import (
     EVEN_CHANCE,
     SCALE_MARKS,
     check_scale,
-    class_order_notes,
     may_be_off_scale,
     refuse_one_sided,
     unknown_notes,
@@ -112,7 +111,7 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
             notes.append("the threshold hands off nothing; check the confidences' scale")
     if not messages.cells.right.any() and (own.is_intent.any() or messages.predicted.unknown):
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
-    notes += [*unknown_notes(messages), *class_order_notes(messages)]
+    notes += unknown_notes(messages)
     return Description(
         name=entry.name,
         threshold=entry.threshold,

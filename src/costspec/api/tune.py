@@ -85,7 +85,7 @@ def tune_tables(
             raise InputError(f"{test.name} has no column per class, as {validation.name} has; give both the same form")
         tested = resolve(costs, test.rows(request))
         overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
-    notes = [*validation.notes, *class_order_notes(messages)]
+    notes = [*validation.notes, *class_order_notes(messages.cells, messages.rows.each_count())]
     notes += check_scale(None if asked is None else asked.threshold, messages)
     refuse_one_sided(messages)
     tuning = Tuning(messages, validation.reading.scores)

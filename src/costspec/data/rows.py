@@ -134,15 +134,22 @@ class Rows:
         names = {role: Coded(part, self.names[role].names) for role, part in zip(roles, codes, strict=True)}
         return replace(self, names=names, confidence=confidence, count=count, probabilities=None, locate=None)
 
-    @cached_property
+    @property
     def ids(self) -> list[str]:
         """Each row's id, trimmed."""
         return self.plain("id")
 
+    @cached_property
+    def _plain(self) -> dict[str, list[str]]:
+        return {}
+
     def plain(self, role: str) -> list[str]:
         """Each row's cell in this column, as `plain_id` spells it."""
-        column = self.names[role]
-        return list(map(list(map(plain_id, column.names)).__getitem__, column.codes.tolist()))
+        if role not in self._plain:
+            column = self.names[role]
+            names = list(map(plain_id, column.names))
+            self._plain[role] = [names[code] for code in column.codes.tolist()]
+        return self._plain[role]
 
 
 def concat(origin: str, parts: Sequence[Rows]) -> Rows:

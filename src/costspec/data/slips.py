@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from costspec.costs.arrays import Floats
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.axes import Cells
 from costspec.data.messages import Messages
 from costspec.errors import InputError
-from costspec.keywords import keyword
 from costspec.language.words import how_many, quote
 
 # No share reaches this, not even one that was rounded to just above 1.
@@ -98,18 +98,17 @@ def unknown_notes(messages: Messages) -> Sequence[str]:
     return [f"{unknown:,} predictions are no names of the spec, and count as {treated}"]
 
 
-def class_order_notes(messages: Messages) -> Sequence[str]:
+def class_order_notes(cells: Cells, count: Ints) -> Sequence[str]:
     """Under a list of classes in the wrong order, whole classes go to one other class, which is itself never right."""
-    truths, decisions = messages.cells
-    count = messages.rows.each_count()
+    truths, decisions = cells
     size = truths.axes.decision_bound + truths.axes.truth_bound
     answered = np.bincount(truths.codes, count * decisions.answered, size)
-    right = np.bincount(truths.codes, count * messages.cells.right, size)
+    right = np.bincount(truths.codes, count * cells.right, size)
     is_lost = 5 * right < answered
     if np.count_nonzero(is_lost) < 2:
         return []
-    rows = np.flatnonzero(is_lost[truths.codes] & messages.cells.wrong & decisions.is_intent & truths.is_intent)
-    _, first, cell = np.unique(messages.cells.keys[rows], return_index=True, return_inverse=True)
+    rows = np.flatnonzero(is_lost[truths.codes] & cells.wrong & decisions.is_intent & truths.is_intent)
+    _, first, cell = np.unique(cells.keys[rows], return_index=True, return_inverse=True)
     totals = np.bincount(cell, count[rows])
     rows = rows[first]
     targets = decisions.codes[rows]
@@ -117,8 +116,7 @@ def class_order_notes(messages: Messages) -> Sequence[str]:
     if len(set(targets[is_swapped].tolist())) < 2:
         return []
     example = rows[is_swapped][0]
-    where = f"in {keyword('classes')}" if messages.rows.numbering else "that gave the predictions their names"
     return [
         f"{how_many(int(is_swapped.sum()), 'intent')} each go mostly to one other, such as "
-        f"{quote(truths.name(example))} to {quote(decisions.name(example))}; check the order of the classes {where}"
+        f"{quote(truths.name(example))} to {quote(decisions.name(example))}; check the order of the classes"
     ]

@@ -1,10 +1,11 @@
 """Scores and comparisons, finished: every figure that a page shows, so that showing it computes nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from costspec.costs.exact import Line, Point
+from costspec.data.slips import class_order_notes
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost, by_intent, by_team, costliest_confusions
 from costspec.evaluation.gate import GateFindings
 from costspec.evaluation.intervals import Estimate
@@ -143,8 +144,9 @@ def _costs(selection: Selection, system: System, points: Sequence[Point], segmen
 
 def _system(selection: Selection, system: System, extent: Extent) -> SystemFindings:
     tally = system.at(selection.focus).tally
+    notes = (*system.description.notes, *class_order_notes(tally.cells, tally.counts.messages))
     return SystemFindings(
-        description=system.description,
+        description=replace(system.description, notes=notes),
         costs=_costs(selection, system, selection.points),
         unknown=tally.unknown,
         empty=tally.empty,

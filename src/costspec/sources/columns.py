@@ -70,7 +70,7 @@ def _encode_integers(values: NDArray[Any]) -> Coded:
 def _encode_pandas(series: Any) -> Coded:
     if isinstance(series.dtype, np.dtype):
         return _encode_other(series.to_numpy())
-    codes, distinct = series.factorize()
+    codes, distinct = series.array.factorize() if hasattr(series, "array") else series.factorize()
     return Coded(codes + 1, [None, *map(as_name, distinct.tolist())])
 
 

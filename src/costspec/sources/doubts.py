@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 from math import isclose
-from statistics import median
+
+import numpy as np
 
 from costspec.data.matching import are_row_numbers
 from costspec.errors import InputError
@@ -119,7 +120,7 @@ def _is_far_higher_where_right(roles: Roles, column: str) -> bool:
         cells_by_outcome[truth == prediction].append(cell)
     right = _numbers(cells_by_outcome[True])
     wrong = _numbers(cells_by_outcome[False])
-    return bool(right and wrong) and median(right) >= _FAR_HIGHER * median(wrong) > 0
+    return bool(right and wrong and np.median(right) >= _FAR_HIGHER * np.median(wrong) > 0)
 
 
 def _rows_differ(roles: Roles, column: str) -> bool:

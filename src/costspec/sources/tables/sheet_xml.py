@@ -19,6 +19,9 @@ UNCALCULATED = "a formula without its result"
 _LONGEST_GAP = 100
 _MOST_CELLS = 50_000_000
 _CELL = re.compile(rb'(<(?:\w+:)?c (?:[^<>]*? )?r=")([A-Z]{1,3})([0-9]{1,7})"')
+# The same places, found several times as fast.
+_ROW = re.compile(rb' r="[A-Z]{1,3}([0-9]{1,7})"')
+_COLUMN = re.compile(rb' r="([A-Z]{1,3})[0-9]')
 _MERGED = re.compile(rb'(<(?:\w+:)?mergeCell ref=")([A-Z]{1,3})([0-9]{1,7}):([A-Z]{1,3})([0-9]{1,7})"')
 # Only text can be calculated and still be empty.
 _FORMULA_ALONE = re.compile(
@@ -63,10 +66,11 @@ def prepared(archive: ZipFile, name: str) -> Prepared:
     rows_by_sheet = []
     columns_by_sheet = []
     for xml in sheets.values():
-        corners = [corner for _, *ends in _MERGED.findall(xml) for corner in (ends[:2], ends[2:])]
-        cells = [*(match.group(2, 3) for match in _CELL.finditer(xml)), *corners]
-        rows_by_sheet.append(set(map(int, {row for _, row in cells})))
-        columns_by_sheet.append(set(map(_column_number, {column for column, _ in cells})))
+        merged = _MERGED.findall(xml) if b"mergeCell" in xml else []
+        used_rows = {*_ROW.findall(xml), *(row for match in merged for row in match[2::2])}
+        used_columns = {*_COLUMN.findall(xml), *(column for match in merged for column in match[1::2])}
+        rows_by_sheet.append(set(map(int, used_rows)))
+        columns_by_sheet.append(set(map(_column_number, used_columns)))
     rows = _closed_up(set().union(*rows_by_sheet))
     columns = _closed_up(set().union(*columns_by_sheet))
     for own_rows, own_columns in zip(rows_by_sheet, columns_by_sheet, strict=True):

@@ -4,6 +4,7 @@ import io
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 from zipfile import BadZipFile
 
@@ -50,11 +51,12 @@ class Sheet(Table):
         faults = []
         for position, cells in enumerate(sheet.to_python(preserve_errors=True), top):
             number = row_numbers.get(position + 1, position + 1)
-            names = [cell.value if type(cell) is CellError else as_name(cell) or "" for cell in cells]
-            rows[position] = number, names
-            for column, cell in enumerate(cells):
-                if type(cell) is CellError or cell == UNCALCULATED:
-                    faults.append((column, number, names[column]))
+            if CellError in map(type, cells) or UNCALCULATED in cells:
+                for column, cell in enumerate(cells):
+                    if type(cell) is CellError or cell == UNCALCULATED:
+                        cells[column] = getattr(cell, "value", cell)
+                        faults.append((column, number, cells[column]))
+            rows[position] = number, [as_name(cell) or "" for cell in cells]
         header = find_header(top_rows(rows.values()), hints, name)
         for column, number, fault in faults:
             if number > header.number:
@@ -78,13 +80,17 @@ class Sheet(Table):
             if len(filled) > 1:
                 self._merged.setdefault(column, number)
 
+    @cached_property
+    def _body(self) -> list[NumberedRow]:
+        return list(self.grid.body(0))
+
     def head(self, columns: Sequence[str]) -> list[Cells]:
         """As they are shown."""
         return self.grid.head(columns)
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         """As codes."""
-        body = list(self.grid.body(0))
+        body = self._body
         positions = map(self.columns.index, columns)
         values = [Coded.of([cells[position] for _, cells in body]) for position in positions]
         return values, lambda row: self.grid.place(body[row][0])
