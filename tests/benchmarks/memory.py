@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from saving import workbook
 from support import BANKING, write
 
 from benchmarks import inputs
@@ -29,6 +30,14 @@ def _segments():
         show(f"{command} --by, 3,080 segments, as JSON", ours, megabytes=MEGABYTES)
 
 
+def _far_cell():
+    rows = [["truth", "prediction"], [NAMES[0], NAMES[0]]]
+    book = write("far.xlsx", workbook(rows, change=lambda sheet: sheet.__setitem__("Z1048576", " ")))
+    (ours,) = race(costspec_command("score", TABLE, book, "--format", "json"), rounds=1)
+    assert json.loads(ours.answer)["systems"][0]["messages"] == 1
+    show("a workbook with a space in Z1048576", ours, megabytes=MEGABYTES)
+
+
 def _training():
     for name, rows in (("train.csv", 92_400), ("texts.csv", 30_800)):
         texts, intent = inputs.messages(rows)
@@ -50,5 +59,6 @@ def _exports():
 
 def memory():
     _segments()
+    _far_cell()
     _training()
     _exports()
