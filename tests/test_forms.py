@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from contextlib import ExitStack
 from itertools import cycle, islice
+from random import Random
 from unittest.mock import patch
 
 import pandas as pd
@@ -177,3 +178,16 @@ def test_every_form_gives_one_result_on_either_side_of_each_limit(some_rows, siz
 @pytest.mark.parametrize("size", [999, 1000, 9000])
 def test_and_around_the_real_limits(size):
     require_one_result([*SWALLOWING, ('a\n"b",\\', TRUTHS[2], TRUTHS[2], 0.7, 2, "")], size)
+
+
+@pytest.mark.parametrize("dialect", [{}, {"quoting": csv.QUOTE_ALL, "lineterminator": "\n"}])
+def test_valid_csv_is_read_by_its_own_rules_even_where_texts_look_like_rows(dialect):
+    random = Random(1)
+    pieces = ['"', ",", "\n", "\r\n", "lost,fee\n", "x, y", " ", "\\", "word "]
+    table = [
+        [random.choice(TRUTHS[:2]), "".join(random.choices(pieces, k=12)), random.choice(TRUTHS[:2])]
+        for _ in range(20_000)
+    ]
+    csv.writer(text := io.StringIO(), **dialect).writerows([["truth", "prompt", "prediction"], *table])
+    score = costspec.score_table(COSTS, write("q.csv", text.getvalue()))
+    assert (score.messages, score.right) == (len(table), sum(row[0] == row[2] for row in table))

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -28,15 +29,16 @@ def read(file: File, hints: Hints) -> Table:
     """Any text as a table, or as a confusion matrix."""
     sample = b"".join(islice(line_blocks(file), _SAMPLED_BLOCKS))
     separators = (b" ",) if _WITH_SPACES.match(sample) else _SEPARATORS
-    tops = {separator: top_rows(_rows(Dialect(separator), [sample], file.name)) for separator in separators}
+    dialects = {separator: Dialect.seen_in(sample, separator) for separator in separators}
+    tops = {separator: top_rows(_rows(dialect, [sample], file.name)) for separator, dialect in dialects.items()}
     headers = {separator: find_header(top, hints, file.name) for separator, top in tops.items()}
     separator = max(headers, key=lambda separator: headers[separator].fit)
     header = headers[separator]
     if _has_row_names(header, tops[separator], sample, separator):
         header = header._replace(cells=["", *header.cells])
+    dialect = replace(dialects[separator], width=len(header.cells), header_line=header.number, is_name=hints.is_name)
     if len(header.cells) == 1:
-        separator = NO_SEPARATOR
-    dialect = Dialect(separator, len(header.cells), header.number, hints.is_name)
+        dialect = replace(dialect, separator=NO_SEPARATOR)
     grid = Grid(file.name, lambda: _rows(dialect, line_blocks(file), file.name), header, "line")
     rows = file.unpacked_size * sample.count(b"\n") // len(sample)
     return matrix.read(grid, hints) or Delimited(file, dialect, grid, rows)

@@ -14,7 +14,6 @@ from costspec.sources.tables.quotes import Paired, doubtful_lines, paired
 
 # For a file of one column, whose lines may hold any of the usual separators.
 NO_SEPARATOR = b"\x1f"
-_NEARBY = 4096
 
 
 class Record(NamedTuple):
@@ -67,6 +66,21 @@ class Dialect:
     width: int | None = None
     header_line: int = 0
     is_name: Callable[[str], bool] | None = None
+    # What its first lines show of the program that wrote it.
+    writes_backslashes: bool = False
+    writes_quotes: bool = False
+
+    @staticmethod
+    def seen_in(sample: bytes, separator: bytes) -> "Dialect":
+        """Before the header is found. Stray quotes can look like a writer's own only between tabs."""
+        edge = re.escape(separator)
+        in_quotes = rb'(?m)(?:^|%s) *"' % edge
+        # By the usual rules, a quote inside a cell is followed by another or by the cell's end.
+        backslash = re.search(in_quotes + rb'(?:[^"\\]|\\[^"])*+(?:\\")++ *+[^"%s\n]' % edge, sample)
+        guarded = re.search(in_quotes + rb'[^"\n%s]*+(?:%s|"")[^\n]*"(?:%s|$)|\A"' % (edge, edge, edge), sample)
+        writes_quotes = guarded is not None and separator != b"\t"
+        is_from_r = separator == b" "
+        return Dialect(separator, writes_backslashes=is_from_r or backslash is not None, writes_quotes=writes_quotes)
 
     @cached_property
     def _cell_patterns(self) -> dict[bytes, re.Pattern[bytes]]:
@@ -103,10 +117,7 @@ class Dialect:
         """The first reading that has the right width: by either escape, or with the quotes as mere text."""
         end = data.index(b"\n", start) + 1
         as_text = _Reading(data[start : end - 1].split(self.separator), end)
-        escapes = [_DOUBLED, _BACKSLASH]
-        # Without a width to judge by, an escape on a later line of the row must count too.
-        if b'\\"' in data[start : end if width else end + _NEARBY]:
-            escapes.reverse()
+        escapes = [_BACKSLASH, _DOUBLED] if self.writes_backslashes else [_DOUBLED, _BACKSLASH]
         misfits = {}
         for escape in escapes:
             reading = self._read(data, start, escape, is_whole=is_whole)
@@ -125,6 +136,8 @@ class Dialect:
 
     def _are_rows(self, span: bytes, width: int) -> bool:
         """Whether lines that pass for one row are several: one text starts with a quote, and a later ends in one."""
+        if self.writes_quotes:
+            return False
         lines = [line.split(self.separator) for line in span.splitlines() if line.strip()]
         # A row may leave out its last cell.
         if any(len(cells) < max(width - 1, 2) for cells in lines) or all(len(cells) < width for cells in lines):
@@ -150,7 +163,7 @@ class Dialect:
 
     def plain_start(self, block: bytes) -> Paired | None:
         """The whole rows at the start of a block, if they need no reading but for their padding."""
-        start = paired(block, self.separator, self.width)
+        start = paired(block, self.separator, None if self.writes_quotes else self.width)
         if start is None or self.width is None:
             return start
         if any(self._are_rows(block[first:last], self.width) for first, last in start.wide_spans):
