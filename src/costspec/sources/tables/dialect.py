@@ -73,6 +73,8 @@ class Dialect:
     @staticmethod
     def seen_in(sample: bytes, separator: bytes) -> "Dialect":
         """Before the header is found. Stray quotes can look like a writer's own only between tabs."""
+        if b'"' not in sample or separator not in sample:
+            return Dialect(separator)
         edge = re.escape(separator)
         in_quotes = rb'(?m)(?:^|%s) *"' % edge
         # By the usual rules, a quote inside a cell is followed by another or by the cell's end.

@@ -26,17 +26,24 @@ def line_blocks(file: File) -> Iterator[bytes]:
         yield _with_line_feeds(rest + b"\n")
 
 
+def _windows_ends(block: bytes) -> int | None:
+    """How many carriage returns there are; None if one has no line feed after it."""
+    data = np.frombuffer(block, np.uint8)
+    returns = np.flatnonzero(data == ord("\r"))
+    if block.endswith(b"\r") or (data[returns + 1] != ord("\n")).any():
+        return None
+    return len(returns)
+
+
 def has_windows_ends(block: bytes) -> bool:
     """Whether each line ends in a carriage return and a line feed, and neither stands alone."""
-    data = np.frombuffer(block, np.uint8)
-    is_whole = not block.startswith(b"\n") and not block.endswith(b"\r")
-    return is_whole and np.array_equal(data[:-1] == ord("\r"), data[1:] == ord("\n"))
+    return _windows_ends(block) == int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _with_line_feeds(block: bytes) -> bytes:
     if b"\r" not in block:
         return block
-    if has_windows_ends(block):
+    if _windows_ends(block) is not None:
         return block.replace(b"\r", b"")  # ten times as fast as replacing the pair
     return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
