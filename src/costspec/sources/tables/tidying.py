@@ -8,7 +8,7 @@ from costspec.sources.files import LONGEST_LINE, File
 from costspec.sources.tables.dialect import Dialect, Record
 from costspec.sources.tables.lines import has_windows_ends, line_blocks, write_copy
 
-_LARGE_BLOCK = 1 << 17
+_LARGE_BLOCK = 1 << 22
 
 
 class Tidy(NamedTuple):
