@@ -1,15 +1,13 @@
 """`tune`."""
 
-from collections import Counter
 from typing import Any
 
 from costspec.api.arguments import Classes, class_names
 from costspec.api.policy import Policy
 from costspec.costs.compiled import Costs
 from costspec.data.overlap import find_overlap
-from costspec.data.pairing import refuse_repeated, refuse_unnamed
+from costspec.data.pairing import refuse_repeated, repeated_among, require_ids
 from costspec.data.resolving import resolve
-from costspec.data.rows import Rows
 from costspec.data.slips import check_scale, class_order_notes, refuse_one_sided
 from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
@@ -47,25 +45,15 @@ def tune(
     columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count, "id": id}
     rows, _ = read_arguments(costs.naming, columns, probabilities=probabilities, scores=scores, classes=numbering)
     if repeats:
-        rows = _with_units(rows)
-    elif id is not None:
-        _require_distinct_ids(rows)
+        require_ids(rows, "id")
+        rows = rows.with_names(unit=rows.names["id"])
+    elif id is not None and (repeated := repeated_among(rows.ids)):
+        refuse_repeated(rows.origin, len(repeated), repeated)
     messages = resolve(costs, rows)
     check_scale(None, messages)
     refuse_one_sided(messages)
     tuning = Tuning(messages, scores)
     return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
-
-
-def _with_units(rows: Rows) -> Rows:
-    if "" in rows.ids:
-        refuse_unnamed(rows.place(rows.ids.index("")), rows.ids.count(""))
-    return rows.with_names(unit=rows.names["id"])
-
-
-def _require_distinct_ids(rows: Rows) -> None:
-    if repeated := [name for name, uses in Counter(rows.ids).items() if name and uses > 1]:
-        refuse_repeated(rows.origin, len(repeated), repeated)
 
 
 def tune_tables(

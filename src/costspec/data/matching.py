@@ -17,7 +17,8 @@ from costspec.data.pairing import (
     refuse_missing,
     refuse_other_texts,
     refuse_repeated,
-    refuse_unnamed,
+    repeated_among,
+    require_ids,
     texts_differ,
     wording,
 )
@@ -103,12 +104,10 @@ class Matching:
     def _by_key(self, role: str) -> Aligned:
         a_keys = self.a.plain(role)
         b_keys = self.b.plain(role)
-        for rows, keys in ((self.a, a_keys), (self.b, b_keys)):
-            distinct = set(keys)
-            if "" in distinct:
-                refuse_unnamed(rows.place(keys.index("")), keys.count(""))
-            if len(distinct) < len(keys):
-                repeated = [key for key, uses in Counter(keys).items() if uses > 1]
+        for rows in (self.a, self.b):
+            require_ids(rows, role)
+            if len(set(rows.plain(role))) < len(rows):
+                repeated = repeated_among(rows.plain(role))
                 refuse_repeated(rows.origin, len(repeated), repeated, "Keep one row for each message")
         by = "id" if role == "id" else quote(self._header(role))
         if a_keys == b_keys:

@@ -1,7 +1,10 @@
 """Two tables of the same messages, and the ways in which they may fail to be."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
+
+import numpy as np
 
 from costspec.costs.arrays import Ints
 from costspec.data.rows import Rows
@@ -30,6 +33,19 @@ class Aligned(NamedTuple):
 def refuse_unnamed(name: str, number: int) -> NoReturn:
     """Stop at rows that have no id."""
     raise PairingError(f"{name}: {how_many(number, 'row has', 'rows have')} no id; give each row its own")
+
+
+def require_ids(rows: Rows, role: str) -> None:
+    """Stop at the first row whose cell in this column is empty."""
+    ids = rows.plain(role)
+    if "" in ids:
+        unnamed = np.array([not each for each in ids])
+        refuse_unnamed(rows.place(ids.index("")), rows.messages_in(unnamed))
+
+
+def repeated_among(ids: Sequence[str]) -> list[str]:
+    """Those that stand more than once. An empty one is no id."""
+    return [each for each, uses in Counter(ids).items() if each and uses > 1]
 
 
 def as_repeats() -> str:

@@ -15,6 +15,7 @@ def words_of(header: str) -> list[str]:
     return re.findall(r"[^\W_]+", spaced.casefold())
 
 
+AXES = ("truth", "prediction")
 NOUNS = {"label", "labels", "intent", "intentname", "class", "category"}
 ROLE_WORDS = {
     "truth": {"truth", "true", "gold", "golden", "expected", "actual", "groundtruth", "reference"},
@@ -72,6 +73,11 @@ def role_named(word: str) -> str | None:
         if key in headers:
             return role
     return None
+
+
+def other_axis(axis: str) -> str:
+    """The prediction for the truth, and the reverse."""
+    return "prediction" if axis == "truth" else "truth"
 
 
 def mentions(header: str, role: str) -> bool:

@@ -1,6 +1,5 @@
 """Tables without predictions: of truths, of texts, or of training messages."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from costspec.costs.naming import Naming
-from costspec.data.pairing import refuse_repeated
+from costspec.data.pairing import refuse_repeated, repeated_among
 from costspec.data.rows import Rows, concat
 from costspec.keywords import keyword
 from costspec.language.words import listing
@@ -58,7 +57,7 @@ class Labelled:
         rows = self.rows(["truth"], ["text", "count"], first_ids)
         if "id" not in rows.names or self.tables[0].has_built_ids:
             return rows
-        repeated = [name for name, uses in Counter(rows.ids).items() if name and uses > 1]
+        repeated = repeated_among(rows.ids)
         if repeated and not repeats:
             as_others = keyword("ignore", first_ids[0][1])
             remedy = f"To count each message once, say {keyword('repeats', True)}; if they differ, {as_others}"

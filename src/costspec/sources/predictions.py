@@ -8,7 +8,7 @@ import numpy as np
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
 from costspec.data.coded import Coded
-from costspec.data.pairing import refuse_unnamed
+from costspec.data.pairing import require_ids
 from costspec.data.rows import Rows, concat, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
@@ -153,9 +153,8 @@ class Predictions:
 
     def _require_no_repeats(self, rows: Rows, *, first_ids_differ: bool = False) -> None:
         """`first_ids_differ` says that the first column of ids has been checked, of the several that there may be."""
-        if "unit" in rows.names and "" in map(plain_id, rows.names["unit"].names) and "" in rows.plain("unit"):
-            unnamed = np.array([not unit for unit in rows.plain("unit")])
-            refuse_unnamed(rows.place(int(unnamed.argmax())), rows.messages_in(unnamed))
+        if "unit" in rows.names:
+            require_ids(rows, "unit")
         if self._has_no_repeats:
             return
         with_ids = [part.roles for part in self.parts if part.roles.candidates("id")]

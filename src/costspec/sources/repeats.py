@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from costspec.data.grouping import sum_by
-from costspec.data.pairing import as_repeats, refuse_repeated
+from costspec.data.pairing import as_repeats, refuse_repeated, repeated_among
 from costspec.data.rows import Rows, concat, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
@@ -54,7 +54,7 @@ def require_own_ids(parts: Sequence[Roles], id_columns: Sequence[str], origin: s
         origin,
         [roles.first("truth", "prediction") | {"id": column} for roles, column in zip(parts, id_columns, strict=True)],
     )
-    repeated = [name for name, uses in Counter(rows.ids).items() if name and uses > 1]
+    repeated = repeated_among(rows.ids)
     if repeated:
         refuse_repeated(origin, len(repeated), repeated, _remedy(parts, rows, id_columns[0]))
 

@@ -9,6 +9,7 @@ from costspec.sources.belonging import SCORE_WORDS, confidences_of, is_named_aft
 from costspec.sources.columns import NESTED
 from costspec.sources.glance import Glance
 from costspec.sources.headers import (
+    AXES,
     LABEL_HEADERS,
     LAST_RESORT_HEADERS,
     NOUNS,
@@ -18,6 +19,7 @@ from costspec.sources.headers import (
     WEAK_ROLE_WORDS,
     likeness_to_header,
     mentions,
+    other_axis,
     role_named,
     words_of,
 )
@@ -25,7 +27,6 @@ from costspec.sources.named import columns_named, no_such_column, option_for
 from costspec.sources.tables.base import Chosen, Hints, Table
 from costspec.sources.twins import with_names_for_numbers
 
-_AXES = ("truth", "prediction")
 # Their columns may play another role as well.
 _SECOND_ROLES = ("segment", "handed")
 
@@ -106,7 +107,7 @@ class Roles(Glance):
         if role == "confidence" and len(self.candidates("prediction")) == 1:
             return confidences_of(self, self.candidates("prediction")[0], self.candidates("truth"))
         usual = self.named(USUAL_HEADERS.get(role, ()))
-        if role not in _AXES:
+        if role not in AXES:
             return usual or self.named(LAST_RESORT_HEADERS.get(role, ()))
         if role == "truth" and self._truths_elsewhere:
             return usual
@@ -172,7 +173,7 @@ class Roles(Glance):
 
     def _partnered(self, role: str) -> list[str]:
         """Such as `expected_tool` beside `predicted_tool`; or for a truth, failing that, `tool`."""
-        other = _AXES[role == "truth"]
+        other = other_axis(role)
         subjects = [set(words_of(column)) - ROLE_WORDS[other] for column in self._mentioning(other)]
         partnered = [
             column for column in self._mentioning(role) if set(words_of(column)) - ROLE_WORDS[role] in subjects
@@ -238,11 +239,11 @@ class Roles(Glance):
         elif len(names) == 1 and missing == ["prediction"] and self.named(LABEL_HEADERS) == [found.get("truth")]:
             options = [f"{keyword('prediction', names[0])}, if that is what the system said"]
             remedy = f". If it is the right intent, say {keyword('truth', names[0])}"
-        elif is_name and len(missing) == len(names) == 1 and missing[0] in _AXES:
+        elif is_name and len(missing) == len(names) == 1 and missing[0] in AXES:
             options = [keyword(missing[0], names[0])]
         elif "prediction" in missing and "truth" not in missing and len(names) > 1:
             remedy = self._as_systems(names)
-        elif set(missing).isdisjoint(_AXES):
+        elif set(missing).isdisjoint(AXES):
             remedy = ""
         each = listing((f"the {role}" for role in missing), last="or")
         return (

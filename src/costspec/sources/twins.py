@@ -4,25 +4,33 @@ from collections.abc import Sequence
 
 from costspec.costs.naming import class_number
 from costspec.sources.glance import Glance, is_word
-from costspec.sources.headers import NOUNS, ROLE_WORDS, UNNAMED, USUAL_HEADERS, mentions, role_named, words_of
+from costspec.sources.headers import (
+    NOUNS,
+    ROLE_WORDS,
+    UNNAMED,
+    USUAL_HEADERS,
+    mentions,
+    other_axis,
+    role_named,
+    words_of,
+)
 
 _NAME_WORDS = {"name", "names", "text", "str", "string", *NOUNS, *ROLE_WORDS["truth"], *ROLE_WORDS["prediction"]}
 
 
 def with_names_for_numbers(glance: Glance, role: str, candidates: list[str], taken: Sequence[str]) -> list[str]:
     """The candidates for the truth or the prediction, with its twin in place of one that holds bare numbers."""
-    other_axis = "prediction" if role == "truth" else "truth"
     others = [
         column for column in glance.free if column not in ("", UNNAMED, *taken) and role_named(column) in (None, role)
     ]
-    others = [column for column in others if not mentions(column, other_axis)]
+    others = [column for column in others if not mentions(column, other_axis(role))]
     if not candidates or (len(candidates) == 1 and set(others) <= set(candidates)):
         return candidates
     numbered = [column for column in candidates if _holds_bare_numbers(glance, column)]
     if len(numbered) != 1:
         return candidates
     # Beside another system's predictions, only its header shows that a column of names is a twin.
-    if not any(_holds_bare_numbers(glance, column) for column in glance.named(USUAL_HEADERS[other_axis])):
+    if not any(_holds_bare_numbers(glance, column) for column in glance.named(USUAL_HEADERS[other_axis(role)])):
         related = {*words_of(numbered[0]), *_NAME_WORDS}
         others = [column for column in others if not related.isdisjoint(words_of(column))]
     twins = [column for column in others if _are_twins(glance, column, numbered[0])]

@@ -4,12 +4,11 @@ import re
 from typing import NamedTuple
 
 from costspec.language.names import fold
-from costspec.sources.headers import UNNAMED, header_key, role_named
+from costspec.sources.headers import AXES, UNNAMED, header_key, other_axis, role_named
 from costspec.sources.tables.base import Hints
 from costspec.sources.tables.grid import Grid
 from costspec.sources.tables.margins import is_margin
 
-AXES = ("truth", "prediction")
 # A word for an axis before or after a name, as in `true_refund` and `refund (predicted)`.
 _TAGGED = (
     re.compile(r"(?P<word>[^\W_]+)[\s_:.-]+(?P<name>.+)"),
@@ -32,11 +31,6 @@ class Edges(NamedTuple):
     rows: list[str]
     columns: list[str]
     row_role: str | None
-
-
-def other_axis(axis: str) -> str:
-    """The prediction for the truth, and the reverse."""
-    return "prediction" if axis == "truth" else "truth"
 
 
 def axis_named(word: str | None) -> str | None:

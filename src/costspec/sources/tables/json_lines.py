@@ -27,14 +27,13 @@ from costspec.sources.tables.fields import (
     require_record,
 )
 from costspec.sources.tables.lines import line_blocks, write_copy
-from costspec.sources.tables.queried import Kind, Queried
+from costspec.sources.tables.queried import AS_DOUBLE, AS_TEXT, Kind, Queried
 
 # Cells are JSON, so that 1 stays apart from "1" and a list from its text until Python has seen them.
 _JSON = Kind(
     text="nullif(CASE WHEN prefix({0}, '\"') THEN {0} ->> '$' ELSE CAST({0} AS VARCHAR) END, 'null')",
-    key="CAST({0} AS VARCHAR)",
+    key=AS_TEXT,
 )
-_AS_TEXT = "CAST({0} AS VARCHAR)"
 # What DuckDB makes of other values in a column of strings.
 _NO_STRINGS = ("true", "false", "NaN", "Infinity")
 
@@ -195,7 +194,7 @@ class JsonLines(Queried):
     def _kind(self, column: str) -> Kind:
         if not self._is_typed:
             return _JSON
-        return Kind(_AS_TEXT, "CAST({0} AS DOUBLE)") if self._holds(column, float) else Kind(_AS_TEXT)
+        return Kind(AS_TEXT, AS_DOUBLE) if self._holds(column, float) else Kind(AS_TEXT)
 
     def _decoded(self, column: str, cells: Any, locate: Locate) -> Any:
         codes, written = encode(cells, column)

@@ -9,10 +9,10 @@ from costspec.data.coded import Coded
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
-from costspec.sources.headers import header_key, likeness_to_header
+from costspec.sources.headers import AXES, header_key, likeness_to_header, other_axis
 from costspec.sources.numbers import counts
 from costspec.sources.tables.base import Hints, Table, known_table
-from costspec.sources.tables.edges import AXES, Edges, axis_named, corner_of, edges_of, other_axis
+from costspec.sources.tables.edges import Edges, axis_named, corner_of, edges_of
 from costspec.sources.tables.grid import Grid, Header, HeaderFit, NumberedRow
 from costspec.sources.tables.margins import is_left_out, total_among
 

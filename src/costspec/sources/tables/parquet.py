@@ -13,10 +13,7 @@ from costspec.sources.files import File
 from costspec.sources.headers import UNNAMED
 from costspec.sources.tables import duck
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Hints, NoRows, Table
-from costspec.sources.tables.queried import Kind, Queried
-
-_AS_TEXT = "CAST({0} AS VARCHAR)"
-_AS_DOUBLE = "CAST({0} AS DOUBLE)"
+from costspec.sources.tables.queried import AS_DOUBLE, AS_TEXT, Kind, Queried
 
 
 class _Node(NamedTuple):
@@ -52,12 +49,12 @@ def _kind(node: _Node, dtype: Any) -> Kind:
     if dtype.id == "varchar":
         return Kind()
     if dtype.id == "float":
-        return Kind(_AS_TEXT, _AS_DOUBLE, precision=np.float16 if node.is_float16 else np.float32)
+        return Kind(AS_TEXT, AS_DOUBLE, precision=np.float16 if node.is_float16 else np.float32)
     if dtype.id.endswith(("int", "integer")):
-        return Kind(_AS_TEXT, _AS_DOUBLE, key="CAST({0} AS HUGEINT)")
+        return Kind(AS_TEXT, AS_DOUBLE, key="CAST({0} AS HUGEINT)")
     if dtype.id in ("double", "boolean"):
-        return Kind(_AS_TEXT, _AS_DOUBLE)
-    return Kind(_AS_TEXT)
+        return Kind(AS_TEXT, AS_DOUBLE)
+    return Kind(AS_TEXT)
 
 
 def _fields(

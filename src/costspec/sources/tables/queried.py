@@ -30,6 +30,8 @@ _SAMPLED_ROWS = 50_000
 _WORTH_A_JOIN = 10_000
 _NO_ID = "hash(NULL)"
 _AS_IT_IS = "{0}"
+AS_TEXT = "CAST({0} AS VARCHAR)"
+AS_DOUBLE = "CAST({0} AS DOUBLE)"
 # As `plain_id` has it.
 _PLAIN_ID = "CASE WHEN suffix({0}, '.0') THEN regexp_replace({0}, '^([0-9]+)[.]0$', '\\1') ELSE nullif({0}, '') END"
 
@@ -163,7 +165,6 @@ class Queried(Table):
 
     def _keyed(self, query: Query, prefix: str, ids: dict[str, str]) -> str:
         """What the rows are grouped by; and for each of `ids`, an expression of that role's cell."""
-        roles = list(query.chosen)
         selected = []
         for position, (role, column) in enumerate(query.chosen.items()):
             cell = f"c{position}"
@@ -174,7 +175,7 @@ class Queried(Table):
             else:
                 selected.append(f"{cell} AS {prefix}{role}")
         rows = f"SELECT {', '.join(selected)} FROM {self._source(list(query.chosen.values()))}"
-        if "confidence" not in roles:
+        if "confidence" not in query.chosen:
             return f"({rows})"
         kind = self._kind(query.chosen["confidence"])
         with np.errstate(over="ignore"):
