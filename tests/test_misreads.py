@@ -623,3 +623,14 @@ def test_one_record_and_many_unknown_predictions():
     write("cost.yaml", LENIENT)
     (system,) = scored(write("q.csv", "truth,prediction\n" + "fee,fee\n" * 7 + "fee,nlu_fallback\n" * 5))["systems"]
     assert system["notes"] == ["5 predictions are no names of the spec, and count as wrong answers"]
+
+
+def test_a_policy_for_percentages_refuses_shares_among_them():
+    percentages = [round(100 * each) for each in CONFIDENCE]
+    write("v.csv", table("truth", "prediction", confidence=percentages))
+    write("t.csv", table("truth", "prediction", order=range(7), confidence=[0.91, 0.81, 51, 71, 26, 96, 0.61]))
+    assert "one scale" in refusal("tune", "cost.yaml", "--validation", "v.csv", "--test", "t.csv")
+    run("tune", "cost.yaml", "--validation", "v.csv", "-o", "policy.json")
+    assert "one scale" in refusal("score", "cost.yaml", "t.csv", "--policy", "policy.json")
+    with pytest.raises(costspec.InputError, match="one scale"):
+        costspec.load_policy("policy.json").decide("all", 5, prediction=["fee"] * 3, confidence=[0.9, 0.8, 95])

@@ -45,7 +45,7 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
             continue
         messages = resolve(costs, entry.predictions.rows(entry.every_row))
         if isinstance(entry.adapter, AtBest):  # a policy knows its own scale
-            check_scale(None, messages)
+            check_scale(None, messages.predicted)
             refuse_one_sided(messages)
         messages, decide, note = entry.adapter.apply(messages)
         description = _describe(entry, messages, messages.predicted.decisions, note)
@@ -70,7 +70,8 @@ def _scale_notes(costs: Costs, entry: Entry, messages: Messages) -> list[str]:
         refuse_one_sided(messages)
     if not may_be_off_scale(entry.threshold, messages.predicted.confidence):
         return []
-    return check_scale(entry.threshold, resolve(costs, entry.predictions.summary([*SCALE_MARKS, BEYOND_SHARES])))
+    finer = entry.predictions.summary([*SCALE_MARKS, BEYOND_SHARES])
+    return check_scale(entry.threshold, resolve(costs, finer).predicted)
 
 
 def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:

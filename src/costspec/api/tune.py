@@ -50,7 +50,7 @@ def tune(
     elif id is not None and (repeated := repeated_among(rows.ids)):
         refuse_repeated(rows.origin, len(repeated), repeated)
     messages = resolve(costs, rows)
-    check_scale(None, messages)
+    check_scale(None, messages.predicted)
     refuse_one_sided(messages)
     tuning = Tuning(messages, scores)
     return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
@@ -74,7 +74,7 @@ def tune_tables(
         tested = resolve(costs, test.rows(request))
         overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
     notes = [*validation.notes, *class_order_notes(messages.cells, messages.rows.each_count())]
-    notes += check_scale(None if asked is None else asked.threshold, messages)
+    notes += check_scale(None if asked is None else asked.threshold, messages.predicted)
     refuse_one_sided(messages)
     tuning = Tuning(messages, validation.reading.scores)
     appraisal = Appraisal(

@@ -6,7 +6,7 @@ import numpy as np
 
 from costspec.costs.arrays import Floats, Ints
 from costspec.costs.axes import Cells
-from costspec.data.messages import Messages
+from costspec.data.messages import Messages, Predicted
 from costspec.errors import InputError
 from costspec.language.words import how_many, quote
 
@@ -28,21 +28,21 @@ def may_be_off_scale(threshold: float | None, confidence: Floats) -> bool:
     return bool((confidence < BEYOND_SHARES).any()) or (threshold is not None and 0 < threshold < 1)
 
 
-def check_scale(threshold: float | None, messages: Messages) -> list[str]:
+def check_scale(threshold: float | None, predicted: Predicted) -> list[str]:
     """Stops where shares meet percentages, in the threshold or among the confidences. Notes where they may.
 
     The rows may be groups, as long as none spans one of the `SCALE_MARKS`.
     """
-    if not may_be_off_scale(threshold, messages.predicted.confidence):
+    if not may_be_off_scale(threshold, predicted.confidence):
         return []
-    answered = messages.predicted.decisions.answered
-    confidence = messages.predicted.confidence[answered]
+    answered = predicted.decisions.answered
+    confidence = predicted.confidence[answered]
     marks = np.array(SCALE_MARKS).astype(confidence.dtype)
     bands = np.bincount(
-        np.searchsorted(marks, confidence, "right"), messages.rows.each_count()[answered], len(marks) + 1
+        np.searchsorted(marks, confidence, "right"), predicted.rows.each_count()[answered], len(marks) + 1
     )
     negative, _, shares, ones, low, usual, beyond = bands
-    origin = messages.rows.origin
+    origin = predicted.rows.origin
     # Other scores, such as margins, thin out above 1. Percentages do not.
     has_percentages = not negative and not beyond and usual > low
     if has_percentages and shares > max(low + ones, 1):

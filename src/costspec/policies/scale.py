@@ -8,6 +8,7 @@ import numpy as np
 from costspec.costs.arrays import Floats
 from costspec.data.messages import Predicted
 from costspec.data.precision import as_printed
+from costspec.data.slips import check_scale
 from costspec.errors import InputError
 from costspec.policies.method import finite_numbers
 
@@ -58,7 +59,9 @@ class Scale:
     def require(self, predicted: Predicted) -> None:
         """Stop at answers whose confidences are on another scale."""
         answered = predicted.decisions.answered
-        if self.top != 100:
+        if self.top == 100:
+            check_scale(None, predicted)
+        else:
             beyond = answered & (predicted.confidence > (self.limit if self.top == 1 else _HIGHEST_LOG))
             if beyond.any():
                 row = int(beyond.argmax())
