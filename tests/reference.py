@@ -1,44 +1,155 @@
 """A slow, plain reading of spec/v1.md in exact fractions. It shares no code with the package."""
 
+import json
+import re
+import unicodedata
 from collections import Counter
 from fractions import Fraction
 
 
-def matches(spec, name, truth, answer):
-    def on_side(members, value):
-        return any(value == m if isinstance(m, str) else value in spec["teams"][m["team"]] for m in members)
+def amount(spec, written):
+    number, _, currency = str(written).partition(" ")
+    return Fraction(number) / (Fraction(spec["handoff"]["price"]) if currency else 1)
 
+
+def like(pattern, name):
+    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name, re.DOTALL) is not None
+
+
+def is_intent(spec, name):
+    return name in (spec.get("labels") or [member for members in spec["teams"].values() for member in members])
+
+
+def team_of(spec, name):
+    teams = spec.get("teams", {}).items() if is_intent(spec, name) else ()
+    by_name = [team for team, members in teams if name in members]
+    by_pattern = [team for team, members in teams for m in members if isinstance(m, dict) and like(m["like"], name)]
+    return [*by_name, *by_pattern, None][0]
+
+
+def selects(spec, selectors, name):
+    for selector in selectors:
+        if isinstance(selector, str) and selector == name:
+            return True
+        if isinstance(selector, dict) and "team" in selector and selector["team"] == team_of(spec, name):
+            return True
+        if isinstance(selector, dict) and "like" in selector and like(selector["like"], name):
+            return True
+    return False
+
+
+def on_sides(spec, rule, truth, answer):
+    if "truth" in rule and not selects(spec, rule["truth"], truth):
+        return False
+    return "answer" not in rule or (is_intent(spec, answer) and selects(spec, rule["answer"], answer))
+
+
+def matches(spec, name, truth, answer):
     if name == "at_risk":
-        return truth in spec["at_risk"]
+        return selects(spec, spec["at_risk"], truth)
     if name == "same_team":
-        return any(truth in members and answer in members for members in spec["teams"].values())
+        return team_of(spec, truth) is not None and team_of(spec, truth) == team_of(spec, answer)
     rule = spec["severity"][name]
     if "pairs" in rule:
         return answer in rule["pairs"].get(truth, {})
-    return all(on_side(rule[side], value) for side, value in (("truth", truth), ("answer", answer)) if side in rule)
+    return on_sides(spec, rule, truth, answer)
 
 
 def is_handoff(spec, decision):
     return decision == "HANDOFF" or decision in spec.get("out_of_scope", [])
 
 
+def known_costs(spec, truth, decision):
+    """Every cost that the spec sets for this wrong answer or hand-off. A valid spec sets at most one."""
+    written = []
+    handed = is_handoff(spec, decision)
+    if handed and truth in spec.get("handoff", {}).get("costs", {}):
+        written.append(spec["handoff"]["costs"][truth])
+    for rule in spec.get("fixed", {}).values():
+        if not handed and on_sides(spec, rule, truth, decision):
+            written.append(rule["cost"])
+        if handed and "HANDOFF" in rule.get("answer", ()) and selects(spec, rule.get("truth", [truth]), truth):
+            written.append(rule["cost"])
+    return {amount(spec, cost) for cost in written}
+
+
+def multipliers(spec, scenario):
+    """A scenario's rules, each with its multiplier there, or with None for the rule's own."""
+    written = spec["scenarios"][scenario]
+    uses = {}
+    for item in [written] if isinstance(written, dict) else written:
+        uses |= item if isinstance(item, dict) else {item: None}
+    return uses
+
+
 def cell(spec, scenario, truth, decision, r):
-    if is_handoff(spec, decision):
-        return Fraction(spec.get("handoff", {}).get("costs", {}).get(truth, 1))
-    if decision == truth:
+    if decision == truth and is_intent(spec, truth):
         return Fraction(0)
-    cost, uses = Fraction(r), spec["scenarios"][scenario]
-    for name in uses:
+    for known in known_costs(spec, truth, decision):
+        return known
+    if is_handoff(spec, decision):
+        return Fraction(1)
+    cost = Fraction(r)
+    for name, times in multipliers(spec, scenario).items():
         rule = spec["severity"][name]
         if not matches(spec, name, truth, decision):
             continue
-        if isinstance(uses, dict):
-            cost *= Fraction(uses[name])
+        if times is not None:
+            cost *= Fraction(times)
         elif isinstance(rule, dict):
             cost *= Fraction(rule["pairs"][truth][decision] if "pairs" in rule else rule["times"])
         else:
             cost *= Fraction(rule)
     return cost
+
+
+def folded(text):
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def loosened(text):
+    quotes = "\"'`“”„‘’«» "
+    return re.sub(r"[\s_-]+", " ", folded(text).lstrip(quotes).rstrip(quotes + ".,;:!?。")).strip()
+
+
+def meanings(spec, text, forms=(str, str.strip, folded)):
+    """The names that a text fits, under the first form in which it fits any."""
+    names = [*spec["labels"], *spec.get("out_of_scope", []), *spec.get("retired", []), "HANDOFF"]
+    table = {name: name for name in names} | spec.get("aliases", {})
+    for form in forms:
+        fits = {name for spelling, name in table.items() if form(text) in (spelling, form(spelling))}
+        if fits:
+            return fits
+    return set()
+
+
+def prediction(spec, text):
+    """The name that a prediction means; "" if it is empty, and None if it is unknown."""
+    answers = spec.get("answers", {})
+    if not text.strip():
+        return ""
+    fits = meanings(spec, text)
+    refusals = [folded(refusal).replace("’", "'") for refusal in answers.get("refusals", [])]
+    if not fits and any(like(refusal, folded(text).replace("’", "'")) for refusal in refusals):
+        return "HANDOFF"
+    if not fits:
+        parts = extracted(answers, text) or [text]
+        if "json" in answers and not parts[0].strip():
+            return ""
+        forms = [str, str.strip, folded, loosened] if answers.get("loose") else [str, str.strip, folded]
+        if meanings(spec, parts[0], forms):
+            fits = set().union(*(meanings(spec, part, forms) for part in parts))
+    return fits.pop() if len(fits) == 1 else None
+
+
+def extracted(answers, text):
+    if "pattern" in answers:
+        return re.findall(answers["pattern"], text)
+    try:
+        value = json.loads(text, parse_int=str, parse_float=str)[answers["json"]]
+    except (ValueError, KeyError, TypeError):
+        return []
+    return [value or ""] if value is None or isinstance(value, str) else []
 
 
 def cost(spec, scenario, truths, decisions, r):

@@ -40,6 +40,14 @@ OTHER_VALUES = {
     "scenarios": {"usual": []},
     "r": [20],
     "traffic": {"oos": 0.25},
+    "aliases": {"stolen": "lost"},
+    "retired": ["cheque"],
+    "answers.json": "intent",
+    "answers.pattern": "Intent: (.+)",
+    "answers.loose": True,
+    "answers.refusals": ["Sorry*"],
+    "fixed": {"known": {"answer": ["fee"], "cost": 7}},
+    "gate.protect": ["lost"],
     "gate.scenarios": ["harsh"],
     "gate.r": [5],
     "gate.margin": 0,
@@ -56,13 +64,18 @@ def keys_of_the_language():
     sections = {
         "": model.Document,
         "handoff.": model.Handoff,
+        "answers.": model.AnswersSection,
         "gate.": model.GateSection,
         "checks.": model.Checks,
         "severity.": model.Severity,
         "severity.into_cards.": model.SidesRule,
         "severity.legal.": model.PairsRule,
     }
-    keys = [prefix + key for prefix, section in sections.items() for key in section.model_fields]
+    keys = [
+        prefix + (field.alias or key)
+        for prefix, section in sections.items()
+        for key, field in section.model_fields.items()
+    ]
     return [key for key in keys if f"{key}." not in sections and key not in WITHOUT_ANOTHER_VALUE]
 
 
@@ -77,7 +90,7 @@ def test_every_key_reaches_the_fingerprint_the_diff_and_stored_files(key):
     edited = section = copy.deepcopy(EVERY_KEY)
     *path, last = key.split(".")
     for step in path:
-        section = section[step]
+        section = section.setdefault(step, {})
     section[last] = OTHER_VALUES[key]
     before, after = (costs_of(json.dumps(spec, ensure_ascii=False)) for spec in (EVERY_KEY, edited))
     assert before.fingerprint != after.fingerprint, "the key is accepted but ignored; see docs/code.md"

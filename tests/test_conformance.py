@@ -4,10 +4,12 @@ import re
 from typing import ClassVar
 
 import jsonschema
+import numpy as np
 import pytest
 import yaml
-from support import ROOT, costs_of, run
+from support import ROOT, costs_of, run, write
 
+import costspec
 from costspec.api.validate import validate_text
 from costspec.language.schema import schema_text
 
@@ -45,20 +47,42 @@ def places(text):
     return [(found.code, found.line, found.column) for found in validate_text(text).diagnostics]
 
 
+def write_files(case):
+    for name, text in case.get("files", {}).items():
+        write(name, text)
+
+
 @each(load("valid"))
 def test_valid_spec_gives_its_matrix(case):
+    write_files(case)
     assert places(case["spec"]) == []
     jsonschema.validate(yaml.load(case["spec"], JsonLike), SCHEMA)
     costs = costs_of(case["spec"])
     assert (list(costs.truths), list(costs.decisions)) == (case["truths"], case["decisions"])
     assert list(costs.scenarios) == list(case["severity"])
+    fixed = np.array(case.get("fixed", 0))
     for scenario, rows in case["severity"].items():
-        expected = [[*(2 * cell for cell in row), handoff] for row, handoff in zip(rows, case["handoff"], strict=True)]
-        assert costs.matrix(scenario, r=2).tolist() == expected
+        expected = np.column_stack([fixed + 2 * np.array(rows), case["handoff"]])
+        assert costs.matrix(scenario, r=2).tolist() == expected.tolist()
+    for text, decision in case.get("predictions", {}).items():
+        assert_read_as(costs, text, decision)
+
+
+def assert_read_as(costs, text, decision):
+    """Only one decision has these counts and costs for every truth."""
+    truths = [truth for times, truth in enumerate(costs.truths, 1) for _ in range(times)]
+    if decision in ("unknown", "empty"):
+        with pytest.raises(costspec.InputError, match=f"{decision} prediction"):
+            costspec.score(costs, truths, [text] * len(truths))
+    else:
+        read, plain = (costspec.score(costs, truths, [each] * len(truths)) for each in (text, decision))
+        assert (read.right, read.wrong, read.handed) == (plain.right, plain.wrong, plain.handed)
 
 
 @each(load("invalid") | load("warnings"))
 def test_one_fault_gives_one_diagnostic(case):
+    write_files(case)
+    assert [found.file for found in validate_text(case["spec"]).diagnostics] == [case.get("file", "cost.yaml")]
     assert places(case["spec"]) == [(case["code"], case["line"], case["column"])]
     assert validate_text(case["spec"]).valid == (case in load("warnings").values())
     assert schema_objects(case["spec"]) == case["schema_sees"]
@@ -75,11 +99,15 @@ EXAMPLES = re.findall(r"```yaml\n(.*?)```\n(?:\n```text\n(.*?)```)?", DEFINITION
 
 @pytest.mark.parametrize(("text", "result"), EXAMPLES)
 def test_example_in_the_definition(text, result):
+    write_files({"files": dict(re.findall(r"```csv (\S+)\n(.*?)```", DEFINITION, re.DOTALL))})
     marked = [(code, n) for n, line in enumerate(text.splitlines(), 1) for code in re.findall(r"# error: (\S+)", line)]
     assert [(code, line) for code, line, _ in places(text)] == marked
     if result.startswith("{"):
         canonical = "".join(result.split())
         assert costs_of(text).fingerprint == "v1:" + hashlib.sha256(canonical.encode()).hexdigest()
+    elif result.startswith("read as"):
+        for line in result.splitlines()[1:]:
+            assert_read_as(costs_of(text), *map(str.strip, line.split("->")))
     elif result:
         title, header, *rows = (line.split() for line in result.splitlines())
         costs = costs_of(text)

@@ -10,8 +10,8 @@ from costspec.errors import InputError
 from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope, suggests_no_intent
 from costspec.language.schema import SCHEMA_FILE, schema_text
-from costspec.language.starter import starter_text, yaml_name
-from costspec.language.words import how_many, quote, quoted
+from costspec.language.starter import starter_text
+from costspec.language.words import how_many, quote, quoted, yaml_name
 from costspec.sources.labels.formats import read_labels
 from costspec.sources.labels.merging import merge_spellings
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from costspec.render import diagnostics as render
 from costspec.render.blocks import Block, Code, say
 from costspec.sources.files import File, decode
 from costspec.sources.labels.formats import read_labels
+from costspec.sources.sheets import SheetFiles
 
 PathLike = str | os.PathLike[str]
 Labels = PathLike | Iterable[object] | LabelSet | None
@@ -35,6 +37,8 @@ class Validation(Result):
     spec: Spec | None = None
     # False where the teams' members stood in for a label set.
     labels_checked: bool = False
+    # What is sound in it, faults or not; None where its names are in doubt.
+    sound_part: Spec | None = None
 
     def __bool__(self) -> bool:
         return self.valid
@@ -73,14 +77,19 @@ def label_set(labels: Labels) -> LabelSet | None:
     return LabelSet(names)
 
 
+def _beside(folder: Path, path: str) -> str:
+    """A path that a spec in this folder gives. Messages show no needless "./", but a bare "-" is standard input."""
+    if folder.parts or path.partition("#")[0] == "-":
+        return os.path.join(folder, path)
+    return str(path)
+
+
 def _labels_file(draft: Draft, folder: Path) -> LabelSet | None:
     """The label set at the path that the spec gives, if it gives one."""
     if draft.document is None or not isinstance(path := draft.document.labels, Scalar):
         return None
-    # Messages show no needless "./", but a bare "-" would be standard input.
-    name = os.path.join(folder, path) if folder.parts or path == "-" else str(path)
     try:
-        return read_labels(name, is_in_a_spec=True)
+        return read_labels(_beside(folder, path), is_in_a_spec=True)
     except InputError as error:
         help = "give a path relative to the spec, or a list of names in brackets"
         draft.report.add("unreadable-labels", path.place, str(error), help)
@@ -91,9 +100,16 @@ def _labels_file(draft: Draft, folder: Path) -> LabelSet | None:
 def validate_text(text: str, name: str = "cost.yaml", labels: LabelSet | None = None) -> Validation:
     """Of a spec with this text, as if it stood at the path `name`."""
     draft = parse(text, name)
-    labels = labels or _labels_file(draft, Path(name).parent)
-    spec = check(draft, labels)
-    return Validation(name, tuple(draft.report.in_order()), spec, labels is not None or "labels" in draft.root)
+    folder = Path(name).parent
+    labels = labels or _labels_file(draft, folder)
+    spec = check(draft, labels, SheetFiles(partial(_beside, folder)))
+    return Validation(
+        name,
+        tuple(draft.report.in_order()),
+        None if draft.report.failed else spec,
+        labels is not None or "labels" in draft.root,
+        spec,
+    )
 
 
 def validate(path: PathLike, *, labels: Labels = None) -> Validation:

@@ -38,6 +38,7 @@ class Axes:
         self.decision_bound = self._invented + 1
         self.truth_codes = {name: code for code, name in enumerate(spec.truths)}
         self.decision_codes = self.truth_codes | dict.fromkeys(spec.handoff_names + spec.out_of_scope, self._handoff)
+        self.decision_codes |= dict.fromkeys(spec.retired or (), self._invented)
         self._masks: dict[frozenset[str], Flags] = {}
 
     def truths(self, names: Iterable[str]) -> "Truths":

@@ -6,13 +6,14 @@ The language grows through `ADDED`, whose keys enter the content only where a sp
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from costspec.language.spec import ByPairs, BySides, GateSettings, Rule, Scenario, Spec, WithinTeam
-from costspec.language.words import decimal
+from costspec.language.fixed_rows import canonical_blocks
+from costspec.language.spec import Answers, ByPairs, BySides, FixedCost, GateSettings, Rule, Scenario, Spec, WithinTeam
+from costspec.language.words import in_full
 
 Content = dict[str, Any]
 
@@ -40,14 +41,14 @@ def _by_name(form: Form) -> Form:
 
 TEXT = Form(str, str)
 NAMES = Form(sorted, tuple)
-NUMBER = Form(decimal, Fraction)
-NUMBERS = Form(lambda numbers: list(map(decimal, numbers)), lambda stored: tuple(map(Fraction, stored)))
+NUMBER = Form(in_full, Fraction)
+NUMBERS = Form(lambda numbers: list(map(in_full, numbers)), lambda stored: tuple(map(Fraction, stored)))
 _SIDE = _or_null(Form(sorted, frozenset))
 _PAIRS = _by_name(_by_name(NUMBER))
 
 
 def _write_times(rule: Rule) -> str | None:
-    return None if isinstance(rule, ByPairs) else decimal(rule.times)
+    return None if isinstance(rule, ByPairs) else in_full(rule.times)
 
 
 def _write_rule(rule: Rule) -> Content:
@@ -83,13 +84,39 @@ def _read_scenario(stored: Content, rules: Mapping[str, Rule]) -> Scenario:
 
 
 def _write_gate(gate: GateSettings) -> Content:
-    return {"scenarios": sorted(gate.scenarios), "r": NUMBERS.write(gate.r), "margin": decimal(gate.margin)}
+    return {"scenarios": sorted(gate.scenarios), "r": NUMBERS.write(gate.r), "margin": in_full(gate.margin)}
 
 
 def _read_gate(stored: Content) -> GateSettings:
     return GateSettings(
         scenarios=tuple(stored["scenarios"]), r=NUMBERS.read(stored["r"]), margin=Fraction(stored["margin"])
     )
+
+
+def _write_fixed(fixed: Sequence[FixedCost]) -> list[Content]:
+    return [
+        {"cost": in_full(block.cost), "truths": _SIDE.write(block.truths), "answers": _SIDE.write(block.answers)}
+        for block in canonical_blocks(fixed)
+    ]
+
+
+def _read_fixed(stored: list[Content]) -> tuple[FixedCost, ...]:
+    return tuple(
+        FixedCost(
+            cost=Fraction(block["cost"]), truths=_SIDE.read(block["truths"]), answers=_SIDE.read(block["answers"])
+        )
+        for block in stored
+    )
+
+
+def _write_answers(answers: Answers) -> Content:
+    refusals = sorted(answers.refusals)
+    return {"json": answers.json, "pattern": answers.pattern, "loose": answers.loose, "refusals": refusals}
+
+
+def _read_answers(stored: Content) -> Answers:
+    refusals = tuple(stored["refusals"])
+    return Answers(json=stored["json"], pattern=stored["pattern"], loose=stored["loose"], refusals=refusals)
 
 
 RELEASED: Mapping[str, Form] = {
@@ -112,7 +139,13 @@ RELEASED: Mapping[str, Form] = {
 }
 """The fields that every spec's content holds."""
 
-ADDED: Mapping[str, Form] = {}
+ADDED: Mapping[str, Form] = {
+    "fixed": Form(_write_fixed, _read_fixed),
+    "aliases": _by_name(TEXT),
+    "retired": NAMES,
+    "answers": Form(_write_answers, _read_answers),
+    "gate_protect": NAMES,
+}
 """Fields that came later. Each defaults to None in `Spec`, and is written only where it is not None."""
 
 NOT_CONTENT = ("name", "description", "file", "lines")

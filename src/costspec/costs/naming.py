@@ -1,19 +1,17 @@
 """Which of the spec's names a name in data means."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from costspec.errors import InputError
 from costspec.language.labels import by_number
-from costspec.language.names import Speller, as_name, fold
+from costspec.language.names import Speller, Spellings, as_name
 from costspec.language.spec import Spec
 from costspec.language.words import quote, quoted
 
-# Written so that SQL engines read them as Python does.
+# Written so that SQL engines read it as Python does.
 CLASS_NUMBER = "(?:LABEL_)?([0-9]{1,9})(?:[.]0+)?"
-WHOLE_FLOAT = "([0-9]+)[.]0+"
 
 _CLASS_NUMBER = re.compile(rf"\s*{CLASS_NUMBER}\s*")
 
@@ -31,36 +29,15 @@ class Naming:
         self.truths = spec.truths
         self.handoff = spec.handoff_names[0]
         self._handoff_names = spec.handoff_names
-        self._names = dict.fromkeys(spec.truths + spec.handoff_names)
-
-    @cached_property
-    def _folded(self) -> dict[str, list[str]]:
-        folded = defaultdict(list)
-        for name in self._names:
-            folded[fold(name)].append(name)
-        return folded
+        self._spellings = Spellings(spec.truths + spec.handoff_names)
 
     @cached_property
     def _speller(self) -> Speller:
         return Speller(self.truths)
 
-    def _fits(self, name: str) -> list[str]:
-        """The spec's names that this one could be. It has a meaning only where there is exactly one."""
-        if name in self._names:
-            return [name]
-        if name.strip() in self._names:
-            return [name.strip()]
-        folded = fold(name)
-        if folded not in self._folded and (whole := re.fullmatch(WHOLE_FLOAT, folded)):
-            folded = whole[1]
-        return self._folded.get(folded, [])
-
     def spelt(self, name: str | None) -> str | None:
         """The name as the spec spells it."""
-        if name is None or name in self._names:
-            return name
-        fits = self._fits(name)
-        return fits[0] if len(fits) == 1 else None
+        return None if name is None else self._spellings.spelt(name)
 
     def means_handoff(self, cell: str) -> bool:
         """Whether this spells one of the hand-off's names."""
@@ -85,7 +62,7 @@ class Naming:
 
     def hint(self, name: str) -> str:
         """What to say of a name that is no truth."""
-        fits = self._fits(name)
+        fits = self._spellings.fits(name)
         if len(fits) > 1:
             return f"could be {quoted(fits, last='or')}"
         if fits:

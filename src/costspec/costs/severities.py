@@ -88,7 +88,7 @@ class Severities:
             record(kind, highest, answer)
             if answer in kind:  # for that one truth, this answer is the right one
                 record([answer], *rows.worst(answer, scenario))
-        if "wrong" in (self._spec.unknown_prediction, self._spec.empty_prediction):
+        if self._spec.allows_invented_answers:
             invented = self.of(scenario, Cells(axes.every_truth, axes.invented)).floats()
             answers[invented > severity] = axes.invented.codes
             severity = np.maximum(severity, invented)

@@ -2,87 +2,79 @@
 
 from fractions import Fraction
 
+from costspec.language.amounts import Till
 from costspec.language.draft import Draft
+from costspec.language.fixed import KnownCosts
 from costspec.language.labels import LabelSet
 from costspec.language.lints import lint
-from costspec.language.model import Document, Handoff
-from costspec.language.rules import Rulebook
+from costspec.language.model import Document
+from costspec.language.renaming import read_aliases, read_answers
+from costspec.language.roster import read_vocabulary
+from costspec.language.rules import Rulebook, read_at_risk
 from costspec.language.scalars import Number, without_place
+from costspec.language.selectors import Selector
+from costspec.language.sheets import Sheets
 from costspec.language.spec import DEFAULT_CHECKS, DEFAULT_R, GateSettings, Spec
-from costspec.language.teams import fill_teams
-from costspec.language.vocabulary import Vocabulary, distinct, listed_labels
+from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import decimal
 
 
-def check(draft: Draft, labels: LabelSet | None = None) -> Spec | None:
-    """The spec, or None where `draft.report` holds an error.
+def check(draft: Draft, labels: LabelSet | None, sheets: Sheets) -> Spec | None:
+    """All that is sound in the spec, which is valid unless `draft.report` has failed. None if it has no names.
 
     `labels` is the outside label set. The caller reads it, also when the spec names its path.
     """
     document = draft.document
     if document is None:
         return None
-    vocabulary = _read_vocabulary(draft, document, labels)
+    vocabulary = read_vocabulary(draft, document, labels, sheets)
     if vocabulary is None:
         return None
-    spec = _read_spec(draft, document, vocabulary)
-    if vocabulary.complete:
-        lint(draft, spec)
-    if draft.report.failed:
+    spec = _read_spec(draft, document, vocabulary, sheets)
+    if not vocabulary.complete:
         return None
+    lint(draft, spec)
     return spec
 
 
-def _read_vocabulary(draft: Draft, document: Document, labels: LabelSet | None) -> Vocabulary | None:
-    """The spec's names and teams; None where there are too many names to go on."""
-    if labels is None and isinstance(document.labels, list):
-        labels = listed_labels(document.labels)
-    if labels is None and not document.teams:
-        _report_no_labels(draft)
-    vocabulary = Vocabulary(draft, document, labels)
-    if vocabulary.report_too_many():
-        return None
-    vocabulary.require_an_intent()
-    teamless: set[str] = set()
-    if document.teams:
-        teamless = fill_teams(draft, vocabulary, document.teams)
-    vocabulary.warn_of_undeclared(already_reported=teamless)
-    return vocabulary
-
-
-def _report_no_labels(draft: Draft) -> None:
-    if not draft.damaged("labels") and not draft.damaged("teams"):
-        help = 'add "labels:" with a file or a list of names, or add "teams:"'
-        draft.report.add("missing-key", draft.root.place, "the spec has no labels and no teams", help)
-    draft.damage("labels")
-
-
-def _read_spec(draft: Draft, document: Document, vocabulary: Vocabulary) -> Spec:
+def _read_spec(draft: Draft, document: Document, vocabulary: Vocabulary, sheets: Sheets) -> Spec:
     """Everything that is sound in the document, with the defaults filled in."""
-    rulebook = Rulebook(draft, document, vocabulary)
-    handoff_costs = _handoff_costs(document.handoff, vocabulary)
-    handoff_lines = {("handoff", truth): cost.place.line for truth, cost in handoff_costs.items()}
+    selector = Selector(draft, vocabulary)
+    till = Till(draft, document.handoff)
+    at_risk = read_at_risk(draft, document, vocabulary, selector, sheets)
+    rulebook = Rulebook(draft, document, vocabulary, selector, at_risk)
+    ratios = _ratios(draft, till, document.r)
+    known = KnownCosts(draft, vocabulary, selector, till)
+    known.read(document, sheets)
+    protected = None
+    if document.gate is not None and document.gate.protect is not None:
+        protected = selector.truths(document.gate.protect, ("gate", "protect"))
     return Spec(
         name=_text(document.name),
         description=_text(document.description),
         intents=tuple(vocabulary.intents),
         out_of_scope=tuple(vocabulary.out_of_scope),
         teams={team: tuple(members) for team, members in vocabulary.teams.items()},
-        at_risk=rulebook.at_risk,
+        at_risk=at_risk,
         handoff_names=tuple(vocabulary.handoff_names),
-        handoff_costs={truth: without_place(cost) for truth, cost in handoff_costs.items() if cost != 1},
-        price=_price(document.handoff),
-        currency=_currency(document.handoff),
+        handoff_costs=known.handoff_costs,
+        price=till.price,
+        currency=till.currency,
         unknown_prediction=str(document.unknown_prediction),
         empty_prediction=str(document.empty_prediction),
         rules=rulebook.rules,
         scenarios=rulebook.scenarios,
-        r=_ratios(draft, document.r) or DEFAULT_R,
+        r=ratios or DEFAULT_R,
         traffic=_traffic(draft, document, vocabulary),
-        gate=_gate(draft, document, rulebook),
+        gate=_gate(draft, document, rulebook, till),
         checks=_checks(document),
+        fixed=tuple(known.wrong_answers) or None,
+        aliases=read_aliases(draft, document.aliases or {}, vocabulary),
+        retired=tuple(vocabulary.retired) or None,
+        answers=read_answers(draft, document.answers),
+        gate_protect=protected,
         file=draft.report.source.file,
-        lines=rulebook.lines | handoff_lines,
+        lines=rulebook.lines | known.handoff_lines,
     )
 
 
@@ -90,33 +82,17 @@ def _text(scalar: str | None) -> str | None:
     return str(scalar) if scalar else None
 
 
-def _handoff_costs(handoff: Handoff | None, vocabulary: Vocabulary) -> dict[str, Number]:
-    if handoff is None or handoff.costs is None:
-        return {}
-    return {str(name): cost for name, cost in handoff.costs.items() if vocabulary.is_truth(name)}
-
-
-def _price(handoff: Handoff | None) -> Fraction | None:
-    if handoff is None or handoff.price is None:
-        return None
-    return without_place(handoff.price)
-
-
-def _currency(handoff: Handoff | None) -> str | None:
-    if handoff is None:
-        return None
-    return _text(handoff.currency)
-
-
-def _ratios(draft: Draft, written: list[Number] | None) -> tuple[Fraction, ...]:
+def _ratios(draft: Draft, till: Till, written: list[Number] | None) -> tuple[Fraction, ...]:
     """The values of r, each once, from the lowest."""
-    ratios = distinct(draft.report, written)
+    ratios = distinct(draft.report, filter(None, map(till.handoffs, written or ())))
     return tuple(sorted(map(without_place, ratios)))
 
 
 def _traffic(draft: Draft, document: Document, vocabulary: Vocabulary) -> dict[str, Fraction]:
     written = document.traffic or {}
-    shares = {str(name): without_place(share) for name, share in written.items() if vocabulary.is_truth(name)}
+    shares = {
+        str(name): without_place(share) for name, share in written.items() if vocabulary.is_truth(name, "traffic")
+    }
     if len(shares) == len(written) and not draft.damaged("traffic") and vocabulary.complete:
         _check_traffic_sum(draft, shares, vocabulary)
     return shares
@@ -124,7 +100,7 @@ def _traffic(draft: Draft, document: Document, vocabulary: Vocabulary) -> dict[s
 
 def _check_traffic_sum(draft: Draft, shares: dict[str, Fraction], vocabulary: Vocabulary) -> None:
     total = sum(shares.values(), Fraction(0))
-    names_every_truth = len(shares) == len(vocabulary.intents) + len(vocabulary.out_of_scope)
+    names_every_truth = len(shares) == len(vocabulary.truths)
     if names_every_truth and total != 1:
         help = "make it 1, or leave one truth out to take the rest"
     elif not names_every_truth and total >= 1:
@@ -134,7 +110,7 @@ def _check_traffic_sum(draft: Draft, shares: dict[str, Fraction], vocabulary: Vo
     draft.report.add("traffic-sum", draft.key_place("traffic"), f"the shares sum to {decimal(total)}", help)
 
 
-def _gate(draft: Draft, document: Document, rulebook: Rulebook) -> GateSettings:
+def _gate(draft: Draft, document: Document, rulebook: Rulebook, till: Till) -> GateSettings:
     gate = document.gate
     if gate is None:
         return GateSettings(scenarios=tuple(rulebook.scenarios), r=(), margin=Fraction(0))
@@ -143,13 +119,11 @@ def _gate(draft: Draft, document: Document, rulebook: Rulebook) -> GateSettings:
         for name in scenarios:
             if name not in rulebook.scenarios:
                 draft.report.unknown("scenario", name, name.place, list(rulebook.scenarios))
-    margin = Fraction(0)
-    if gate.margin is not None:
-        margin = without_place(gate.margin)
+    margin = gate.margin and till.handoffs(gate.margin)
     return GateSettings(
         scenarios=tuple(map(str, scenarios or rulebook.scenarios)),
-        r=_ratios(draft, gate.r),
-        margin=margin,
+        r=_ratios(draft, till, gate.r),
+        margin=without_place(margin) if margin else Fraction(0),
     )
 
 

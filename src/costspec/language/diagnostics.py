@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple
 
 from costspec.errors import CostspecError
 from costspec.language.names import Speller
-from costspec.language.words import quote, quoted
+from costspec.language.words import quote, quoted, yaml_name
 
 WARNINGS = frozenset({"rule-matches-nothing", "unused-rule", "same-matrix", "undeclared-fallback"})
 
 # YAML's line breaks, which are fewer than those of str.splitlines.
 LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+_NEEDS_NO_QUOTES = re.compile(r"true|false|[-+]?[0-9]+(\.[0-9]+)?( [^\s,:#\[\]{}]+)?")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Source:
 
     file: str
     text: str
+    # A table has no text: a place's line is a row, and its column counts cells.
+    is_table: bool = False
 
     @cached_property
     def lines(self) -> list[str]:
@@ -64,6 +67,21 @@ class Note(NamedTuple):
     place: Place
 
 
+class Edit(NamedTuple):
+    """New text for a stretch of the spec. The end is the first character that stays."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+    @staticmethod
+    def at(place: Place, text: str) -> "Edit":
+        """The edit that puts this text in place of what is written there."""
+        return Edit(place.line, place.column, place.line, place.column + place.width, text)
+
+
 @dataclass(frozen=True)
 class Diagnostic:
     """One mistake. `spec/v1.md` defines the codes."""
@@ -73,6 +91,8 @@ class Diagnostic:
     place: Place
     help: str
     note: Note | None = None
+    # Only where there is one right answer, and only in the spec's own file.
+    fix: Edit | None = None
 
     @property
     def severity(self) -> Literal["error", "warning"]:
@@ -81,7 +101,7 @@ class Diagnostic:
 
     @property
     def file(self) -> str:
-        """The spec's file, or that of its label set."""
+        """The spec's file, or one that it names."""
         return self.place.source.file
 
     @property
@@ -116,38 +136,71 @@ class Report:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._diagnostics: list[Diagnostic] = []
+        self._diagnostics: dict[str, Diagnostic] = {}
+        self._messages: set[str] = set()
 
-    def add(self, code: str, place: Place, message: str, help: str, note: Note | None = None) -> None:
+    def add(
+        self, code: str, place: Place, message: str, help: str, note: Note | None = None, fix: Edit | None = None
+    ) -> None:
         """Record an error or a warning: the code decides which."""
-        self._diagnostics.append(Diagnostic(code, message, place, help, note))
+        self.extend([Diagnostic(code, message, place, help, note, fix)])
+
+    def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
+        """Record these. A table that two keys read has each of its faults recorded once."""
+        for diagnostic in diagnostics:
+            self._diagnostics.setdefault(diagnostic.headline, diagnostic)
+            self._messages.add(diagnostic.message)
+
+    def has_said(self, message: str) -> bool:
+        """Whether some diagnostic has this message."""
+        return message in self._messages
+
+    def respelling(self, place: Place, text: str) -> Edit | None:
+        """The edit that makes the name or number at this place read so, in its own quotes. None in another file."""
+        if place.source is not self.source:
+            return None
+        written = place.text[place.column - 1 : place.column - 1 + place.width]
+        mark = written[:1]
+        if mark in ("'", '"'):
+            if len(written) < 2 or not written.endswith(mark):  # it goes on in the next line
+                return None
+            if mark not in text and "\\" not in text and text.isprintable():
+                return Edit.at(place, f"{mark}{text}{mark}")
+        elif mark in ("|", ">", "&", "!"):
+            return None
+        return Edit.at(place, text if _NEEDS_NO_QUOTES.fullmatch(text) else yaml_name(text))
 
     def retract(self, code: str, line: int) -> None:
         """Take back what was reported with this code on this line."""
-        self._diagnostics = [each for each in self._diagnostics if each.code != code or each.line != line]
+        self._diagnostics = {
+            key: each for key, each in self._diagnostics.items() if each.code != code or each.line != line
+        }
 
     def unknown(self, kind: str, name: str, place: Place, known: Sequence[str]) -> str | None:
         """Report a name that is none of `known`, and return the one that was probably meant."""
-        meant = Speller(known).nearest(name)
+        speller = Speller(known)
+        surely = speller.surely(name)
+        meant = surely or speller.nearest(name)
         if meant:
             help = f"did you mean {quote(meant)}?"
         elif known:
             help = f"use {quoted(known, last='or')}"
         else:
             help = f"define that {kind}, or remove the name"
-        self.add(f"unknown-{kind}", place, f"no {kind} is named {quote(name)}", help)
+        fix = self.respelling(place, surely) if surely else None
+        self.add(f"unknown-{kind}", place, f"no {kind} is named {quote(name)}", help, fix=fix)
         return meant
 
     @property
     def failed(self) -> bool:
         """Whether there is an error. Warnings do not count."""
-        return any(diagnostic.severity == "error" for diagnostic in self._diagnostics)
+        return any(diagnostic.severity == "error" for diagnostic in self._diagnostics.values())
 
     def in_order(self) -> list[Diagnostic]:
-        """The diagnostics by place: first those in the spec, then those in its label set's file."""
+        """The diagnostics by place: first those in the spec, then those in each file that it names."""
 
-        def reading_order(diagnostic: Diagnostic) -> tuple[bool, int, int]:
+        def reading_order(diagnostic: Diagnostic) -> tuple[bool, str, int, int]:
             in_another_file = diagnostic.file != self.source.file
-            return in_another_file, diagnostic.line, diagnostic.column
+            return in_another_file, diagnostic.file, diagnostic.line, diagnostic.column
 
-        return sorted(self._diagnostics, key=reading_order)
+        return sorted(self._diagnostics.values(), key=reading_order)

@@ -4,5 +4,6 @@ MAX_BYTES = 5_000_000
 MAX_DEPTH = 32
 MAX_LABELS = 20_000
 MAX_NUMBER_LENGTH = 100
+MAX_PATTERN_LENGTH = 10_000
 # Leaves room to add costs up in float64, which ends at 1.8e308.
 MAX_EXPONENT = 300

@@ -55,6 +55,8 @@ def _check_idle_rules(draft: Draft, spec: Spec, sound_rules: set[str], live_rule
         place = draft.key_place("severity", name)
         if name not in live_rules:
             help = "widen it or remove it: a rule needs a truth and a different answer"
+            if spec.fixed:
+                help += ", at no fixed cost"
             draft.report.add("rule-matches-nothing", place, f"{quote(name)} matches no wrong answer", help)
         elif name not in used_rules and not draft.damaged("scenarios"):
             help = "add it to a scenario, or remove it"

@@ -2,11 +2,9 @@
 
 from pydantic import ValidationError
 
-from costspec.language.diagnostics import Place
 from costspec.language.draft import Draft
 from costspec.language.nodes import Entries, Hole, Scalar, is_omitted
 from costspec.language.problems import Problem, describe_key, describe_missing, describe_value, home_section, key_meant
-from costspec.language.scalars import Fault
 
 _NUMBER_FAULTS = {"bad-number", "decimal-comma", "out-of-range"}
 
@@ -27,10 +25,6 @@ def mend(draft: Draft, error: ValidationError) -> None:
             _mend_value(draft, problem)
 
 
-def _report(draft: Draft, fault: Fault, place: Place) -> None:
-    draft.report.add(fault.code, place, fault.message, fault.help)
-
-
 def _mend_key(draft: Draft, problem: Problem) -> None:
     """Renames an unknown key to the one that was meant, or else drops its entry."""
     key = str(problem.path[-1])
@@ -38,7 +32,7 @@ def _mend_key(draft: Draft, problem: Problem) -> None:
     meant = key_meant(problem)
     value = entries.pop(key)
     if not isinstance(value, Hole):
-        _report(draft, describe_key(problem, meant), problem.key_place)
+        describe_key(problem, meant).report(draft.report, problem.key_place)
     home = home_section(problem)
     if home:
         draft.damage(home, key)
@@ -52,7 +46,7 @@ def _mend_key(draft: Draft, problem: Problem) -> None:
 
 
 def _mend_missing(draft: Draft, problem: Problem) -> None:
-    """Puts in a 1 for a missing version or multiplier, and cuts out a reference that names no team."""
+    """Puts in a 1 for a missing version, multiplier or cost, and cuts out a selector that selects nothing."""
     entries = problem.node
     assert isinstance(entries, Entries)
     # Damage elsewhere in a rule may explain its missing key. Damage elsewhere in the spec explains no missing version.
@@ -60,9 +54,9 @@ def _mend_missing(draft: Draft, problem: Problem) -> None:
     if problem.key == "version":
         suspect_path = ("version",)
     if not draft.damaged(*suspect_path):
-        _report(draft, describe_missing(problem), problem.key_place)
+        describe_missing(problem).report(draft.report, problem.key_place)
     draft.damage(*problem.path, problem.key)
-    if problem.key == "team":
+    if problem.key in ("team", "like"):
         problem.parent[problem.path[-1]] = Hole(entries.place)
     else:
         entries.put(Scalar.at(problem.key, entries.place), Scalar.at("1", entries.place))
@@ -79,7 +73,7 @@ def _mend_value(draft: Draft, problem: Problem) -> None:
         return
     fault = describe_value(problem)
     place = problem.key_place if is_omitted(node) else node.place
-    _report(draft, fault, place)
+    fault.report(draft.report, place)
     if fault.code in _NUMBER_FAULTS and isinstance(step, str):
         problem.parent[step] = Scalar.at("1", node.place)
     else:

@@ -10,6 +10,8 @@ from functools import cached_property
 from typing import Any
 
 DEFAULT_HANDOFF = "HANDOFF"
+# Written so that SQL engines read it as Python does.
+WHOLE_FLOAT = "([0-9]+)[.]0+"
 
 # Up to this many names, the speller tries every one.
 _FEW = 500
@@ -70,6 +72,60 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
 
 
+class Spellings:
+    """Some names, and the ways in which data or a table may spell them."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = dict.fromkeys(map(str, names))
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        folded = defaultdict(list)
+        for name in self._names:
+            folded[fold(name)].append(name)
+        return folded
+
+    def fits(self, text: str) -> list[str]:
+        """The names that this could be. It has a meaning only where there is exactly one."""
+        if text in self._names:
+            return [text]
+        if text.strip() in self._names:
+            return [text.strip()]
+        folded = fold(text)
+        if folded not in self._folded and (whole := re.fullmatch(WHOLE_FLOAT, folded)):
+            folded = whole[1]
+        return self._folded.get(folded, [])
+
+    def spelt(self, text: str) -> str | None:
+        """The one name that it fits."""
+        fits = self.fits(text)
+        return fits[0] if len(fits) == 1 else None
+
+    def knows(self, text: str) -> bool:
+        """Whether it fits one name."""
+        return self.spelt(text) is not None
+
+
+def is_slip(written: str, meant: str) -> bool:
+    """Whether these can only be one name, mistyped: not `plan_1` and `plan_2`, nor `lock` and `unlock`."""
+    from rapidfuzz.distance import OSA
+
+    if re.findall("[0-9#*]+", written) != re.findall("[0-9#*]+", meant):
+        return False
+    words = [re.findall(r"[^\W_]+", fold(name[:200])) for name in (written, meant)]
+    if "".join(words[0]) == "".join(words[1]):
+        return bool(words[0])
+    for end in (0, -1):
+        while all(words) and words[0][end] == words[1][end]:
+            for each in words:
+                del each[end]
+    shorter, longer = sorted(map("".join, words), key=len)
+    distance = OSA.distance(shorter, longer)
+    if distance == 1:
+        return len(longer) >= 3
+    return distance == 2 and len(shorter) >= 8 and shorter[2:] != longer[2:] and not longer.endswith(shorter)
+
+
 def _trigrams(name: str) -> Iterable[str]:
     padded = f"  {name}  "
     return dict.fromkeys(padded[start : start + 3] for start in range(len(name) + 2))
@@ -97,6 +153,17 @@ class Speller:
         shared = [self._holders[trigram] for trigram in _trigrams(name) if trigram in self._holders]
         rarest = sorted(shared, key=len)[:3]
         return {position: self._folded[position] for holders in rarest for position in holders}
+
+    def surely(self, name: str) -> str | None:
+        """The one name of which this is a slip, if there is just one."""
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extract
+
+        wanted = fold(name[:200])
+        choices: Any = self._alike(wanted) if len(self._names) > _FEW else self._folded
+        closest = extract(wanted, choices, scorer=OSA.normalized_similarity, limit=5)
+        slips = [self._names[position] for _, _, position in closest if is_slip(name, self._names[position])]
+        return slips[0] if len(slips) == 1 else None
 
     def nearest(self, name: str, likeness: float = 0.6, *, claim: bool = False) -> str | None:
         """The most similar name, if it reaches `likeness`. With `claim`, it is not offered again."""

@@ -10,7 +10,7 @@ from costspec.language.diagnostics import Place, Report, Source
 from costspec.language.draft import Draft
 from costspec.language.limits import MAX_BYTES
 from costspec.language.mending import mend
-from costspec.language.nodes import Entries, Items, Node, Scalar, is_omitted
+from costspec.language.nodes import Entries, Hole, Items, Node, Scalar, is_omitted
 from costspec.language.tree import read_tree, rejoin
 from costspec.language.words import quote
 
@@ -44,7 +44,7 @@ def parse(text: str, file: str = "cost.yaml") -> Draft:
     draft = Draft(report, root)
     for path in dropped:
         draft.damage(*path)
-    _rejoin_ratios(root)
+    _rejoin_ratios(report, root)
     draft.document = _mended_document(draft)
     return draft
 
@@ -95,18 +95,21 @@ def _how_to_move(root: Entries, section: str, key: str, value: Node) -> str | No
     return None
 
 
-def _rejoin_ratios(root: Entries) -> None:
-    """`r: [0,5]` can only be a decimal comma, since r is never 0."""
+def _rejoin_ratios(report: Report, root: Entries) -> None:
+    """`r: [0,5]` can only be a decimal comma, since r is never 0. `r: [4,50 EUR]` is too likely to be one."""
     for section in (root, root.get("gate")):
         if isinstance(section, Entries):
             ratios = section.get("r")
             if isinstance(ratios, Items):
-                _rejoin_after_zeros(ratios)
+                _rejoin_decimals(report, ratios)
 
 
-def _rejoin_after_zeros(ratios: Items) -> None:
+def _rejoin_decimals(report: Report, ratios: Items) -> None:
     for position in reversed(range(len(ratios) - 1)):  # last first, so that list positions hold
-        if ratios[position] == "0":
-            number = rejoin(ratios[position], ratios[position + 1])
-            if number is not None:
-                ratios[position : position + 2] = [number]
+        number = rejoin(ratios[position], ratios[position + 1])
+        if number is not None and ratios[position] == "0":
+            ratios[position : position + 2] = [number]
+        elif number is not None and " " in number:
+            help = "write one amount with a decimal point and no separator, or two with a space after the comma"
+            report.add("decimal-comma", number.place, f"{quote(number)} could be one amount or two", help)
+            ratios[position : position + 2] = [Hole(number.place)]

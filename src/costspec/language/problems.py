@@ -3,10 +3,11 @@
 from typing import Any
 
 from costspec.language import model
+from costspec.language.advice import for_money
 from costspec.language.diagnostics import Place
 from costspec.language.names import Speller
 from costspec.language.nodes import Entries, Items, Node, Path, Scalar, is_omitted
-from costspec.language.scalars import Fault
+from costspec.language.scalars import Fault, MoneyOutOfPlace
 from costspec.language.words import listing, quote, quoted
 
 _SECTIONS: dict[str, type[model.Section]] = {
@@ -14,16 +15,29 @@ _SECTIONS: dict[str, type[model.Section]] = {
     "gate": model.GateSection,
     "checks": model.Checks,
     "severity": model.Severity,
+    "answers": model.AnswersSection,
 }
-_SYNONYMS = {"intents": "labels", "classes": "labels", "rules": "severity", "multiplier": "times"}
+_SYNONYMS = {"intents": "labels", "classes": "labels", "rules": "severity", "multiplier": "times", "regex": "pattern"}
 _HOW_TO_WRITE_MAPPING = {
     "handoff": 'write, say, "handoff: {price: 4.50}"',
     "costs": 'write a cost per truth, as in "costs: {refund: 2}"; money goes under price',
     "traffic": 'write a share per truth, as in "traffic: {oos: 0.15}"',
     "scenarios": 'name each one, as in "scenarios: {uniform: [], risky: [at_risk]}"',
-    "teams": 'name each one, as in "teams: {cards: [a, b]}"',
+    "teams": 'name each one, as in "teams: {cards: [a, b]}", or give a table\'s column, as in "ops.xlsx#team"',
+    "aliases": 'write each old name with today\'s, as in "aliases: {old_name: new_name}"',
+    "fixed": 'name each one, as in "fixed: {wrong_cancel: {answer: [cancel], cost: 50}}"',
+    "answers": 'write, say, "answers: {json: intent}"',
 }
+_HOW_TO_WRITE_FIXED = "write {truth: [...], answer: [...], cost: 50}, or {matrix: FILE, rows: truth}"
 _TREATMENTS = ["error", "wrong", "handoff"]
+_ROW_ROLES = ["truth", "answer"]
+_OTHER_SECTION = {
+    ("severity", "cost"): 'a known cost belongs under "fixed"; a rule here takes a multiplier, as in "times: 3"',
+    ("severity", "matrix"): 'a matrix of costs belongs under "fixed"',
+    ("fixed", "times"): 'a multiplier belongs under "severity"; a rule here takes a "cost"',
+    ("fixed", "pairs"): "write a rule with sides for each pair, or a matrix",
+    ("teams", "team"): "a team holds names and patterns, and no other team",
+}
 
 
 class Problem:
@@ -75,10 +89,12 @@ class Problem:
 
 
 def _is_union(path: Path) -> bool:
-    """Whether the model lets the node here take one of two shapes: a rule, a scenario, or an item of a side."""
-    if len(path) == 2:
-        return path[0] in ("severity", "scenarios")
-    return path[0] == "severity" and isinstance(path[-1], int)
+    """Whether the model lets the node here take several shapes."""
+    if len(path) == 1:
+        return path[0] in ("teams", "at_risk")
+    if isinstance(path[-1], int):
+        return path[0] in ("severity", "fixed", "scenarios", "teams", "at_risk") or path[:2] == ("gate", "protect")
+    return len(path) == 2 and path[0] in ("severity", "scenarios", "fixed")
 
 
 def _leads_into(node: Node, step: str | int) -> bool:
@@ -88,22 +104,28 @@ def _leads_into(node: Node, step: str | int) -> bool:
     return isinstance(step, int)
 
 
+def _keys_of(section: type[model.Section]) -> list[str]:
+    return [field.alias or name for name, field in section.model_fields.items()]
+
+
 def _keys_beside(path: Path) -> list[str]:
     """The keys that are allowed where this one stands."""
     if len(path) == 1:
-        return list(model.Document.model_fields)
+        return _keys_of(model.Document)
+    if isinstance(path[-2], int):
+        return ["like"] if path[0] == "teams" else ["team", "like"]
     if len(path) == 2:
-        return list(_SECTIONS[str(path[0])].model_fields)
-    if len(path) == 3:
-        return ["truth", "answer", "times", "pairs"]
-    return ["team"]
+        return _keys_of(_SECTIONS[str(path[0])])
+    if path[0] == "fixed":
+        return _keys_of(model.FixedSides) + _keys_of(model.FixedMatrix)
+    return _keys_of(model.SidesRule) + _keys_of(model.PairsRule)
 
 
 def home_section(problem: Problem) -> str | None:
     """The section that an unknown top-level key belongs in, if one has such a key."""
     if len(problem.path) == 1:
         for name, section in _SECTIONS.items():
-            if problem.path[0] in section.model_fields:
+            if problem.path[0] in _keys_of(section):
                 return name
     return None
 
@@ -122,27 +144,47 @@ def describe_key(problem: Problem, meant: str | None) -> Fault:
     """What to say about an unknown key."""
     key = str(problem.path[-1])
     if problem.is_entry_of("severity"):
-        return _describe_rule_name(key, meant)
+        return _describe_rule_name(problem, meant)
     allowed = _keys_beside(problem.path)
     if key in allowed:
-        return Fault("unknown-key", f"a rule with pairs takes no {quote(key)}", "make two rules of it")
+        return _describe_mixed_kinds(problem, key)
     home = home_section(problem)
+    mended = None
     if home:
         help = f"indent it under {quote(home)}"
     elif meant:
         help = f"did you mean {quote(meant)}?"
+        mended = _sure_key(problem, meant)
     else:
-        help = f"the keys here are {listing(allowed, 20)}"
-    return Fault("unknown-key", f"unknown key {quote(key)}", help)
+        help = _OTHER_SECTION.get((str(problem.path[0]), key), f"the keys here are {listing(allowed, 20)}")
+    return Fault("unknown-key", f"unknown key {quote(key)}", help, mended)
 
 
-def _describe_rule_name(name: str, meant: str | None) -> Fault:
+def _sure_key(problem: Problem, meant: str | None) -> str | None:
+    """The key that was meant, if this is a slip for it and it is free."""
+    is_sure = meant == Speller(_keys_beside(problem.path)).surely(str(problem.path[-1]))
+    return meant if is_sure and meant not in problem.parent else None
+
+
+def _describe_mixed_kinds(problem: Problem, key: str) -> Fault:
+    """For a key that belongs to another shape of the same thing."""
+    if isinstance(problem.path[-2], int):
+        return Fault("unknown-key", f"an item with a pattern takes no {quote(key)}", "make two items of it")
+    if problem.path[0] == "severity":
+        return Fault("unknown-key", f"a rule with pairs takes no {quote(key)}", "make two rules of it")
+    if "matrix" in problem.parent:
+        return Fault("unknown-key", f"a rule with a matrix takes no {quote(key)}", "make two rules of it")
+    return Fault("unknown-key", f"only a rule with a matrix takes {quote(key)}", _HOW_TO_WRITE_FIXED)
+
+
+def _describe_rule_name(problem: Problem, meant: str | None) -> Fault:
+    name = str(problem.path[-1])
     if meant:
         help = f"did you mean {quote(meant)}?"
     else:
         built_in = listing(model.BUILT_IN_RULES)
         help = f"the built-in rules are {built_in}; write your own as {{truth: [...], times: 2}}"
-    return Fault("unknown-rule", f"no built-in rule is named {quote(name)}", help)
+    return Fault("unknown-rule", f"no built-in rule is named {quote(name)}", help, _sure_key(problem, meant))
 
 
 def describe_missing(problem: Problem) -> Fault:
@@ -152,7 +194,11 @@ def describe_missing(problem: Problem) -> Fault:
     message = f"{problem.subject} has no {quote(problem.key)}"
     if problem.key == "times":
         return Fault("missing-key", message, 'add its multiplier, as in "times: 3"')
-    return Fault("missing-key", message, "write {team: NAME}")
+    if problem.key == "cost":
+        return Fault("missing-key", message, _HOW_TO_WRITE_FIXED)
+    if problem.key == "like":
+        return Fault("missing-key", message, "write a name, or {like: PATTERN}")
+    return Fault("missing-key", message, "write {team: NAME} or {like: PATTERN}")
 
 
 def describe_value(problem: Problem) -> Fault:
@@ -163,7 +209,11 @@ def describe_value(problem: Problem) -> Fault:
         return Fault("empty-value", f"{problem.subject} is empty", _help_for_empty(problem))
     if problem.kind == "literal_error":
         message = f"{problem.subject} cannot be {_in_words(problem.node)}"
-        return Fault("bad-choice", message, f"use {quoted(_TREATMENTS, last='or')}")
+        choices = _ROW_ROLES if problem.path[-1] == "rows" else _TREATMENTS
+        meant = Speller(choices).surely(problem.node) if isinstance(problem.node, Scalar) else None
+        return Fault("bad-choice", message, f"use {quoted(choices, last='or')}", meant)
+    if isinstance(problem.fault, MoneyOutOfPlace):
+        return Fault("bad-number", problem.fault.message, for_money(problem.fault.amount, problem.path))
     if problem.fault and problem.fault.code != "wrong-type":
         return problem.fault
     expected, help = _expected_type(problem)
@@ -193,18 +243,25 @@ def _in_words(node: Node) -> str:
 
 def _expected_type(problem: Problem) -> tuple[str, str]:
     """What the value should have been, and how to write that."""
+    if problem.fault and isinstance(problem.node, Entries) and problem.node.keys() & {"like", "team"}:
+        return problem.fault.message, f"a team or a pattern cannot stand under {problem.path[0]}: write each name out"
+    if problem.is_entry_of("fixed"):
+        return "a mapping", _HOW_TO_WRITE_FIXED
     if problem.fault:  # a validator does not know the key, so its message is only the type
         return problem.fault.message, problem.fault.help
     if problem.kind == "list_type":
-        return "a list", f"write [{_example_items(problem.node)}]"
+        selects = _is_union((*problem.path, 0))
+        return "a list", f"write [{_example_items(problem.node, selects=selects)}]"
     general_help = 'write "key: value" entries, with a space after the colon'
     return "a mapping", _HOW_TO_WRITE_MAPPING.get(str(problem.path[-1]), general_help)
 
 
-def _example_items(node: Node) -> str:
+def _example_items(node: Node, *, selects: bool) -> str:
     """What to show between the brackets of the list that this node should have been."""
     if isinstance(node, Scalar):
-        return node[:60]
+        return f"{{like: {quote(node)}}}" if "*" in node and selects else node[:60]
+    if isinstance(node, Entries) and "like" in node:
+        return "{like: PATTERN}"
     if isinstance(node, Entries) and "team" in node:
         return "{team: NAME}"
     return "a, b"

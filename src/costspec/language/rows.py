@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 
+from costspec.language.fixed_rows import FixedRows
+from costspec.language.masks import Masks
 from costspec.language.spec import ByPairs, BySides, Rule, Spec, WithinTeam
 
 Row = dict[Fraction, int]
@@ -31,10 +33,9 @@ class SeverityRows:
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
-        self._position = {name: position for position, name in enumerate(spec.intents)}
-        self._everything = (1 << len(spec.intents)) - 1
-        self._teams = {team: self._mask(members) for team, members in spec.teams.items()}
-        self._sides: dict[frozenset[str] | None, int] = {None: self._everything}
+        self.intents = Masks(spec.intents)
+        self.fixed = FixedRows(spec.fixed or (), self.intents)
+        self._teams = {team: self.intents.of(frozenset(members)) for team, members in spec.teams.items()}
         self._general: list[str] = []
         self._particular: dict[str, list[str]] = defaultdict(list)
         for name, rule in spec.rules.items():
@@ -43,11 +44,6 @@ class SeverityRows:
                 self._general.append(name)
             for truth in truths or ():
                 self._particular[truth].append(name)
-            if isinstance(rule, BySides) and rule.answers is not None:
-                self._sides[rule.answers] = self._mask(rule.answers)
-
-    def _mask(self, names: Iterable[str]) -> int:
-        return sum(1 << self._position[name] for name in names if name in self._position)
 
     def rules_for(self, truth: str) -> list[str]:
         """The names of the rules that can match this truth."""
@@ -58,7 +54,7 @@ class SeverityRows:
         groups: dict[object, list[str]] = defaultdict(list)
         paired = {truth for rule in self._spec.rules.values() if isinstance(rule, ByPairs) for truth in rule.pairs}
         for truth in self._spec.truths:
-            kind = (self._spec.team_of.get(truth), *self._particular.get(truth, ()))
+            kind = (self._spec.team_of.get(truth), self.fixed.kind_of.get(truth), *self._particular.get(truth, ()))
             groups[truth if truth in paired else kind].append(truth)
         return list(groups.values())
 
@@ -67,18 +63,18 @@ class SeverityRows:
         return [truth for kind in self.kinds() for truth in kind[:2]]
 
     def wrong_answers(self, truth: str) -> int:
-        """Every intent but the truth itself."""
-        return self._everything & ~self._mask([truth])
+        """Those that are left to the rules: every intent but the truth itself, and but those at a fixed cost."""
+        return self.intents.of(None) & ~(self.intents.bit(truth) | self.fixed.answers(truth))
 
     def matches(self, rule: Rule, truth: str) -> list[tuple[Fraction, int]]:
         """The multipliers that one of `rules_for(truth)` gives, each with its answers."""
         match rule:
             case BySides():
-                return [(rule.times, self._sides[rule.answers])]
+                return [(rule.times, self.intents.of(rule.answers))]
             case WithinTeam():
                 return [(rule.times, self._teams.get(self._spec.team_of.get(truth, ""), 0))]
             case ByPairs():
-                return [(times, self._mask([answer])) for answer, times in rule.pairs.get(truth, {}).items()]
+                return [(times, self.intents.bit(answer)) for answer, times in rule.pairs.get(truth, {}).items()]
 
     def row(self, truth: str, scenario: str) -> Row:
         """The wrong answers to one truth, by their severity."""
@@ -98,8 +94,7 @@ class SeverityRows:
         if not row:
             return Fraction(0), None
         severity, answers = max(row.items())
-        lowest_bit = answers & -answers
-        return severity, self._spec.intents[lowest_bit.bit_length() - 1]
+        return severity, self.intents.first(answers)
 
 
 def _multiply(row: Row, matches: list[tuple[Fraction, int]]) -> Row:

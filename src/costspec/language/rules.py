@@ -1,31 +1,49 @@
 """The rules and scenarios of a spec, resolved against its names."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from costspec.language.columns import marks_in_column
 from costspec.language.draft import Draft
-from costspec.language.model import Document, PairsRule, Severity, SidesRule, TeamReference
+from costspec.language.model import Document, Multipliers, PairsRule, Severity, SidesRule
 from costspec.language.nodes import Scalar
 from costspec.language.scalars import Number, without_place
+from costspec.language.selectors import Selector
+from costspec.language.sheets import Sheets
 from costspec.language.spec import ByPairs, BySides, Rule, Scenario, WithinTeam
 from costspec.language.vocabulary import Vocabulary, distinct
-from costspec.language.words import quote
+from costspec.language.words import quote, yaml_name
+
+
+def read_at_risk(
+    draft: Draft, document: Document, vocabulary: Vocabulary, selector: Selector, sheets: Sheets
+) -> tuple[str, ...]:
+    """The truths that the spec lists, selects, or marks in a table."""
+    if not isinstance(document.at_risk, Scalar):
+        return selector.truths(document.at_risk or (), ("at_risk",))
+    marks = marks_in_column(draft, document.at_risk, sheets, vocabulary.spellings)
+    # An unknown name is a fault even where it is not marked: the table is out of date.
+    listed = [name for name, is_marked in marks.items() if is_marked or not vocabulary.has(name)]
+    return selector.truths(listed, ("at_risk",))
 
 
 class Rulebook:
-    """A spec's at-risk truths, rules and scenarios.
+    """A spec's rules and scenarios.
 
     A rule or scenario with a fault is marked as damaged in the draft, so that no warning follows.
     """
 
-    def __init__(self, draft: Draft, document: Document, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, draft: Draft, document: Document, vocabulary: Vocabulary, selector: Selector, at_risk: tuple[str, ...]
+    ) -> None:
         self._draft = draft
         self._report = draft.report
         self._vocabulary = vocabulary
+        self._selector = selector
+        self._at_risk = at_risk
         # The line of each multiplier, by its path of keys.
         self.lines: dict[tuple[str, ...], int] = {}
-        self.at_risk = self._read_at_risk(document)
         self.rules = self._read_rules(document.severity)
         self._check_at_risk_is_used(document)
         self.scenarios = self._read_scenarios(document)
@@ -35,15 +53,9 @@ class Rulebook:
         self.lines[tuple(map(str, path))] = number.place.line
         return without_place(number)
 
-    def _read_at_risk(self, document: Document) -> tuple[str, ...]:
-        listed = distinct(self._report, document.at_risk)
-        truths = tuple(str(name) for name in listed if self._vocabulary.is_truth(name))
-        if len(truths) < len(listed):
-            self._draft.damage("at_risk")
-        return truths
-
     def _check_at_risk_is_used(self, document: Document) -> None:
-        if document.at_risk and "at_risk" not in self.rules and not self._draft.damaged("severity"):
+        is_listed = self._at_risk or (document.at_risk and self._draft.damaged("at_risk"))
+        if is_listed and "at_risk" not in self.rules and not self._draft.damaged("severity"):
             message = "no rule uses this list, so it changes no cost"
             help = 'add its multiplier, as in "severity: {at_risk: 5}"'
             self._report.add("list-without-rule", self._draft.key_place("at_risk"), message, help)
@@ -69,8 +81,8 @@ class Rulebook:
         rules: dict[str, Rule] = {}
         if severity.at_risk is not None:
             times = self._multiplier(severity.at_risk, "severity", "at_risk")
-            rules["at_risk"] = BySides(times=times, truths=frozenset(self.at_risk))
-            self._require_list("at_risk", key="at_risk", present=bool(self.at_risk), example="at_risk: [a, b]")
+            rules["at_risk"] = BySides(times=times, truths=frozenset(self._at_risk))
+            self._require_list("at_risk", key="at_risk", present=bool(self._at_risk), example="at_risk: [a, b]")
         if severity.same_team is not None:
             times = self._multiplier(severity.same_team, "severity", "same_team")
             rules["same_team"] = WithinTeam(times=times)
@@ -85,44 +97,23 @@ class Rulebook:
         elif not present:
             message = f"the rule {quote(rule)} needs the list {quote(key)}"
             help = f'add "{example}" at the top level, or remove the rule'
+            if isinstance(self._draft.root.get(key), Scalar):
+                help = "mark an intent in the table's column, or remove the rule"
             self._report.add("rule-without-list", self._draft.key_place("severity", rule), message, help)
             self._draft.damage("severity", rule)
 
     def _sides_rule(self, name: str, rule: SidesRule) -> BySides:
+        owner = ("severity", name)
         return BySides(
-            times=self._multiplier(rule.times, "severity", name),
-            truths=self._side(name, rule.truth, self._vocabulary.is_truth),
-            answers=self._side(name, rule.answer, self._vocabulary.is_answer),
+            times=self._multiplier(rule.times, *owner),
+            truths=None if rule.truth is None else frozenset(self._selector.truths(rule.truth, owner)),
+            answers=None if rule.answer is None else frozenset(self._selector.answers(rule.answer, owner)),
         )
-
-    def _side(
-        self, rule: str, members: list[Scalar | TeamReference] | None, fits: Callable[[Scalar], bool]
-    ) -> frozenset[str] | None:
-        """The names that one side of a rule matches, with its teams spelt out; None where it was left out."""
-        if members is None:
-            return None
-        names = distinct(self._report, [member for member in members if isinstance(member, Scalar)])
-        teams = distinct(self._report, [member.team for member in members if not isinstance(member, Scalar)])
-        matched = {str(name) for name in names if fits(name)}
-        if len(matched) < len(names):
-            self._draft.damage("severity", rule)
-        for team in teams:
-            matched.update(self._intents_of(team, rule))
-        return frozenset(matched)
-
-    def _intents_of(self, team: Scalar, rule: str) -> list[str]:
-        """The intents of a team that this rule names."""
-        teams = self._vocabulary.teams
-        if team not in teams and not self._draft.damaged("teams", team):
-            self._report.unknown("team", team, team.place, list(teams))
-        if team not in teams or self._draft.damaged("teams"):
-            self._draft.damage("severity", rule)
-        return teams.get(team, [])
 
     def _pairs_rule(self, name: str, rule: PairsRule) -> ByPairs:
         pairs: dict[str, dict[str, Fraction]] = {}
         for truth, answers in rule.pairs.items():
-            truth_is_known = self._vocabulary.is_truth(truth)
+            truth_is_known = self._vocabulary.is_truth(truth, "pairs")
             for answer, times in answers.items():
                 # The answer comes first, so that it is checked under an unknown truth too.
                 if self._is_wrong_answer(truth, answer) and truth_is_known:
@@ -138,22 +129,30 @@ class Rulebook:
             message = f"answering {quote(truth)} with itself is right, and always costs 0"
             self._report.add("self-pair", answer.place, message, "name another answer, or remove it")
             return False
-        return self._vocabulary.is_answer(answer)
+        return self._vocabulary.is_answer(answer, "pairs")
 
     def _read_scenarios(self, document: Document) -> dict[str, Scenario]:
         if not document.scenarios:
             return self._default_scenarios()
         return {str(name): self._read_scenario(name, written) for name, written in document.scenarios.items()}
 
-    def _read_scenario(self, scenario: str, written: list[Scalar] | dict[Scalar, Number]) -> Scenario:
+    def _read_scenario(self, scenario: str, written: Sequence[Scalar | Multipliers] | Multipliers) -> Scenario:
+        names: list[Scalar] = []
+        multipliers: Multipliers = {}
+        for item in [written] if isinstance(written, dict) else written:
+            if isinstance(item, dict):
+                names += item
+                multipliers |= item
+            else:
+                names.append(item)
         rules: dict[str, Rule] = {}
-        for name in distinct(self._report, written):
+        for name in distinct(self._report, names):
             if name not in self.rules:
                 meant = self._report_unknown_rule(scenario, name)
                 if meant:  # so that the rule is not also called unused
                     rules[meant] = self.rules[meant]
-            elif isinstance(written, dict):
-                rules[str(name)] = self._at_multiplier(scenario, name, written[name])
+            elif name in multipliers:
+                rules[str(name)] = self._at_multiplier(scenario, name, multipliers[name])
             else:
                 rules[str(name)] = self.rules[name]
         return rules
@@ -163,6 +162,12 @@ class Rulebook:
         self._draft.damage("scenarios", scenario)
         if self._draft.damaged("severity", name):
             return None
+        if isinstance(fixed := self._draft.root.get("fixed"), dict) and name in fixed:
+            help = "remove it here: a fixed cost holds in every scenario"
+            self._report.add(
+                "unknown-rule", name.place, f"{quote(name)} is a fixed cost, and no rule of severity", help
+            )
+            return None
         return self._report.unknown("rule", name, name.place, list(self.rules))
 
     def _at_multiplier(self, scenario: str, name: Scalar, times: Number) -> Rule:
@@ -170,7 +175,9 @@ class Rulebook:
         rule = self.rules[name]
         if isinstance(rule, ByPairs):
             message = f"{quote(name)} has a multiplier for each pair, so it cannot take one here"
-            help = "name the scenario's rules in a list, or write a second pairs rule"
+            help = (
+                f"list it by its name alone, as in [{yaml_name(name)}, {{at_risk: 10}}], or write a second pairs rule"
+            )
             self._report.add("pairs-multiplier", name.place, message, help)
             self._draft.damage("scenarios", scenario)
             return rule

@@ -43,6 +43,31 @@ Scenario = Mapping[str, Rule]
 
 
 @dataclass(frozen=True, kw_only=True)
+class FixedCost:
+    """The whole cost of each wrong answer that matches both sides. A side that is None matches everything.
+
+    Two that share a cell have the same cost. The costs of hand-offs are in `Spec.handoff_costs`.
+    """
+
+    cost: Fraction
+    truths: frozenset[str] | None = None
+    answers: frozenset[str] | None = None
+    # Its key under `fixed`, and the spec's line. A lock or a policy keeps only the cells.
+    rule: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answers:
+    """How a prediction in free text becomes a name. It has at most one of `json` and `pattern`."""
+
+    json: str | None = None
+    pattern: str | None = None
+    loose: bool = False
+    refusals: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class GateSettings:
     """Where a later system is held to the first, and how much more it may cost."""
 
@@ -71,6 +96,12 @@ class Spec:
     traffic: Mapping[str, Fraction]
     gate: GateSettings
     checks: Mapping[str, int]
+    # Each of these is None where the spec does not use it.
+    fixed: tuple[FixedCost, ...] | None = None
+    aliases: Mapping[str, str] | None = None
+    retired: tuple[str, ...] | None = None
+    answers: Answers | None = None
+    gate_protect: tuple[str, ...] | None = None
     name: str | None = None
     description: str | None = None
     # The file that it was read from, and there the line of each multiplier and hand-off cost, by its path of keys.
@@ -79,8 +110,13 @@ class Spec:
 
     @cached_property
     def truths(self) -> tuple[str, ...]:
-        """The intents, then the out-of-scope names."""
-        return self.intents + self.out_of_scope
+        """The intents, then the out-of-scope names, then the retired ones."""
+        return self.intents + self.out_of_scope + (self.retired or ())
+
+    @property
+    def allows_invented_answers(self) -> bool:
+        """Whether an answer that names no intent can be scored."""
+        return bool(self.retired) or "wrong" in (self.unknown_prediction, self.empty_prediction)
 
     @cached_property
     def team_of(self) -> dict[str, str]:

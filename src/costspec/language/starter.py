@@ -1,13 +1,9 @@
 """The spec that `costspec init` writes."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from costspec.language.names import DEFAULT_HANDOFF
-
-_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
-# costspec reads these as names, but an editor or another YAML reader would not.
-_KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+from costspec.language.words import yaml_name
 
 _JUDGEMENTS = """\
 # The rest is your judgement. Make it before you look at any results.
@@ -25,22 +21,6 @@ _JUDGEMENTS = """\
 # Also possible: out_of_scope, traffic, gate, rules of your own under severity,
 # and under handoff, its price and more names for it.
 """
-
-
-def yaml_name(name: str) -> str:
-    """A name, written so that every YAML reader takes it for the same text."""
-    if _NEEDS_NO_QUOTES.fullmatch(name) and name.lower() not in _KEYWORDS:
-        return name
-    escaped = "".join(map(_escape, name))
-    return f'"{escaped}"'
-
-
-def _escape(character: str) -> str:
-    if character in ("\\", '"'):
-        return "\\" + character
-    if not character.isprintable():
-        return f"\\U{ord(character):08X}"
-    return character
 
 
 def _block(names: Iterable[str], indent: str = "  ") -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from costspec.language.diagnostics import Note, Place, Report, Source
 from costspec.language.limits import MAX_DEPTH
+from costspec.language.quotes import missing_quote
 
 QUOTE_IT = "if this is a name, put it in quotes"
 
@@ -41,8 +42,13 @@ def report_yaml_error(report: Report, error: Any) -> None:
     note = None
     if began.line != place.line:
         note = Note(context, began)
+    fix = missing_quote(report.source, error.problem, context, began, stopped)
+    if fix is not None:
+        place = Place(report.source, fix.line, fix.column)
+        help = "close the quote" if len(fix.text) == 1 else f"put it in quotes: {fix.text}"
+        note = None
     report.retract("joined-lines", place.line)  # an open bracket swallows the next line first
-    report.add("syntax", place, f"this is not valid YAML: {error.problem}", help, note)
+    report.add("syntax", place, f"this is not valid YAML: {error.problem}", help, note, fix)
 
 
 def _place_of_mark(source: Source, mark: Any) -> Place:

@@ -10,11 +10,12 @@ from typing import Any
 
 import yaml
 
-from costspec.language.diagnostics import Note, Place, Report
+from costspec.language.diagnostics import Edit, Note, Place, Report
 from costspec.language.limits import MAX_DEPTH, MAX_LABELS
 from costspec.language.nodes import Entries, Hole, Items, Node, Path, Scalar, is_omitted
+from costspec.language.quotes import quoting
 from costspec.language.syntax import QUOTE_IT, report_too_deep, report_unprintable, report_yaml_error
-from costspec.language.words import quote
+from costspec.language.words import quote, yaml_name
 
 _COMMENTED_ITEM = re.compile(r"\s*(#[^\s#].*?)\s*$")
 
@@ -46,7 +47,7 @@ class _Reader:
         self.dropped: set[Path] = set()
         self._report = report
         self._events: Iterator[Any] = yaml.parse(report.source.text, Loader=yaml.CSafeLoader)
-        self._names_under = {"labels": 0, "teams": 0, "out_of_scope": 0}
+        self._names_under = {"labels": 0, "teams": 0, "out_of_scope": 0, "retired": 0}
 
     def document(self) -> Node:
         """The root of the first document. An empty file is an empty mapping."""
@@ -73,7 +74,7 @@ class _Reader:
         """The whole node that starts with this event."""
         place = self._place(event)
         if isinstance(event, yaml.AliasEvent):
-            self._report.add("alias", place, "aliases are not allowed", f"write the value out; {QUOTE_IT}")
+            self._report_alias(str(event.anchor), place, path)
             return Hole(place)
         if event.anchor or event.tag:
             kind = "anchor" if event.anchor else "tag"
@@ -88,6 +89,16 @@ class _Reader:
         if isinstance(event, yaml.SequenceStartEvent):
             return self._items(place, path)
         return self._entries(place, path)
+
+    def _report_alias(self, anchor: str, place: Place, path: Path) -> None:
+        """A pattern that starts with `*` is one to YAML."""
+        pattern = quote(f"*{anchor}")
+        if path[-1:] == ("like",) or path[:2] == ("answers", "refusals"):
+            fix = quoting(place)
+            self._report.add("alias", place, "YAML takes this for an alias", "put the pattern in quotes", fix=fix)
+        else:
+            help = f"write the value out; {QUOTE_IT}; a pattern is written {{like: {pattern}}}"
+            self._report.add("alias", place, "YAML's aliases are not allowed", help)
 
     def _scalar(self, event: Any, place: Place, path: Path) -> Scalar | Hole:
         scalar = Scalar.at(event.value, place, bare=not event.style)
@@ -129,7 +140,8 @@ class _Reader:
         name = comment[1]
         place = item.place._replace(column=comment.start(1) + 1, width=len(name))
         message = 'this item is empty, because "#" starts a comment'
-        self._report.add("comment-as-name", place, message, f"put the name in quotes: {quote(name)}")
+        fix = None if " " in name else Edit.at(place, yaml_name(name))  # with a space, it may well be a comment
+        self._report.add("comment-as-name", place, message, f"put the name in quotes: {quote(name)}", fix=fix)
         return Hole(place)
 
     def _count_name(self, path: Path, place: Place) -> None:
@@ -194,7 +206,7 @@ def rejoin(whole: Node, decimals: Node) -> Scalar | None:
     """`0,2` as one scalar again, where brackets made two of it."""
     if not isinstance(whole, Scalar) or not isinstance(decimals, Scalar):
         return None
-    if not whole[-1:].isdigit() or not decimals.isdigit():
+    if not whole[-1:].isdigit() or not re.fullmatch(r"\d+( \D+)?", decimals):
         return None
     after_comma = whole.place.column + len(whole) + 1
     if decimals.place.line != whole.place.line or decimals.place.column != after_comma:

@@ -4,16 +4,18 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TypeVar
 
+from costspec.language.advice import for_pattern
 from costspec.language.diagnostics import Note, Place, Report
 from costspec.language.draft import Draft
 from costspec.language.labels import LabelSet
 from costspec.language.limits import MAX_LABELS
 from costspec.language.model import Document
-from costspec.language.names import DEFAULT_HANDOFF, Speller, is_fallback, is_out_of_scope
+from costspec.language.names import DEFAULT_HANDOFF, Speller, Spellings, is_fallback, is_out_of_scope
 from costspec.language.nodes import Scalar
+from costspec.language.patterns import Index
 from costspec.language.scalars import Number
 from costspec.language.tree import report_too_many_labels
-from costspec.language.words import decimal, quote
+from costspec.language.words import decimal, quote, yaml_name
 
 MISSING_COMMA = "is a comma missing between the names?"
 
@@ -52,23 +54,65 @@ def how_to_declare(name: str) -> str | None:
 class Vocabulary:
     """What each name is. With no label set, the teams' members stand in for one.
 
-    `handoff_names`, `out_of_scope` and `intents` are dicts used as sets that keep their order.
+    `handoff_names`, `out_of_scope`, `retired`, `intents` and `truths` are dicts used as sets that keep their order.
     """
 
-    def __init__(self, draft: Draft, document: Document, labels: LabelSet | None) -> None:
+    def __init__(self, draft: Draft, document: Document, labels: LabelSet, *, complete: bool) -> None:
         self._draft = draft
         self._report = draft.report
+        self._aliases = document.aliases or {}
         self.handoff_names = self._read_handoff_names(document)
         self.out_of_scope = dict.fromkeys(map(str, distinct(self._report, document.out_of_scope)))
         # Where the list of names is itself in doubt, no name is called unknown.
-        self.complete = not _names_in_doubt(draft, document, labels)
-        self.labels = labels or _members_as_labels(document)
+        self.complete = complete
+        self.labels = labels
         self._positions = self._distinct_labels()
-        self.intents = dict.fromkeys(
-            name for name in self._positions if name not in self.handoff_names and name not in self.out_of_scope
-        )
+        self.retired = self._read_retired(document)
+        self.intents = dict.fromkeys(name for name in self._positions if not self.means_handoff(name))
+        self.truths = self.intents | self.out_of_scope | self.retired
         # Each team's intents, which `teams.fill_teams` puts in.
-        self.teams: dict[str, list[str]] = {str(team): [] for team in document.teams or {}}
+        self.teams: dict[str, list[str]] = {}
+
+    def _read_retired(self, document: Document) -> dict[str, None]:
+        retired: dict[str, None] = {}
+        for name in distinct(self._report, document.retired):
+            if self.means_handoff(name):
+                message = f"predicting {quote(name)} is a hand-off, so it cannot be retired"
+                self._report.add("name-in-use", name.place, message, "keep it in one of the two lists")
+            elif name in self._positions:
+                note = Note("listed here", self.place_of(name))
+                help = "remove it from the label set and from its team, or from this list"
+                self._report.add("name-in-use", name.place, f"{quote(name)} is retired, but still a label", help, note)
+                self._draft.damage("handoff", "names")  # so that it is not also said to lack a team
+            else:
+                retired[str(name)] = None
+        return retired
+
+    def has(self, name: str) -> bool:
+        """Whether the name is a truth or a hand-off's."""
+        return name in self.truths or name in self.handoff_names
+
+    def means_handoff(self, name: str) -> bool:
+        """Whether predicting it is a hand-off."""
+        return name in self.handoff_names or name in self.out_of_scope
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        """How a table may spell the names."""
+        return Spellings([*self.truths, *self.handoff_names])
+
+    @cached_property
+    def index(self) -> Index:
+        """The intents, for patterns to search."""
+        return Index(self.intents)
+
+    def like(self, pattern: Scalar, names: Index) -> list[str]:
+        """Those of the names that fit. Reports a pattern that none does."""
+        matched = names.like(pattern)
+        if not matched and self.complete:
+            help = "write * for any text; nothing else is special, and letter case counts"
+            self._report.add("pattern-matches-nothing", pattern.place, f"no name fits {quote(pattern)}", help)
+        return matched
 
     def _read_handoff_names(self, document: Document) -> dict[str, None]:
         if document.handoff is None or not document.handoff.names:
@@ -104,8 +148,7 @@ class Vocabulary:
 
     def report_too_many(self) -> bool:
         """Report more labels or truths than the limit, and return whether there are."""
-        truths = len(self.intents) + len(self.out_of_scope)
-        if max(len(self.labels.names), truths) <= MAX_LABELS:
+        if max(len(self.labels.names), len(self.truths)) <= MAX_LABELS:
             return False
         report_too_many_labels(self._report, self._label_set_place)
         return True
@@ -127,8 +170,12 @@ class Vocabulary:
                 message = f"{quote(name)} counts as an intent, so predicting it is an answer, not a hand-off"
                 self._report.add("undeclared-fallback", self.place_of(name), message, help)
 
-    def run_together(self, name: str) -> list[str]:
-        """The intents that a name consists of, where it is several with no commas between them."""
+    def meant_by(self, name: str) -> list[str]:
+        """The intents that an unknown name stands for: as a pattern, an alias, or several with no commas."""
+        if "*" in name:
+            return self.index.like(name)
+        if name in self._aliases:
+            return [self._aliases[Scalar(name)]]
         words = name.split()
         if len(words) > 1 and all(word in self.intents for word in words):
             return words
@@ -136,56 +183,67 @@ class Vocabulary:
 
     @cached_property
     def _speller(self) -> Speller:
-        return Speller([*self.intents, *self.out_of_scope])
+        return Speller(list(self.truths))
 
-    def report_unknown(self, name: Scalar, meant: str | None = None) -> None:
-        """Report a name that is no truth, unless the list of names is in doubt. `meant` is the caller's guess."""
-        if self.complete:
-            help = self._help_for_unknown(name, meant)
-            self._report.add("unknown-intent", name.place, f"no intent is named {quote(name)}", help)
+    def report_unknown(
+        self,
+        name: Scalar,
+        section: str | None = None,
+        *,
+        meant: str | None = None,
+        mendable_to: Collection[str] | None = None,
+    ) -> None:
+        """Report a name that is no truth, unless the list of names is in doubt.
 
-    def _help_for_unknown(self, name: str, meant: str | None) -> str:
+        `section` is given where no selector may stand. `meant` is the caller's guess, and `mendable_to` limits the
+        names that an edit may put there.
+        """
+        if not self.complete:
+            return
+        help = self._help_for_other_kind(name, section)
+        fix = None
+        if help is None and name in self.teams and not meant:
+            help = "that is a team: name its intents"
+            if section is None:
+                help += f"; outside the teams, {{team: {yaml_name(name[:60])}}} stands for them all"
+        if help is None:
+            surely = self._speller.surely(name)
+            if surely and (mendable_to is None or surely in mendable_to):
+                fix = self._report.respelling(name.place, surely)
+                meant = surely
+            meant = meant or self._speller.nearest(name)
+            help = f"did you mean {quote(meant)}?" if meant else "add it to the label set, or remove it here"
+        self._report.add("unknown-intent", name.place, f"no intent is named {quote(name)}", help, fix=fix)
+
+    def _help_for_other_kind(self, name: Scalar, section: str | None) -> str | None:
+        """For a name that is no misspelling, but something else than a truth."""
         if name in self.handoff_names:
             return "it means a hand-off; if messages are labelled with it, list it under out_of_scope too"
-        if self.run_together(name):
+        if name in self._aliases:
+            return f"it is an alias, which only data may use: write {quote(self._aliases[name])}"
+        if "*" in name:
+            return "write each name out" if name.place.source.is_table else for_pattern(name, section)
+        if self.meant_by(name):
             return MISSING_COMMA
-        if name in self.teams and not meant:
-            return f"that is a team: name its intents; a rule's side may also hold {{team: {name[:60]}}}"
-        if name == "*":
-            return "there is no wildcard; a side that is left out matches everything"
-        if not meant:
-            meant = self._speller.nearest(name)
-        if meant:
-            return f"did you mean {quote(meant)}?"
-        return "add it to the label set, or remove it here"
+        return None
 
-    def is_truth(self, name: Scalar) -> bool:
-        """Whether the name is a row of the matrix. Reports it if not."""
-        if name in self.intents or name in self.out_of_scope:
+    def is_truth(self, name: Scalar, section: str | None = None) -> bool:
+        """Whether the name is a row of the matrix. Reports it if not; `section` is as for `report_unknown`."""
+        if name in self.truths:
             return True
-        self.report_unknown(name)
+        self.report_unknown(name, section)
         return False
 
-    def is_answer(self, name: Scalar) -> bool:
+    def is_answer(self, name: Scalar, section: str | None = None) -> bool:
         """Whether the name is an intent. Reports it if not."""
-        if name in self.handoff_names or name in self.out_of_scope:
-            message = f"predicting {quote(name)} is a hand-off, and rules touch only wrong answers"
-            self._report.add("handoff-as-answer", name.place, message, "set its cost under handoff.costs")
+        if self.means_handoff(name):
+            message = f"predicting {quote(name)} is a hand-off, and no wrong answer"
+            handoff = yaml_name(next(iter(self.handoff_names)))
+            help = f"set its cost under handoff.costs, or under fixed with answer: [{handoff}]"
+            self._report.add("handoff-as-answer", name.place, message, help)
             return False
-        return self.is_truth(name)
-
-
-def _names_in_doubt(draft: Draft, document: Document, labels: LabelSet | None) -> bool:
-    if draft.damaged("labels") or draft.damaged("out_of_scope"):
-        return True
-    if labels is None:
-        return not document.teams or draft.damaged("teams")
-    return False
-
-
-def _members_as_labels(document: Document) -> LabelSet:
-    names: list[Scalar] = []
-    if document.teams:
-        for members in document.teams.values():
-            names.extend(members)
-    return listed_labels(list(dict.fromkeys(names)))
+        if name in self.retired:
+            help = "predicting it is a wrong answer on no side, so only a rule without an answer side matches it"
+            self._report.add("unknown-intent", name.place, f"{quote(name)} is retired, and no intent", help)
+            return False
+        return self.is_truth(name, section)

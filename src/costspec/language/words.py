@@ -1,9 +1,14 @@
 """How names and numbers appear in messages."""
 
 import json
+import re
 from collections.abc import Iterable
 from decimal import Context, Decimal
 from fractions import Fraction
+
+_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
+# costspec reads these as names, but an editor or another YAML reader would not.
+_KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
 def quote(name: str, longest: int = 80) -> str:
@@ -12,6 +17,22 @@ def quote(name: str, longest: int = 80) -> str:
     if len(name) > longest:
         return f'{text[:-1]}…"'
     return text
+
+
+def yaml_name(name: str) -> str:
+    """A name, written so that every YAML reader takes it for the same text."""
+    if _NEEDS_NO_QUOTES.fullmatch(name) and name.lower() not in _KEYWORDS:
+        return name
+    escaped = "".join(map(_escape, name))
+    return f'"{escaped}"'
+
+
+def _escape(character: str) -> str:
+    if character in ("\\", '"'):
+        return "\\" + character
+    if not character.isprintable():
+        return f"\\U{ord(character):08X}"
+    return character
 
 
 def listing(items: Iterable[str], most: int = 6, last: str = "and") -> str:
@@ -36,11 +57,21 @@ def how_many(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun}"
 
 
+def _never_ends(number: Fraction) -> bool:
+    return pow(10, number.denominator.bit_length(), number.denominator) != 0
+
+
+def in_full(number: Fraction) -> str:
+    """Text that `Fraction` reads back exactly: a decimal, or `10/3` where that would never end."""
+    if _never_ends(number):
+        return f"{number.numerator}/{number.denominator}"
+    return decimal(number)
+
+
 def decimal(number: Fraction) -> str:
-    """A written decimal, or a product of some, with every digit and no exponent."""
+    """With every digit and no exponent; or with twelve digits, where they never end."""
     digits = number.numerator.bit_length() + number.denominator.bit_length()
-    never_ends = 10**digits % number.denominator != 0
-    if never_ends:
+    if _never_ends(number):
         digits = 12
     quotient = Context(prec=digits).divide(Decimal(number.numerator), Decimal(number.denominator))
     return f"{quotient:f}"

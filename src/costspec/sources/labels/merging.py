@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from costspec.costs.naming import WHOLE_FLOAT
 from costspec.language.labels import LabelSet
-from costspec.language.names import fold
+from costspec.language.names import WHOLE_FLOAT, fold
 from costspec.language.words import listing, quote, quoted
 
 

@@ -1,0 +1,158 @@
+"""A matrix of fixed costs, from a table's cells to the spec's names and to hand-offs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from costspec.errors import InputError
+from costspec.language.amounts import Till
+from costspec.language.columns import report_unreadable, respelt
+from costspec.language.diagnostics import Note
+from costspec.language.draft import Draft
+from costspec.language.model import FixedMatrix
+from costspec.language.money import SIGNS
+from costspec.language.names import fold
+from costspec.language.nodes import Scalar
+from costspec.language.scalars import Fault, Number, read_amount
+from costspec.language.sheets import CostGrid, Sheets
+from costspec.language.vocabulary import Vocabulary, distinct
+from costspec.language.words import quote
+
+HANDOFFS = "hand-offs"
+
+
+class MatrixCell(NamedTuple):
+    """A wrong answer or a hand-off, and its cost in hand-offs. The answer is None for the hand-off."""
+
+    truth: str
+    answer: str | None
+    cost: Number
+
+
+class MatrixReader:
+    """Reads one entry of `fixed` that names a matrix."""
+
+    def __init__(self, draft: Draft, vocabulary: Vocabulary, till: Till, name: str, written: FixedMatrix) -> None:
+        self._draft = draft
+        self._report = draft.report
+        self._vocabulary = vocabulary
+        self._till = till
+        self._name = name
+        self._written = written
+
+    def cells(self, sheets: Sheets) -> list[MatrixCell]:
+        """The cells that are sound. Every fault is reported."""
+        unit_is_clear = self._check_unit()
+        try:
+            grid = sheets.matrix(self._written.matrix, self._vocabulary.spellings.knows)
+        except InputError as error:
+            report_unreadable(self._report, self._written.matrix, error)
+            return []
+        self._report.extend(grid.faults)
+        row_role = self._row_role(grid)
+        if row_role is None or not unit_is_clear:
+            return []
+        return list(self._priced(grid, truths_in_rows=row_role == "truth"))
+
+    def _check_unit(self) -> bool:
+        unit = self._written.unit
+        currency = self._till.currency
+        if self._till.in_doubt or self._draft.damaged("fixed", self._name, "unit"):
+            return False
+        if unit is None and currency is not None:
+            help = f'add "unit: {currency}" or "unit: {HANDOFFS}"'
+            self._missing(f"{quote(self._name)} does not say what its numbers count", help)
+            return False
+        if unit is None or unit == HANDOFFS:
+            return True
+        if fold(unit).replace("-", "").replace("_", "").replace(" ", "") in ("handoff", "handoffs"):
+            fault = Fault("bad-choice", f"{quote(unit)} is no unit", f"write {HANDOFFS}", HANDOFFS)
+        elif currency is not None and unit != currency:
+            mended = currency if fold(unit) == fold(currency) else None
+            help = f"give the matrix in {currency} or in {HANDOFFS}: costspec converts no currency"
+            fault = Fault("wrong-currency", f"{quote(unit)} is not this table's currency", help, mended)
+        else:
+            one = Number(1)
+            one.currency = str(unit)
+            one.place = unit.place
+            return self._till.handoffs(one) is not None
+        fault.report(self._report, unit.place)
+        return False
+
+    def _missing(self, message: str, help: str) -> None:
+        self._report.add("missing-key", self._draft.key_place("fixed", self._name), message, help)
+
+    def _row_role(self, grid: CostGrid) -> str | None:
+        said = self._written.rows
+        if self._draft.damaged("fixed", self._name, "rows"):
+            return None
+        if said and grid.row_role and said != grid.row_role:
+            message = f"the matrix itself says that its rows are {grid.row_role}s"
+            note = Note("its corner", grid.corner)
+            place = self._draft.key_place("fixed", self._name, "rows")
+            self._report.add("bad-choice", place, message, 'leave out "rows", or mend the corner', note)
+            return None
+        if not said and not grid.row_role:
+            message = f"{quote(self._name)} does not say which way its matrix lies, and transposed it has other costs"
+            self._missing(message, 'add "rows: truth" if each row is what a message was about, or "rows: answer"')
+        return said or grid.row_role
+
+    def _edge(self, names: Sequence[Scalar], filled: set[Scalar], fits: Callable[[Scalar], bool]) -> dict[str, str]:
+        """The spec's name for each sound one along an edge. A square matrix may leave one of them without cells."""
+        spellings = self._vocabulary.spellings
+        spelt = [respelt(name, spellings) for name in names]
+        distinct(self._report, spelt)
+        edge = {}
+        for name, meant in zip(names, spelt, strict=True):
+            is_idle = name not in filled and spellings.knows(name)
+            if not is_idle and fits(meant):
+                edge[str(name)] = str(meant)
+        return edge
+
+    def _priced(self, grid: CostGrid, *, truths_in_rows: bool) -> Iterator[MatrixCell]:
+        vocabulary = self._vocabulary
+
+        def is_decision(name: Scalar) -> bool:
+            return vocabulary.means_handoff(name) or vocabulary.is_answer(name)
+
+        row_fits = vocabulary.is_truth if truths_in_rows else is_decision
+        column_fits = is_decision if truths_in_rows else vocabulary.is_truth
+        rows = self._edge(grid.rows, {cell.row for cell in grid.cells}, row_fits)
+        columns = self._edge(grid.columns, {cell.column for cell in grid.cells}, column_fits)
+        for row, column, text in grid.cells:
+            cost = self._cost(text)
+            if cost is None or row not in rows or column not in columns:
+                continue
+            truth = rows[row] if truths_in_rows else columns[column]
+            answer = columns[column] if truths_in_rows else rows[row]
+            if vocabulary.means_handoff(answer):
+                yield MatrixCell(truth, None, cost)
+            elif answer != truth:
+                yield MatrixCell(truth, answer, cost)
+            elif cost:
+                message = f"answering {quote(truth)} with itself is right, and always costs 0"
+                self._report.add("self-pair", text.place, message, "leave the cell blank, or write 0")
+
+    def _cost(self, text: Scalar) -> Number | None:
+        """A cell in hand-offs. Cells with the same fault are reported once."""
+        try:
+            amount = read_amount(text)
+            if amount < 0:
+                raise Fault("out-of-range", f"{text} is out of range", "write a cost of 0 or more")
+            amount.currency = self._currency_of(amount)
+        except Fault as fault:
+            if not self._report.has_said(fault.message):
+                fault.report(self._report, text.place)
+            return None
+        amount.place = text.place
+        return self._till.handoffs(amount)
+
+    def _currency_of(self, amount: Number) -> str | None:
+        """A cell may repeat the matrix's currency, or its sign."""
+        unit = self._written.unit
+        if amount.currency is None:
+            return None if unit in (None, HANDOFFS) else str(unit)
+        if unit == HANDOFFS:
+            raise Fault("wrong-currency", f"this is money, in a matrix of {HANDOFFS}", "mend the cell, or the unit")
+        if unit is not None and fold(amount.currency) in (fold(unit), SIGNS.get(unit)):
+            return str(unit)
+        return amount.currency
