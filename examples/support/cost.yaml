@@ -2,11 +2,8 @@ version: 1
 name: support
 description: A web shop's chat.
 
-teams:
-  orders: [track_order, cancel_order]
-  billing: [refund, double_charge]
-  account: [reset_password, account_hacked]
-at_risk: [double_charge, account_hacked]
+teams: ops.csv#team
+at_risk: ops.csv#at_risk
 out_of_scope: [oos]
 
 handoff:
@@ -17,5 +14,8 @@ severity:
   at_risk: 5
   same_team: 0.2
 
+fixed:
+  wrong_cancel: {answer: [cancel_order], cost: 50 EUR}
+
 gate:
-  r: [5, 10]
+  r: [22.50 EUR, 45 EUR]

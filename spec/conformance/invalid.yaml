@@ -1,4 +1,5 @@
 # Each case has one fault, and must give exactly this one error.
+# `files` stand beside the spec, and `file` is the one with the fault, if not the spec.
 # `schema_sees` says whether the JSON Schema, run on what a plain YAML reader loads, finds the fault too.
 
 unclosed-bracket:
@@ -745,4 +746,606 @@ comma-missing-in-the-labels:
   code: intent-without-team
   line: 2
   column: 10
+  schema_sees: false
+
+pattern-as-a-name:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: {x: [card_*], y: [cash]}
+  code: unknown-intent
+  line: 3
+  column: 13
+  schema_sees: false
+
+pattern-that-fits-nothing:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: [{like: Card_*}]
+    severity: {at_risk: 5}
+  code: pattern-matches-nothing
+  line: 3
+  column: 18
+  schema_sees: false
+
+question-mark-is-not-special:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: [{like: 'card_?'}]
+    severity: {at_risk: 5}
+  code: pattern-matches-nothing
+  line: 3
+  column: 18
+  schema_sees: false
+
+pattern-in-a-team-without-labels:
+  spec: |
+    version: 1
+    teams: {x: [{like: card_*}, cash]}
+  code: pattern-without-labels
+  line: 2
+  column: 20
+  schema_sees: false
+
+two-patterns-claim-an-intent:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: {x: [{like: card_*}], y: [{like: ca*}]}
+  code: intent-in-two-teams
+  line: 3
+  column: 41
+  schema_sees: false
+
+team-emptied-by-names:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: {x: [{like: card_*}], y: [card_a, card_b, cash]}
+  code: empty-value
+  line: 3
+  column: 9
+  schema_sees: false
+
+team-in-a-team:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: {x: [card_a, card_b], y: [cash, {team: x}]}
+  code: unknown-key
+  line: 3
+  column: 41
+  schema_sees: true
+
+pattern-without-quotes:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: [{like: *_a}]
+    severity: {at_risk: 5}
+  code: alias
+  line: 3
+  column: 18
+  schema_sees: false
+
+several-intents-without-a-team:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: {x: [cash]}
+  code: intent-without-team
+  line: 3
+  column: 1
+  schema_sees: false
+
+misspelt-label:
+  spec: |
+    version: 1
+    labels: [refnud, b]
+    teams: {x: [refund], y: [b]}
+    at_risk: [refund]
+    severity: {at_risk: 5}
+  code: misspelt-label
+  line: 2
+  column: 10
+  schema_sees: false
+
+protected-team-unknown:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    gate: {protect: [{team: x}]}
+  code: unknown-team
+  line: 3
+  column: 25
+  schema_sees: false
+
+rule-twice-in-a-mixed-scenario:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: [cash]
+    severity: {at_risk: 5}
+    scenarios: {s: [at_risk, {at_risk: 9}]}
+  code: duplicate-item
+  line: 5
+  column: 27
+  schema_sees: false
+
+money-without-a-price:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    r: [12 EUR, 30 EUR]
+  code: money-without-price
+  line: 3
+  column: 5
+  schema_sees: false
+
+money-in-another-currency:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3, currency: EUR}
+    r: [12 EUR, 30 USD, 40 USD]
+  code: wrong-currency
+  line: 4
+  column: 13
+  schema_sees: false
+
+money-as-a-multiplier:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3, currency: EUR}
+    at_risk: [cash]
+    severity: {at_risk: 3 EUR}
+  code: bad-number
+  line: 5
+  column: 21
+  schema_sees: true
+
+money-as-the-price:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3 EUR}
+    r: [12 EUR]
+  code: bad-number
+  line: 3
+  column: 18
+  schema_sees: true
+
+money-without-its-space:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3, currency: EUR}
+    r: [12EUR]
+  code: bad-number
+  line: 4
+  column: 5
+  schema_sees: true
+
+money-with-a-decimal-comma:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3, currency: EUR}
+    r: [4,50 EUR]
+  code: decimal-comma
+  line: 4
+  column: 5
+  schema_sees: false
+
+same-r-in-money:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3, currency: EUR}
+    r: [4, 12 EUR]
+  code: duplicate-item
+  line: 4
+  column: 8
+  schema_sees: false
+
+fixed-without-a-cost:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      x: {answer: [cash]}
+  code: missing-key
+  line: 4
+  column: 3
+  schema_sees: true
+
+two-fixed-costs:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      x: {answer: [cash], cost: 5}
+      y: {truth: [{like: card_*}], cost: 6}
+  code: two-costs
+  line: 5
+  column: 38
+  schema_sees: false
+
+two-hand-off-costs:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {costs: {cash: 1}}
+    fixed:
+      x: {answer: [HANDOFF], cost: 5}
+  code: two-costs
+  line: 5
+  column: 32
+  schema_sees: false
+
+fixed-cost-in-a-scenario:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      x: {answer: [cash], cost: 5}
+    scenarios: {s: [x]}
+  code: unknown-rule
+  line: 5
+  column: 17
+  schema_sees: false
+
+alias-that-is-an-intent:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    aliases: {card_a: card_b}
+  code: name-in-use
+  line: 3
+  column: 11
+  schema_sees: false
+
+alias-written-backwards:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    aliases: {cash: money}
+  code: name-in-use
+  line: 3
+  column: 11
+  schema_sees: false
+
+alias-of-an-alias:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    aliases: {older: old, old: cash}
+  code: unknown-intent
+  line: 3
+  column: 18
+  schema_sees: false
+
+alias-used-in-the-spec:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    aliases: {old: cash}
+    teams: {x: [card_a, card_b], y: [old]}
+  code: unknown-intent
+  line: 4
+  column: 34
+  schema_sees: false
+
+retired-label:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    retired: [cash]
+    teams: {x: [card_a, card_b]}
+  code: name-in-use
+  line: 3
+  column: 11
+  schema_sees: false
+
+retired-as-an-answer:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    retired: [gone]
+    fixed:
+      x: {answer: [gone], cost: 5}
+  code: unknown-intent
+  line: 5
+  column: 16
+  schema_sees: false
+
+pattern-that-is-no-regular-expression:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    answers: {pattern: 'Intent: (\w+'}
+  code: bad-pattern
+  line: 3
+  column: 20
+  schema_sees: false
+
+pattern-with-two-groups:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    answers: {pattern: '(Intent|Label): (\w+)'}
+  code: bad-pattern
+  line: 3
+  column: 20
+  schema_sees: false
+
+json-and-pattern:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    answers: {json: intent, pattern: x}
+  code: unknown-key
+  line: 3
+  column: 25
+  schema_sees: false
+
+loose-is-no-switch:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    answers: {loose: very}
+  code: bad-choice
+  line: 3
+  column: 18
+  schema_sees: true
+
+table-is-missing:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: ops.csv#team
+    at_risk: ops.csv#risk
+    severity: {at_risk: 5}
+  code: unreadable-table
+  line: 3
+  column: 8
+  schema_sees: false
+
+table-without-its-column:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: ops.csv #risk
+    severity: {at_risk: 5}
+  code: unreadable-table
+  line: 3
+  column: 10
+  schema_sees: true
+
+bad-mark:
+  files:
+    ops.csv: |
+      intent,owner,risk
+      card_a,kim,x
+      card_b,kim,high
+      cash,lee,high
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: ops.csv#risk
+    severity: {at_risk: 5}
+  code: bad-mark
+  file: ops.csv
+  line: 3
+  column: 3
+  schema_sees: false
+
+marks-that-disagree:
+  files:
+    ops.csv: |
+      intent,risk
+      cash,x
+      card_a,
+      cash,no
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    at_risk: ops.csv#risk
+    severity: {at_risk: 5}
+  code: bad-mark
+  file: ops.csv
+  line: 4
+  column: 2
+  schema_sees: false
+
+unknown-name-in-a-table:
+  files:
+    ops.csv: |
+      team,intent,risk
+      x,card_a,x
+      x,card_b,
+      y,cahs,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: ops.csv#team
+    at_risk: ops.csv#risk
+    severity: {at_risk: 5}
+  code: unknown-intent
+  file: ops.csv
+  line: 4
+  column: 2
+  schema_sees: false
+
+blank-teams-in-a-table:
+  files:
+    ops.csv: |
+      intent,team
+      card_a,x
+      card_b,
+      cash,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: ops.csv#team
+  code: intent-without-team
+  file: ops.csv
+  line: 3
+  column: 2
+  schema_sees: false
+
+two-teams-in-a-table:
+  files:
+    ops.csv: |
+      intent,team
+      card_a,x
+      card_b,x
+      cash,y
+      card_a,y
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    teams: ops.csv#team
+  code: intent-in-two-teams
+  file: ops.csv
+  line: 5
+  column: 1
+  schema_sees: false
+
+matrix-without-rows:
+  files:
+    m.csv: |
+      ,card_a,cash
+      card_a,,2
+      cash,3,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      m: {matrix: m.csv}
+  code: missing-key
+  line: 4
+  column: 3
+  schema_sees: false
+
+matrix-against-its-corner:
+  files:
+    m.csv: |
+      truth,card_a,cash
+      card_a,,2
+      cash,3,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      m: {matrix: m.csv, rows: answer}
+  code: bad-choice
+  line: 4
+  column: 22
+  schema_sees: false
+
+matrix-without-a-unit:
+  files:
+    m.csv: |
+      ,card_a,cash
+      card_a,,2
+      cash,3,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    handoff: {price: 3, currency: EUR}
+    fixed:
+      m: {matrix: m.csv, rows: truth}
+  code: missing-key
+  line: 5
+  column: 3
+  schema_sees: false
+
+matrix-with-a-cost-for-a-right-answer:
+  files:
+    m.csv: |
+      ,card_a,cash
+      card_a,0,2
+      cash,3,1
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      m: {matrix: m.csv, rows: truth}
+  code: self-pair
+  file: m.csv
+  line: 3
+  column: 3
+  schema_sees: false
+
+matrix-with-a-word:
+  files:
+    m.csv: |
+      ,card_a,cash
+      card_a,,high
+      cash,3,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      m: {matrix: m.csv, rows: truth}
+  code: bad-number
+  file: m.csv
+  line: 2
+  column: 3
+  schema_sees: false
+
+matrix-with-a-negative-cost:
+  files:
+    m.csv: |
+      ,card_a,cash
+      card_a,,2
+      cash,-3,
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      m: {matrix: m.csv, rows: truth}
+  code: out-of-range
+  file: m.csv
+  line: 3
+  column: 2
+  schema_sees: false
+
+matrix-with-an-unknown-name:
+  files:
+    m.csv: |
+      ,card_a,cheque
+      card_a,,2
+      cash,3,4
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      m: {matrix: m.csv, rows: truth}
+  code: unknown-intent
+  file: m.csv
+  line: 1
+  column: 3
+  schema_sees: false
+
+matrix-against-a-rule:
+  files:
+    m.csv: |
+      ,card_a,cash
+      card_a,,2
+      card_b,1,7
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      x: {answer: [cash], cost: 2}
+      m: {matrix: m.csv, rows: truth}
+  code: two-costs
+  file: m.csv
+  line: 3
+  column: 3
   schema_sees: false

@@ -1,5 +1,6 @@
 # Each case is a spec and the matrix that it must give, worked out from spec/v1.md.
-# `handoff` is the last column of `fixed`, by truth; the rest of `fixed` is 0.
+# `handoff` is the last column of `fixed`, by truth. `fixed` is the rest of it, and 0 where it is left out.
+# `files` stand beside the spec. `predictions` gives the decision that each text means, or `unknown` or `empty`.
 # `severity` leaves out its last column, the hand-off's, which is 0.
 
 smallest:
@@ -131,3 +132,141 @@ keys-that-leave-the-matrix-alone:
   handoff: [1, 1]
   severity:
     uniform: [[0, 1], [1, 0]]
+
+selectors:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash?, "card_*"]
+    out_of_scope: [card_spam]
+    teams:
+      x: [{like: "card_*"}]
+      y: [{like: "*?"}, card_b]
+    at_risk: [{like: "card_*m"}, {team: y}, card_b]
+    severity:
+      at_risk: 5
+      into: {truth: ["card_*"], answer: [{like: "c*_*"}], times: 3}
+    scenarios: {s: [at_risk, into]}
+    gate: {protect: [{team: x}, card_spam]}
+  truths: [card_a, card_b, "cash?", "card_*", card_spam]
+  decisions: [card_a, card_b, "cash?", "card_*", HANDOFF]
+  handoff: [1, 1, 1, 1, 1]
+  severity:
+    s: [[0, 1, 1, 1], [5, 0, 5, 5], [5, 5, 0, 5], [3, 3, 1, 0], [5, 5, 5, 5]]
+
+columns:
+  files:
+    ops.csv: |
+      intent,team,at_risk
+      b,Cards,
+      oos,,YES
+      a,cards,x
+      c,cash,0
+      a,cards,true
+  spec: |
+    version: 1
+    teams: ops.csv#team
+    at_risk: ops.csv#at_risk
+    out_of_scope: [oos]
+    severity: {at_risk: 5, same_team: 0.5}
+    scenarios: {s: [at_risk, same_team]}
+  truths: [b, a, c, oos]
+  decisions: [b, a, c, HANDOFF]
+  handoff: [1, 1, 1, 1]
+  severity:
+    s: [[0, 0.5, 1], [2.5, 0, 5], [1, 1, 0], [5, 5, 5]]
+
+mixed-scenario:
+  spec: |
+    version: 1
+    labels: [a, b, c]
+    at_risk: [a]
+    severity:
+      at_risk: 5
+      legal: {pairs: {a: {b: 2}, c: {a: 3}}}
+    scenarios:
+      harsh: [legal, {at_risk: 10}]
+  truths: [a, b, c]
+  decisions: [a, b, c, HANDOFF]
+  handoff: [1, 1, 1]
+  severity:
+    harsh: [[0, 20, 10], [1, 0, 1], [3, 1, 0]]
+
+money-and-fixed-costs:
+  spec: |
+    version: 1
+    labels: [a, b, c]
+    out_of_scope: [oos]
+    at_risk: [a]
+    handoff: {price: 4, currency: EUR, costs: {b: 2 EUR}}
+    r: [10 EUR, 5]
+    gate: {r: [8 EUR], margin: 0.05 EUR}
+    severity: {at_risk: 5}
+    fixed:
+      into_c: {answer: [c], cost: 50 EUR}
+      agrees: {truth: [a], answer: [c, HANDOFF], cost: 12.5}
+      free: {truth: [b], answer: [a], cost: 0}
+      of_c: {truth: [c], cost: 3}
+  truths: [a, b, c, oos]
+  decisions: [a, b, c, HANDOFF]
+  handoff: [12.5, 0.5, 1, 1]
+  fixed: [[0, 0, 12.5], [0, 0, 12.5], [3, 3, 0], [0, 0, 12.5]]
+  severity:
+    uniform: [[0, 1, 0], [0, 0, 0], [0, 0, 0], [1, 1, 0]]
+    at_risk: [[0, 5, 0], [0, 0, 0], [0, 0, 0], [1, 1, 0]]
+
+matrix-with-answers-in-rows:
+  files:
+    costs.csv: |
+      ,c,A,b
+      HANDOFF,,8,
+      b,2,12,0
+      a,,,6
+  spec: |
+    version: 1
+    labels: [a, b, c]
+    handoff: {price: 4, currency: EUR}
+    fixed:
+      finance: {matrix: costs.csv, rows: answer, unit: EUR}
+  truths: [a, b, c]
+  decisions: [a, b, c, HANDOFF]
+  handoff: [2, 1, 1]
+  fixed: [[0, 3, 0], [1.5, 0, 0], [0, 0.5, 0]]
+  severity:
+    uniform: [[0, 0, 1], [0, 0, 1], [1, 0, 0]]
+
+aliases-and-retired:
+  spec: |
+    version: 1
+    labels: [a, b]
+    out_of_scope: [oos]
+    retired: [gone]
+    aliases: {old_a: a, chitchat: oos, agent: HANDOFF}
+    handoff: {costs: {gone: 3}}
+  truths: [a, b, oos, gone]
+  decisions: [a, b, HANDOFF]
+  handoff: [1, 1, 1, 3]
+  severity:
+    uniform: [[0, 1], [1, 0], [1, 1], [1, 1]]
+  predictions: {old_a: a, " OLD_A": a, chitchat: HANDOFF, agent: HANDOFF, old-a: unknown}
+
+answers-in-json:
+  spec: |
+    version: 1
+    labels: [a_b, c_d, c-d, "7", sorry]
+    answers: {json: intent, loose: true, refusals: ["sorry*"]}
+  truths: [a_b, c_d, c-d, "7", sorry]
+  decisions: [a_b, c_d, c-d, "7", sorry, HANDOFF]
+  handoff: [1, 1, 1, 1, 1]
+  severity:
+    uniform: [[0, 1, 1, 1, 1], [1, 0, 1, 1, 1], [1, 1, 0, 1, 1], [1, 1, 1, 0, 1], [1, 1, 1, 1, 0]]
+  predictions:
+    '{"intent": "a_b"}': a_b
+    '{"intent": "A b!"}': a_b
+    '{"intent": 7}': "7"
+    '{"intent": null}': empty
+    '{"label": "a_b"}': unknown
+    '{"intent": "c d"}': unknown
+    '"a-b".': a_b
+    c-d: c-d
+    Sorry: sorry
+    Sorry, no: HANDOFF

@@ -64,3 +64,27 @@ undeclared-out-of-scope:
   line: 2
   column: 16
   schema_sees: false
+
+fixed-cost-without-a-cell:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    fixed:
+      x: {truth: [cash], answer: [cash], cost: 5}
+  code: rule-matches-nothing
+  line: 4
+  column: 3
+  schema_sees: false
+
+rule-under-a-fixed-cost:
+  spec: |
+    version: 1
+    labels: [card_a, card_b, cash]
+    severity:
+      into: {answer: [cash], times: 3}
+    fixed:
+      x: {answer: [cash], cost: 5}
+  code: rule-matches-nothing
+  line: 4
+  column: 3
+  schema_sees: false

@@ -14,7 +14,7 @@ from costspec.language.nodes import Entries, Hole, Items, Node, Scalar, is_omitt
 from costspec.language.tree import read_tree, rejoin
 from costspec.language.words import quote
 
-_TOP_LEVEL_SECTIONS = ("severity", "scenarios", "teams", "handoff", "traffic")
+_TOP_LEVEL_SECTIONS = ("severity", "scenarios", "teams", "handoff", "traffic", "fixed", "aliases", "answers")
 
 
 def too_large(file: str) -> Report:
