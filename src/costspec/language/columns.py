@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from costspec.errors import InputError
-from costspec.language.diagnostics import Note, Report
+from costspec.language.diagnostics import Diagnostic, Note, Report, SpecError
 from costspec.language.draft import Draft
 from costspec.language.marks import is_marked
 from costspec.language.model import Like
 from costspec.language.names import Spellings, fold
 from costspec.language.nodes import Scalar
+from costspec.language.scalars import Fault
 from costspec.language.sheets import Entry, Sheets
 from costspec.language.words import quote
 
@@ -37,13 +38,24 @@ class WrittenTeams(NamedTuple):
 
 def report_unreadable(report: Report, reference: Scalar, error: InputError) -> None:
     """Report a table that cannot be read, unless another key has failed on it in the same way."""
-    if not report.has_said(str(error)):
-        report.add("unreadable-table", reference.place, str(error), "a table's path is relative to the spec")
+    message = error.message if isinstance(error, Fault) else str(error)
+    if not report.has_said(message):
+        help = error.help if isinstance(error, Fault) else "a table's path is relative to the spec"
+        report.add("unreadable-table", reference.place, message, help)
 
 
 def respelt(name: Scalar, names: Spellings) -> Scalar:
     """A table's cell as the spec spells it, if it is one of its names."""
     return Scalar.at(names.spelt(name) or name, name.place)
+
+
+def nameless(entries: Sequence[Entry]) -> list[Diagnostic]:
+    """The fault of the first row that has a value and no name, if there is one."""
+    for name, value in entries:
+        if not name:
+            message = f"this row has {quote(value)}, but no name"
+            return [Diagnostic("empty-value", message, name.place, "write its intent, or remove the row")]
+    return []
 
 
 def _entries(draft: Draft, key: str, reference: Scalar, sheets: Sheets, names: Spellings) -> list[Entry]:
@@ -60,50 +72,88 @@ def _entries(draft: Draft, key: str, reference: Scalar, sheets: Sheets, names: S
         report_unreadable(draft.report, reference, error)
         draft.damage(key)
         return []
-    for name, value in entries:
-        if not name:
-            message = f"this row has {quote(value)}, but no name"
-            draft.report.add("empty-value", name.place, message, "write its intent, or remove the row")
-            draft.damage(key)
-            break
+    except SpecError as error:
+        draft.report.extend(error.diagnostics)
+        draft.damage(key)
+        return []
+    if faults := nameless(entries):
+        draft.report.extend(faults)
+        draft.damage(key)
     return [Entry(respelt(name, names), value) for name, value in entries if name]
 
 
-def teams_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spellings) -> WrittenTeams:
+def members_by_team(entries: Sequence[Entry]) -> dict[Scalar, list[Scalar]]:
     """A name may have several rows. Teams that differ only in letter case are one, under the commonest spelling."""
-    entries = _entries(draft, "teams", reference, sheets, names)
     spellings: dict[str, Counter[Scalar]] = defaultdict(Counter)
     members: dict[str, dict[Scalar, None]] = defaultdict(dict)
     for name, team in entries:
         if team:
             spellings[fold(team)][team] += 1
             members[fold(team)].setdefault(name)
+    return {max(sorted(uses), key=uses.__getitem__): list(members[key]) for key, uses in spellings.items()}
+
+
+def _in_one_team(report: Report, entries: Sequence[Entry]) -> list[Entry]:
+    """Without the rows that give a name another team than an earlier row did, which are reported."""
+    first: dict[Scalar, Entry] = {}
+    kept = []
+    for entry in entries:
+        name, team = entry
+        if team and fold(first.setdefault(name, entry).value) != fold(team):
+            message = f"{quote(name)} is in two teams, {quote(first[name].value)} and {quote(team)}"
+            note = Note("first listed here", first[name].name.place)
+            report.add("intent-in-two-teams", name.place, message, "keep it in one", note)
+        else:
+            kept.append(entry)
+    return kept
+
+
+def teams_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spellings) -> WrittenTeams:
+    """The teams, and the rows that give none."""
+    entries = _in_one_team(draft.report, _entries(draft, "teams", reference, sheets, names))
+    members = members_by_team(entries)
     if not members and not draft.damaged("teams"):
         help = "write each intent's team in it; save a workbook after its formulas are calculated"
         draft.report.add("empty-value", reference.place, "this column names no team", help)
         draft.damage("teams")
     with_team = {name for name, team in entries if team}
     return WrittenTeams(
-        {max(sorted(uses), key=uses.__getitem__): list(members[key]) for key, uses in spellings.items()},
+        members,
         list(dict.fromkeys(name for name, _ in entries)),
         [entry for entry in entries if entry.name not in with_team],
     )
 
 
-def marks_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spellings) -> dict[Scalar, bool]:
-    """For each name in the table, whether it is marked as at risk."""
+class Marks(NamedTuple):
+    """For each name, whether it is marked as at risk; and the cells that are no marks, or contradict another."""
+
+    marks: dict[Scalar, bool]
+    faults: list[Diagnostic]
+
+
+def marks_of(entries: Sequence[Entry]) -> Marks:
+    """Cells with the same strange mark are one fault."""
     first: dict[Scalar, Entry] = {}
     strange: set[str] = set()
-    for entry in _entries(draft, "at_risk", reference, sheets, names):
+    faults = []
+    for entry in entries:
         name, mark = entry
         if is_marked(mark) is None:
             if mark not in strange:
                 help = "write x, yes, true or 1 for an intent that is at risk, and no, false, 0 or nothing for another"
-                draft.report.add("bad-mark", mark.place, f"{quote(mark)} is no at-risk mark", help)
+                faults.append(Diagnostic("bad-mark", f"{quote(mark)} is no at-risk mark", mark.place, help))
             strange.add(mark)
-            draft.damage("at_risk")
         elif is_marked(first.setdefault(name, entry).value) != is_marked(mark):
             message = f"{quote(name)} is at risk in one row, and not in another"
             note = Note("its first row", first[name].value.place)
-            draft.report.add("bad-mark", mark.place, message, "give its rows the same mark", note)
-    return {name: bool(is_marked(mark)) for name, mark in first.values()}
+            faults.append(Diagnostic("bad-mark", message, mark.place, "give its rows the same mark", note))
+    return Marks({name: bool(is_marked(mark)) for name, mark in first.values()}, faults)
+
+
+def marks_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spellings) -> dict[Scalar, bool]:
+    """For each name in the table, whether it is marked as at risk."""
+    marks, faults = marks_of(_entries(draft, "at_risk", reference, sheets, names))
+    if faults:
+        draft.report.extend(faults)
+        draft.damage("at_risk")
+    return marks

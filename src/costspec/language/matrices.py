@@ -1,5 +1,6 @@
 """A matrix of fixed costs, from a table's cells to the spec's names and to hand-offs."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,11 +14,34 @@ from costspec.language.money import SIGNS
 from costspec.language.names import fold
 from costspec.language.nodes import Scalar
 from costspec.language.scalars import Fault, Number, read_amount
-from costspec.language.sheets import CostGrid, Sheets
+from costspec.language.sheets import CostGrid, Priced, Sheets
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote
 
 HANDOFFS = "hand-offs"
+DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
+
+_ALL_SIGNS = {
+    **SIGNS,
+    **dict.fromkeys(("AUD", "CAD", "HKD", "MXN", "NZD", "SGD"), "$"),
+    **dict.fromkeys(("DKK", "NOK", "SEK"), "kr"),
+    "BRL": "R$",
+    "CHF": "Fr",
+    "CNY": "¥",
+    "CZK": "Kč",
+    "PLN": "zł",
+}
+
+
+def means_handoffs(unit: str) -> bool:
+    """Whether this is the word for hand-offs, however it is spelt."""
+    return re.fullmatch("hand[-_ ]?offs?", fold(unit)) is not None
+
+
+def is_same_currency(one: str, other: str) -> bool:
+    """Whether they are alike, or one is the other's sign."""
+    spellings = [{fold(each).rstrip("."), fold(_ALL_SIGNS.get(each.upper(), each))} for each in (one, other)]
+    return fold(one).rstrip(".") in spellings[1] or fold(other).rstrip(".") in spellings[0]
 
 
 class MatrixCell(NamedTuple):
@@ -64,7 +88,7 @@ class MatrixReader:
             return False
         if unit is None or unit == HANDOFFS:
             return True
-        if fold(unit).replace("-", "").replace("_", "").replace(" ", "") in ("handoff", "handoffs"):
+        if means_handoffs(unit):
             fault = Fault("bad-choice", f"{quote(unit)} is no unit", f"write {HANDOFFS}", HANDOFFS)
         elif currency is not None and unit != currency:
             mended = currency if fold(unit) == fold(currency) else None
@@ -108,6 +132,13 @@ class MatrixReader:
                 edge[str(name)] = str(meant)
         return edge
 
+    def _is_padding(self, cell: Priced) -> bool:
+        """The 0 on a square matrix's diagonal, for a hand-off name that is no truth."""
+        if cell.row != cell.column or cell.cost not in ("0", *DASHES):
+            return False
+        name = self._vocabulary.spellings.spelt(cell.row)
+        return name is not None and name not in self._vocabulary.truths
+
     def _priced(self, grid: CostGrid, *, truths_in_rows: bool) -> Iterator[MatrixCell]:
         vocabulary = self._vocabulary
 
@@ -116,15 +147,22 @@ class MatrixReader:
 
         row_fits = vocabulary.is_truth if truths_in_rows else is_decision
         column_fits = is_decision if truths_in_rows else vocabulary.is_truth
-        rows = self._edge(grid.rows, {cell.row for cell in grid.cells}, row_fits)
-        columns = self._edge(grid.columns, {cell.column for cell in grid.cells}, column_fits)
-        for row, column, text in grid.cells:
-            cost = self._cost(text)
-            if cost is None or row not in rows or column not in columns:
+        cells = [cell for cell in grid.cells if not self._is_padding(cell)]
+        rows = self._edge(grid.rows, {cell.row for cell in cells}, row_fits)
+        columns = self._edge(grid.columns, {cell.column for cell in cells}, column_fits)
+        for row, column, text in cells:
+            if row not in rows or column not in columns:
                 continue
             truth = rows[row] if truths_in_rows else columns[column]
             answer = columns[column] if truths_in_rows else rows[row]
-            if vocabulary.means_handoff(answer):
+            is_handoff = vocabulary.means_handoff(answer)
+            # For a right answer, 0 and blank are the same.
+            if text in DASHES and answer == truth and not is_handoff:
+                continue
+            cost = self._cost(text)
+            if cost is None:
+                continue
+            if is_handoff:
                 yield MatrixCell(truth, None, cost)
             elif answer != truth:
                 yield MatrixCell(truth, answer, cost)
@@ -135,6 +173,9 @@ class MatrixReader:
     def _cost(self, text: Scalar) -> Number | None:
         """A cell in hand-offs. Cells with the same fault are reported once."""
         try:
+            if text in DASHES:
+                help = "write 0 for no cost, or leave the cell blank for the rules to decide"
+                raise Fault("bad-number", "a dash could mean 0, or no fixed cost", help)
             amount = read_amount(text)
             if amount < 0:
                 raise Fault("out-of-range", f"{text} is out of range", "write a cost of 0 or more")
@@ -151,8 +192,10 @@ class MatrixReader:
         unit = self._written.unit
         if amount.currency is None:
             return None if unit in (None, HANDOFFS) else str(unit)
+        if means_handoffs(amount.currency):
+            return None
         if unit == HANDOFFS:
             raise Fault("wrong-currency", f"this is money, in a matrix of {HANDOFFS}", "mend the cell, or the unit")
-        if unit is not None and fold(amount.currency) in (fold(unit), SIGNS.get(unit)):
+        if unit is not None and is_same_currency(amount.currency, unit):
             return str(unit)
         return amount.currency
