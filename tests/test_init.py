@@ -1,10 +1,11 @@
-"""What `init` makes of the names: their spellings, and those that suggest that no intent fits."""
+"""What `init` makes of the names: their spellings, and those that suggest that no intent fits; and of tables."""
 
 import re
 from pathlib import Path
 
 import pytest
-from support import flat, outcome, run, run_json, write
+from saving import workbook
+from support import costs_of, flat, outcome, refusal, run, run_json, write
 
 import costspec
 from costspec.language.names import suggests_no_intent
@@ -64,3 +65,147 @@ def test_such_names_stay_intents_and_the_advice_works(advice):
     write("new.yaml", Path("new.yaml").read_text() + re.search(advice, said)[0])
     run("validate", "new.yaml", "--strict")
     assert costspec.load("new.yaml").spec.intents == ("pay", "None", "fallback")
+
+
+OPS = "Intent,Team,At risk?\nlost,cards,x\nfee,cards,\natm,cash,no\n"
+TEAMS = {"cards": ("lost", "fee"), "cash": ("atm",)}
+COSTS = "truth\\answer,lost,fee,HANDOFF\nlost,0,8,{0}\nfee,3,0,{0}\n"
+
+
+def fixed_cells(spec):
+    return {(*block.truths, *block.answers): block.cost for block in spec.fixed}
+
+
+def test_the_columns_of_a_workbook_are_named_from_the_output():
+    write("in/ops.xlsx", workbook("Read me first", OPS + "oos,,\n"))
+    Path("out").mkdir()
+    assert "your judgement to set" in flat(run("init", "in/ops.xlsx", "-o", "out/new.yaml").stderr)
+    text = Path("out/new.yaml").read_text()
+    assert "\nteams: ../in/ops.xlsx#team\n\nat_risk: ../in/ops.xlsx#at_risk\n" in text
+    write("out/new.yaml", text.replace("#   same_team", "  same_team"))
+    assert costspec.load("out/new.yaml").fingerprint == costspec.load("cost.yaml").fingerprint
+
+
+def test_columns_on_two_sheets_and_a_list_that_spells_the_names():
+    write("o.xlsx", workbook("intent,team\nLost,cards\nfee,cards\natm,cash", "intent,at_risk\nlost,x"))
+    spec, _ = started("o.xlsx", write("l.txt", "lost\nfee\natm\n"))
+    assert (spec.teams, spec.at_risk) == (TEAMS, ("lost",))
+    assert "teams: o.xlsx#team" in Path("new.yaml").read_text()
+
+
+def test_a_partial_at_risk_sheet_does_not_hide_the_other_intents():
+    spec, _ = started(write("o.xlsx", workbook("intent\nlost\nfee", "intent,at_risk\nlost,x")))
+    assert (spec.intents, spec.at_risk) == (("lost", "fee"), ("lost",))
+
+
+def test_an_at_risk_column_without_a_mark_needs_no_multiplier():
+    spec, said = started(write("o.csv", OPS.replace("x", "")))
+    assert (spec.rules, "marks no intent yet" in said) == ({}, True)
+
+
+@pytest.mark.parametrize(
+    ("more", "teams", "reason"),
+    [
+        ("pin,,\n", {"unassigned": ("pin",)}, 'no team, or another, for "pin"'),
+        ("oos,cash,\n", {}, 'a team for "oos"'),
+        ("fee,cash,\n", {}, 'two teams for "fee"'),
+    ],
+)
+def test_teams_that_cannot_be_named_are_copied(more, teams, reason):
+    spec, said = started(write("o.csv", OPS + more))
+    assert (spec.teams, spec.at_risk) == (TEAMS | teams, ("lost",))
+    assert reason in said
+
+
+def test_several_tables_and_standard_input_are_copied():
+    spec, _ = started(write("a.csv", OPS), write("b.csv", "intent,team,at_risk\npin,cash,x\n"))
+    assert (spec.teams["cash"], spec.at_risk) == (("atm", "pin"), ("lost", "pin"))
+    spec = costs_of(run("init", "-", "-o", "-", stdin=OPS).stdout).spec
+    assert (spec.teams, spec.at_risk) == (TEAMS, ("lost",))
+
+
+def test_a_chosen_column_of_names_keeps_the_teams():
+    spec, _ = started(write("o.csv", "intent,new,team\na,lost,cards\nb,fee,cards\nc,atm,cash\n") + "#new")
+    assert spec.teams == TEAMS
+
+
+def test_a_bad_mark_is_shown_at_its_cell():
+    assert "o.csv:4:3: error[bad-mark]" in refusal("init", write("o.csv", OPS.replace("no", "?")), "-o", "new.yaml")
+    assert not Path("new.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,intent,team,at_risk\na,lost,north,x\nb,lost,south,\nc,fee,south,\n",
+        "text,intent,team\na,lost,north\nb,fee,north\n",
+        "truth,prediction,team\nlost,fee,north\nfee,fee,south\n",
+        "id,label,team\n1,lost,north\n2,lost,south\n3,fee,south\n",
+        "intent,owner,risk\nlost,Ann,high\nfee,Bo,low\n",
+    ],
+)
+def test_columns_that_are_not_surely_about_intents_are_only_pointed_out(text):
+    spec, said = started(write("q.csv", text))
+    assert (spec.intents, spec.teams, spec.at_risk) == (("fee", "lost"), {}, ())
+    assert "Did not use" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "costs"),
+    [
+        (COSTS.format(1), (), (8, 3)),
+        (COSTS.format("2 €"), (), (4, 1.5)),
+        ("Costs in hand-offs\n" + COSTS.format(""), (), (8, 3)),
+        (COSTS.format(4), ("--unit", "EUR"), (2, 0.75)),
+        (",lost,fee\nlost,,8\nfee,3,\n", ("--rows", "answer", "--unit", "GBP", "--price", "2"), (1.5, 4)),
+    ],
+)
+def test_a_matrix_keeps_its_costs(text, options, costs):
+    spec, _ = started(write("m.csv", text), *options)
+    assert (spec.intents, fixed_cells(spec)) == (
+        ("lost", "fee"),
+        {("lost", "fee"): costs[0], ("fee", "lost"): costs[1]},
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "asked"),
+    [
+        (COSTS.format(""), {"unit", "price"}),
+        (COSTS.format(1).replace("truth\\answer", ""), {"rows"}),
+        ("truth,lost,fee\nlost,,8 €\nfee,3 €,\n", {"price"}),
+        (",lost,fee\nlost,1,8\nfee,3,1\n", {"unit", "price", "rows"}),
+        (",lost,fee,Total\nlost,0,8,8\nfee,3,0,3\nTotal,3,8,11\n", {"unit", "price", "rows"}),
+        (",atm,pin\nlost,2,8\nfee,3,4\n", {"unit", "price", "rows"}),
+    ],
+)
+def test_a_matrix_that_does_not_say_enough_is_asked_about(text, asked):
+    assert set(re.findall(r"--(\w+)", refusal("init", write("m.csv", text), "-o", "new.yaml"))) == asked
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("truth\\answer,lost,fee,HANDOFF\nlost,9,2,1\nfee,3,7,1\n", ()),
+        (",lost,fee\nlost,0.8,0.2\nfee,0.4,0.6\n", ()),
+        (',lost,fee\nlost,"1,200",2\nfee,3,"1,100"\n', ()),
+        (COSTS.format(1), ("--unit", "messages")),
+        ("truth,seen\nlost,8\nfee,3\n", ()),
+    ],
+)
+def test_counts_are_never_taken_for_costs(text, options):
+    spec, said = started(write("m.csv", text), *options)
+    assert (sorted(spec.intents), spec.fixed, spec.handoff_costs) == (["fee", "lost"], None, {})
+    assert "Took only the names" in said
+
+
+@pytest.mark.parametrize(
+    "sheets", [(COSTS.format(1), OPS), ("intent,team,lost,fee\nlost,cards,0,8\nfee,cards,3,0\natm,cash,,",)]
+)
+def test_teams_and_costs_in_one_workbook(sheets):
+    spec, _ = started(write("o.xlsx", workbook(*sheets)), "--rows", "truth", "--unit", "hand-offs")
+    assert (spec.teams, fixed_cells(spec)) == (TEAMS, {("lost", "fee"): 8, ("fee", "lost"): 3})
+
+
+def test_costs_on_standard_input_are_not_dropped():
+    assert "save them" in run("init", "-", "-o", "-", stdin=COSTS.format(1), status=2).stderr

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from costspec.api.outputs import write
 from costspec.api.validate import validate_text
+from costspec.api.wiring import wire
 from costspec.errors import InputError
 from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope, suggests_no_intent
 from costspec.language.schema import SCHEMA_FILE, schema_text
 from costspec.language.starter import starter_text
 from costspec.language.words import how_many, quote, quoted, yaml_name
-from costspec.sources.labels.formats import read_labels
 from costspec.sources.labels.merging import merge_spellings
+from costspec.sources.labels.priced import MatrixOptions
+from costspec.sources.labels.survey import NO_TABLES, Tables, survey
 
 UNASSIGNED = "unassigned"
 
@@ -24,10 +26,11 @@ class Starter(NamedTuple):
     text: str
     size: str
     notes: list[str]
+    has_at_risk: bool
 
 
-def starter(sources: Sequence[LabelSet]) -> Starter:
-    """The spec for all of these label sets together."""
+def starter(sources: Sequence[LabelSet], tables: Tables = NO_TABLES, folder: Path = Path()) -> Starter:
+    """The spec for all of these label sets together, and for the tables among them, as it would stand in `folder`."""
     sources, spelling_notes = merge_spellings(sources)
     names = dict.fromkeys(name for source in sources for name in source.names)
     marked = {name for source in sources for name in source.out_of_scope}
@@ -40,6 +43,8 @@ def starter(sources: Sequence[LabelSet]) -> Starter:
         raise InputError("these sources hold no intent, only fallback and out-of-scope names; give the label set")
     teams, team_notes = _teams(sources, intents)
     notes = [*(note for source in sources for note in source.notes), *spelling_notes, *team_notes]
+    wiring = wire(tables, folder, intents=intents, others=[*out_of_scope, *fallbacks, DEFAULT_HANDOFF], teams=teams)
+    notes += wiring.notes
     if fallbacks:
         notes.append(f"Declared as hand-off names: {quoted(fallbacks)}.")
     if out_of_scope:
@@ -53,15 +58,21 @@ def starter(sources: Sequence[LabelSet]) -> Starter:
         notes.append(_how_to_declare(doubtful, has_teams=bool(teams)))
     text = starter_text(
         intents=intents,
-        teams=teams,
+        teams=wiring.teams_column or teams,
         fallbacks=list(fallbacks),
         out_of_scope=list(out_of_scope),
         schema_file=SCHEMA_FILE,
+        lists_labels=wiring.lists_labels,
+        at_risk=wiring.at_risk,
+        at_risk_column=wiring.at_risk_column,
+        matrix=wiring.matrix,
     )
     size = how_many(len(intents), "intent")
     if teams:
         size += f" in {how_many(len(teams), 'team')}"
-    return Starter(text, size, notes)
+    if wiring.at_risk:
+        size += f", {len(wiring.at_risk):,} at risk"
+    return Starter(text, size, notes, has_at_risk=bool(wiring.at_risk))
 
 
 def _how_to_declare(names: Sequence[str], *, has_teams: bool) -> str:
@@ -96,9 +107,9 @@ def _teams(sources: Sequence[LabelSet], intents: Sequence[str]) -> tuple[dict[st
     return teams, notes
 
 
-def init(sources: Sequence[str], output: str) -> Starter:
+def init(sources: Sequence[str], output: str, options: MatrixOptions) -> Starter:
     """Writes the spec and its schema, unless `output` is "-"."""
-    first = starter([read_labels(source, with_predictions=True) for source in sources])
+    first = starter(*survey(sources, options), Path(output).parent)
     validate_text(first.text, output).require()
     if output != "-":
         # The schema first: a spec that is left behind by a failure would stop the next try.

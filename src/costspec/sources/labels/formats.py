@@ -29,7 +29,13 @@ READERS: tuple[Reader, ...] = (
 
 def read_labels(name: str, *, with_predictions: bool = False, is_in_a_spec: bool = False) -> LabelSet:
     """The label set at a path. `with_predictions` adds the names that a table only ever predicts."""
-    labels = _read_any_format(Export(name, is_in_a_spec=is_in_a_spec), with_predictions=with_predictions)
+    return labels_in(Export(name, is_in_a_spec=is_in_a_spec), with_predictions=with_predictions)
+
+
+def labels_in(export: Export, *, with_predictions: bool) -> LabelSet:
+    """The same for an export that is open already. A pipe can be opened only once."""
+    name = f"{export.name}#{export.part}" if export.part else export.name
+    labels = _read_any_format(export, with_predictions=with_predictions)
     if not labels.names:
         raise InputError(f"{name}: it holds no names; mend the list")
     if not all(labels.names):
