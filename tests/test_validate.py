@@ -1,11 +1,16 @@
 import pickle
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import BANKING, SPEC, flat, refusal, run, run_json, write
+from writing import SHOP, with_schema
 
 import costspec
+from costspec.language.diagnostics import Diagnostic, Note, Place, Source
+from costspec.render import diagnostics as render
 
 FAULTY = """\
 version: 1
@@ -133,11 +138,14 @@ def test_spec_error_holds_every_diagnostic_and_crosses_processes():
 
 
 def test_validate_imports_no_engine():
-    command = [sys.executable, "-X", "importtime", "-m", "costspec", "validate", BANKING / "cost.yaml"]
-    imported = {
-        line.rpartition("|")[2].strip()
-        for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    }
+    text, _ = with_schema(SHOP)
+    run("lock", "cost.yaml", "p.csv")
+    write("cost.yaml", text.replace("12.5 EUR", "13.5 EUR"))
+    specs = [BANKING / "cost.yaml", "cost.yaml"]
+    command = [sys.executable, "-X", "importtime", "-m", "costspec", "validate", *specs]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "lock-mismatch" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pydantic" in imported
     assert not {"numpy", "duckdb", "narwhals", "scipy"} & imported
 
@@ -161,3 +169,79 @@ def test_a_misspelling_is_found_among_many_labels():
     spec = {"version": 1, "labels": [*labels, "beneficiary"], "at_risk": ["beneficiary_fee", "top_pu_137"]}
     found = costspec.validate(write("s.yaml", spec | {"severity": {"at_risk": 2}})).diagnostics
     assert [each.help for each in found] == ['did you mean "beneficiary"?', 'did you mean "top_up_137"?']
+
+
+def test_a_long_list_of_intents_without_a_team_is_one_block():
+    names = [f"intent number {n}" for n in range(77)]
+    spec = write("s.yaml", {"version": 1, "labels": ["a", *names], "teams": {"x": ["a"]}})
+    headline, *lines = run("validate", spec, status=1).stdout.splitlines()
+    assert headline.endswith("error[intent-without-team]: 77 intents are in no team:")
+    assert len(lines) < 35
+    assert max(map(len, lines)) <= 80
+    assert all(any(f'"{name}"' in line for line in lines) for name in names)
+
+
+def test_a_fault_in_a_table_names_its_cell():
+    table = Source("ops.xlsx", "", is_table=True)
+    fault = Diagnostic("bad-mark", "no mark", Place(table, 5, 3), "write x", Note("its first row", Place(table, 2, 28)))
+    assert render.to_text(fault).splitlines() == [
+        "ops.xlsx:5:3: error[bad-mark]: no mark",
+        " --> row 5, column C",
+        "  = its first row: ops.xlsx, row 2, column AB",
+        "  = help: write x",
+    ]
+    assert render.to_github(fault) == (
+        "::error file=ops.xlsx,line=5,title=bad-mark::row 5, column C: no mark"
+        "%0Aits first row: ops.xlsx, row 2, column AB%0Ahelp: write x"
+    )
+
+
+def follow(help, *more):
+    run(*shlex.split(help.rpartition("costspec ")[2]), *more)
+
+
+def test_a_table_that_left_its_lock_is_not_valid():
+    run("lock", write("my bot.yaml", SPEC))
+    run("validate", "my bot.yaml", "--strict")
+    write("my bot.yaml", SPEC.replace("at_risk: [lost]", "at_risk: [lost, fee]"))
+    result = run("validate", "my bot.yaml", status=1)
+    assert result.stdout.startswith(
+        "my bot.yaml:1:1: error[lock-mismatch]: the table no longer matches my bot.lock:\n    - fee is now at risk"
+    )
+    assert "valid" not in result.stderr
+    (annotation,) = run("validate", "my bot.yaml", "--format", "github", status=1).stdout.splitlines()
+    assert "%0A- fee is now at risk" in annotation
+    validation = costspec.validate("my bot.yaml")
+    assert not validation
+    assert "valid" not in str(validation)
+    assert validation.to_dict() == run_json("validate", "my bot.yaml", status=1)
+    with pytest.raises(costspec.LockError):
+        costspec.load("my bot.yaml")
+    follow(validation.diagnostics[0].help)
+    run("validate", "my bot.yaml", "--strict")
+
+
+def test_other_labels_are_held_to_the_lock_as_in_scoring():
+    run("lock", write("s.yaml", "version: 1\nlabels: [a, b]"))
+    run("validate", "s.yaml", "--labels", write("l.txt", "b\na"))
+    (found,) = run_json("validate", "s.yaml", "--labels", write("l.txt", "a\nb\nc"), status=1)["diagnostics"]
+    assert "with the same --labels" in found["help"]
+    follow(found["help"], "--labels", "l.txt")
+    run("validate", "s.yaml", "--labels", "l.txt")
+
+
+@pytest.mark.parametrize("damage", [lambda lock: lock[:50], lambda lock: lock.replace('"5"', '"6"'), lambda _: ""])
+def test_a_damaged_lock_is_a_fault(damage):
+    run("lock", "cost.yaml")
+    write("cost.lock", damage(Path("cost.lock").read_text()))
+    (found,) = run_json("validate", "cost.yaml", status=1)["diagnostics"]
+    assert (found["code"], found["file"]) == ("unreadable-lock", "cost.lock")
+    Path("cost.lock").unlink()
+    follow(found["help"])
+    run("validate", "cost.yaml")
+
+
+def test_locked_data_is_not_looked_at():
+    run("lock", "cost.yaml", "p.csv")
+    write("p.csv", "changed")
+    run("validate", "cost.yaml", "--strict")

@@ -1,11 +1,12 @@
 """Seeded, synthetic inputs."""
 
 import json
+import shutil
 
 import duckdb
 import numpy as np
 import polars as pl
-from support import BANKING, write
+from support import BANKING, run, write
 
 import costspec
 
@@ -51,6 +52,29 @@ def large_spec(labels, *, misspelt=0, at_risk_every=20):
         "severity": {"at_risk": 5, "same_team": 0.2},
     }
     return write(f"{labels}-{misspelt}-{at_risk_every}.yaml", json.dumps(spec, indent=1)), names
+
+
+def spec_in_use():
+    """BANKING77's spec with all that makes `validate` do more."""
+    shutil.copy(BANKING / "labels.txt", ".")
+    comments = "# yaml-language-server: $schema=./cost.schema.json\n# Geprüft für März: 5 × so teuer.\n"
+    spec = write("cost.yaml", comments + TABLE.read_text("utf-8"))
+    write("cost.schema.json", run("schema", spec).stdout)
+    run("lock", spec)
+    return spec
+
+
+def patterned_specs(*, labels, patterns, fixed):
+    """A spec of labels alone, and the same with a pattern for each team and fixed costs between teams."""
+    names = [f"area{number % patterns}_{word}_{number}" for number, word in enumerate(np.resize(NAMES, labels))]
+    plain = {"version": 1, "labels": write("labels.txt", "\n".join(names))}
+    teams = {f"team{n}": [{"like": f"area{n}_*"}] for n in range(patterns)}
+    costs = {
+        f"cost{n}": {"truth": [{"team": f"team{n}"}], "answer": [{"team": f"team{(n + 1) % patterns}"}], "cost": n + 2}
+        for n in range(fixed)
+    }
+    patterned = plain | {"teams": teams, "fixed": costs}
+    return write("plain.yaml", json.dumps(plain)), write("patterned.yaml", json.dumps(patterned, indent=1))
 
 
 def messages(size, seed=0):

@@ -25,14 +25,29 @@ PREDICTIONS = read_csv(BANKING / "predictions/minilm.test.csv")
 
 def validate():
     schema = ROOT / "schemas/costspec-v1.schema.json"
-    ours, peer = race(
-        costspec_command("validate", TABLE, "--format", "json"),
-        [BIN / "check-jsonschema", "--schemafile", schema, TABLE],
-        rounds=15,
-    )
-    assert json.loads(ours.answer)["valid"]
-    assert peer.answer.startswith("ok")
-    show("validate BANKING77, whole process", ours, peer=("check-jsonschema", peer), times_peer=1)
+    for what, spec in {"BANKING77": TABLE, "the same with accents, a schema and a lock": inputs.spec_in_use()}.items():
+        ours, peer = race(
+            costspec_command("validate", spec, "--format", "json"),
+            [BIN / "check-jsonschema", "--schemafile", schema, spec],
+            rounds=15,
+        )
+        assert json.loads(ours.answer)["valid"]
+        assert peer.answer.startswith("ok")
+        show(f"validate {what}, whole process", ours, floor=("check-jsonschema", peer), of_floor=0.8)
+
+
+def patterns():
+    specs = inputs.patterned_specs(labels=20_000, patterns=200, fixed=200)
+    plain, patterned = (costspec.validate(spec).require() for spec in specs)
+    assert plain.intents == patterned.intents
+    assert [len(members) for members in patterned.teams.values()] == [100] * 200
+    assert len(patterned.fixed) == 200
+    for what, works in {
+        "whole process": [costspec_command("validate", spec, "--strict", "--format", "json") for spec in specs],
+        "in Python": [lambda spec=spec: costspec.validate(spec) for spec in specs],
+    }.items():
+        listed, ours = race(*works)
+        show(f"validate 20,000 labels, 200 patterns, 200 fixed, {what}", ours, floor=("none", listed), of_floor=5)
 
 
 def refusals():
@@ -359,6 +374,7 @@ def other_commands():
 
 CASES = [
     validate,
+    patterns,
     refusals,
     class_numbers,
     lists,

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,11 @@ from costspec.api.stored import LOCK
 from costspec.costs.canonical import content_of
 from costspec.costs.diff import differences
 from costspec.errors import InputError, LockError
+from costspec.keywords import keyword
+from costspec.language.diagnostics import Diagnostic, Place, Source
 from costspec.language.spec import Spec
+from costspec.render.blocks import visible
+from costspec.render.diagnostics import LOCK_MISMATCH
 from costspec.sources.files import File, opened, reading
 
 _CHANGES_SHOWN = 20
@@ -53,11 +58,15 @@ class Lock:
         path = lock_path(spec_path)
         return Lock.read(path) if path.exists() and path != Path(spec_path) else None
 
+    def table_changes(self, spec: Spec) -> list[str]:
+        """A sentence for each way in which this spec departs from it."""
+        if content_of(spec) == content_of(self.spec):
+            return []
+        return differences(self.spec, spec)
+
     def changes(self, spec: Spec) -> list[str]:
-        """A sentence for each way in which this spec, or the data, departs from it."""
-        changes = []
-        if content_of(spec) != content_of(self.spec):
-            changes = differences(self.spec, spec)
+        """The same, and one for each data file that does."""
+        changes = self.table_changes(spec)
         for name, digest in self.data.items():
             file = self.path.parent / name
             if not file.exists():
@@ -68,11 +77,39 @@ class Lock:
 
     def refusal(self, spec_path: str | os.PathLike[str], changes: list[str]) -> LockError:
         """The error for these changes. Its remedy is a command, since Python has no way to lock."""
-        lines = [f"- {change}" for change in changes[:_CHANGES_SHOWN]]
-        if len(changes) > _CHANGES_SHOWN:
-            lines.append(f"- and {len(changes) - _CHANGES_SHOWN:,} more; costspec diff lists them all")
-        remedy = f"Undo the change, or lock again on purpose: costspec lock {spec_path} --force"
-        return LockError(f"{spec_path} no longer matches {self.path}:", *lines, remedy)
+        remedy = f"Undo the change, or lock again on purpose: {_command(spec_path)} --force"
+        return LockError(f"{spec_path} no longer matches {self.path}:", *_listed(changes), remedy)
+
+
+def _command(spec_path: str | os.PathLike[str]) -> str:
+    return f"costspec lock {shlex.quote(os.fspath(spec_path))}"
+
+
+def _listed(changes: list[str]) -> list[str]:
+    lines = [f"- {change}" for change in changes[:_CHANGES_SHOWN]]
+    if len(changes) > _CHANGES_SHOWN:
+        lines.append(f"- and {len(changes) - _CHANGES_SHOWN:,} more; costspec diff lists them all")
+    return lines
+
+
+def lock_faults(spec_path: str, spec: Spec | None, *, labels_given: bool) -> list[Diagnostic]:
+    """What would stop scoring, short of a change to locked data, which may be large or absent here.
+
+    `spec` is None where it has errors.
+    """
+    try:
+        lock = Lock.beside(spec_path)
+    except InputError as error:
+        help = f"nothing can be scored until then. To start afresh, remove the file and run: {_command(spec_path)}"
+        return [Diagnostic("unreadable-lock", str(error), Place(Source(str(lock_path(spec_path)), "")), help)]
+    if lock is None or spec is None or not (changes := lock.table_changes(spec)):
+        return []
+    message = "\n".join(map(visible, [f"the table no longer matches {lock.path}:", *_listed(changes)]))
+    again = "lock again on purpose"
+    if labels_given:
+        again += f", with the same {keyword('labels')}"
+    help = f"undo the change, or {again}: {_command(spec_path)} --force"
+    return [Diagnostic(LOCK_MISMATCH, message, Place(Source(spec_path, "")), help)]
 
 
 def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) -> tuple[Lock, list[str]]:

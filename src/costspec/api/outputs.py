@@ -61,4 +61,18 @@ def write(
             _require_replaceable(path, signature, force=force)
         _replace(Path(os.path.realpath(path)), pieces)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}; check the folder, and the room in it") from None
+        raise _unwritable(path, error) from None
+
+
+def rewrite(path: Path, data: bytes) -> None:
+    """Replaces an input that the user asked to have changed. It keeps its mode, and a link to it stays a link."""
+    try:
+        if not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(path, os.W_OK):
+            raise InputError(f"{path} is read-only, and is left as it is; make it writable")
+        _replace(Path(os.path.realpath(path)), [data])
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be written: {error.strerror}; check the folder, and the room in it")

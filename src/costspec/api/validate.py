@@ -1,22 +1,28 @@
 """From a path to a checked spec or its diagnostics. Imports no NumPy."""
 
 import os
+import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from costspec.api.lock import lock_faults
 from costspec.api.result import Result
+from costspec.api.schema_file import SchemaFile
 from costspec.errors import InputError
 from costspec.language.check import check
 from costspec.language.diagnostics import Diagnostic, Place, Report, Source, SpecError
 from costspec.language.draft import Draft
+from costspec.language.edits import FIX_COMMAND
 from costspec.language.labels import LabelSet
 from costspec.language.limits import MAX_BYTES
+from costspec.language.named_schema import Origin, named_schema
 from costspec.language.names import as_name
 from costspec.language.nodes import Scalar
 from costspec.language.parse import parse, too_large
+from costspec.language.schema import Schema, published_schema
 from costspec.language.spec import Spec
 from costspec.render import diagnostics as render
 from costspec.render.blocks import Block, Code, say
@@ -39,24 +45,30 @@ class Validation(Result):
     labels_checked: bool = False
     # What is sound in it, faults or not; None where its names are in doubt.
     sound_part: Spec | None = None
+    # Whether a label set was given in place of the spec's own.
+    labels_given: bool = False
+    text: str = ""
+    # What is worth knowing, but is no fault: a stale schema file.
+    notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.valid
 
     @property
     def valid(self) -> bool:
-        """Whether it has no error. It may have warnings."""
-        return self.spec is not None
+        """Whether it has no error, and keeps to its lock. It may have warnings."""
+        return self.spec is not None and all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
 
     def require(self) -> Spec:
-        """The spec, or a `SpecError`."""
+        """The spec, whatever its lock says, or a `SpecError`."""
         if self.spec is None:
             raise SpecError(self.diagnostics)
         return self.spec
 
     def _page(self, *, everything: bool) -> list[Block]:
         faults = [Code(render.to_text(diagnostic).split("\n")) for diagnostic in self.diagnostics]
-        return [*say(render.summary(self.file, self.diagnostics, self.spec), strong=True), *faults]
+        summary = render.summary(self.file, self.diagnostics, self.spec if self.valid else None)
+        return [*say(summary, strong=True), *faults, *say(*self.notes)]
 
     def to_dict(self) -> dict[str, Any]:
         """Whether it is valid, and each diagnostic."""
@@ -101,19 +113,20 @@ def validate_text(text: str, name: str = "cost.yaml", labels: LabelSet | None = 
     """Of a spec with this text, as if it stood at the path `name`."""
     draft = parse(text, name)
     folder = Path(name).parent
-    labels = labels or _labels_file(draft, folder)
-    spec = check(draft, labels, SheetFiles(partial(_beside, folder)))
+    spec = check(draft, labels or _labels_file(draft, folder), SheetFiles(partial(_beside, folder)))
     return Validation(
         name,
         tuple(draft.report.in_order()),
-        None if draft.report.failed else spec,
-        labels is not None or "labels" in draft.root,
-        spec,
+        spec=None if draft.report.failed else spec,
+        labels_checked=labels is not None or "labels" in draft.root,
+        sound_part=spec,
+        labels_given=labels is not None,
+        text=text,
     )
 
 
-def validate(path: PathLike, *, labels: Labels = None) -> Validation:
-    """Every diagnostic of a spec. Raises only where the spec, or `labels`, cannot be opened."""
+def read_spec(path: PathLike, *, labels: Labels = None) -> Validation:
+    """Of the spec at this path, with no look at its lock or its schema file."""
     file = File(os.fspath(path))
     outside = label_set(labels)
     data = file.first(MAX_BYTES + 1)
@@ -126,3 +139,59 @@ def validate(path: PathLike, *, labels: Labels = None) -> Validation:
         report.add("syntax", Place(report.source), "this file is not text", "save the spec as UTF-8 text")
         return Validation(file.name, tuple(report.in_order()))
     return validate_text(text, file.name, outside)
+
+
+def schema_of(validation: Validation) -> Schema | None:
+    """The schema with this spec's names in it; None where they are in doubt."""
+    if validation.sound_part is None:
+        return None
+    origin = Origin(Path(validation.file).name, validation.labels_given)
+    return named_schema(validation.sound_part, origin, teams_are_labels=not validation.labels_checked)
+
+
+class StaleSchema(NamedTuple):
+    """A generated schema file that no longer suits the spec that points to it."""
+
+    path: Path
+    note: str
+    # None where the file is another spec's, and must stay.
+    fresh: Schema | None
+
+
+def stale_schema(validation: Validation) -> StaleSchema | None:
+    """None where the spec points to no generated schema, or that is up to date, or there is no telling."""
+    spec = Path(validation.file)
+    file = SchemaFile.of(spec, validation.text)
+    if file is None:
+        return None
+    fresh = _generated_again(file.origin, validation)
+    if fresh is None or file.holds(fresh):
+        return None
+    if owner := file.other_owner(spec):
+        command = f"costspec schema {shlex.quote(str(spec))}"
+        note = f"{file.path} holds the names of {owner}. Point {spec} to a file of its own, made with: {command}"
+        return StaleSchema(file.path, note, None)
+    return StaleSchema(
+        file.path, f"{file.path} is stale, and may mislead an editor. {FIX_COMMAND} refreshes it.", fresh
+    )
+
+
+def _generated_again(origin: Origin | None, validation: Validation) -> Schema | None:
+    """In the way that it was generated, so that runs with and without a label set do not undo one another."""
+    if origin is None:  # several specs may share it, so it gains no names
+        return published_schema()
+    if origin.labels_given == validation.labels_given:
+        return schema_of(validation)
+    if validation.labels_given:
+        return schema_of(validate_text(validation.text, validation.file))
+    return None
+
+
+def validate(path: PathLike, *, labels: Labels = None) -> Validation:
+    """Every diagnostic of a spec and its lock. Raises only where the spec, or `labels`, cannot be opened."""
+    validation = read_spec(path, labels=labels)
+    if os.fspath(path) == "-":
+        return validation
+    faults = lock_faults(os.fspath(path), validation.spec, labels_given=validation.labels_given)
+    stale = stale_schema(validation)
+    return replace(validation, diagnostics=(*validation.diagnostics, *faults), notes=(stale.note,) if stale else ())

@@ -14,12 +14,12 @@ from costspec.cli.options import SpecOptions
 def command(spec: SpecOptions, files: tuple[str, ...], data: tuple[str, ...], force: bool) -> None:
     """Record the table, and the SHA-256 of any DATA, beside SPEC. Scoring then refuses a change to either."""
     from costspec.api.lock import write_lock
-    from costspec.api.validate import validate
+    from costspec.api.validate import read_spec
     from costspec.costs.canonical import content_of, fingerprint_of
     from costspec.language.words import how_many
 
     lock, changes = write_lock(
-        spec.path, validate(spec.path, labels=spec.labels).require(), [*files, *data], force=force
+        spec.path, read_spec(spec.path, labels=spec.labels).require(), [*files, *data], force=force
     )
     console.put(fingerprint_of(content_of(lock.spec)))
     what = f"the table and {how_many(len(lock.data), 'data path')}" if lock.data else "the table"

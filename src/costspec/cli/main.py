@@ -17,8 +17,8 @@ from costspec.keywords import spelt_by
 # In the order of the work.
 COMMANDS = {
     "init": "Write a first cost.yaml from your labels.",
-    "validate": "Check specs, and say where each fault is.",
-    "explain": "Show why one mistake costs what it does.",
+    "validate": "Check specs, say where each fault is, and mend slips.",
+    "explain": "Show the whole table, or why one mistake costs what it does.",
     "audit": "Check that your data can measure the table.",
     "lock": "Freeze the table before the results come in.",
     "diff": "Say what differs between two specs, or a spec and a lock.",
@@ -29,7 +29,7 @@ COMMANDS = {
     "mistakes": "List the wrong answers, costliest first.",
     "report": "Write one HTML file to show the team.",
     "compile": "Export the matrix as JSON, NumPy, CSV or SQL.",
-    "schema": "Print the JSON Schema of cost.yaml.",
+    "schema": "Print the JSON Schema, with a spec's names for an editor.",
 }
 _FOR_TWO_VALUES = {
     "prediction": "for two systems in one file, give FILE#COLUMN FILE#OTHER",

@@ -7,6 +7,7 @@ import click
 from costspec.cli import console, options
 from costspec.errors import InputError
 from costspec.language.diagnostics import Diagnostic
+from costspec.language.labels import LabelSet
 from costspec.render import diagnostics as render
 
 
@@ -14,9 +15,10 @@ from costspec.render import diagnostics as render
 @click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
 @options.labels
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--fix", is_flag=True, help="Make the edits that have one right answer, and refresh the schema.")
 @options.format("text", "json", "github")
-def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: str) -> None:
-    """Check each SPEC against the language and its label set. Exits 1 on a fault."""
+def command(specs: tuple[str, ...], labels: str | None, strict: bool, fix: bool, format: str) -> None:
+    """Check each SPEC against the language, its label set and its lock. Exits 1 on a fault."""
     from costspec.api.validate import label_set, validate
 
     outside = label_set(labels)
@@ -24,6 +26,8 @@ def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: st
     status = 0
     for path in dict.fromkeys(specs):
         try:
+            if fix:
+                _fix(path, outside, format)
             results[path] = validate(path, labels=outside)
         except InputError as error:
             console.fail(error)
@@ -34,13 +38,26 @@ def command(specs: tuple[str, ...], labels: str | None, strict: bool, format: st
         status = 1
     _show(diagnostics, format, valid=status == 0)
     for path, result in results.items():
-        passed = None if strict and result.diagnostics else result.spec
-        console.note(render.summary(path, result.diagnostics, passed))
+        passed = None if not result.valid or (strict and result.diagnostics) else result.spec
+        console.note(render.summary(path, result.diagnostics, passed), *result.notes)
         if result.valid and not result.labels_checked:
             console.note(
                 "No outside label set was checked.", "To check the teams against one, add labels: or --labels."
             )
     click.get_current_context().exit(status)
+
+
+def _fix(path: str, labels: LabelSet | None, format: str) -> None:
+    from costspec.api.fix import fix
+    from costspec.render.changes import unified_diff
+
+    fixed = fix(path, labels)
+    if fixed.after != fixed.before:
+        aside = format != "text"  # a program reads standard output
+        diff = unified_diff(path, fixed.before, fixed.after, colour=console.coloured(err=aside))
+        console.put(diff + "\n", err=aside)
+        console.note(f"Edited {path}.")
+    console.note(*fixed.notes)
 
 
 def _show(diagnostics: Sequence[Diagnostic], format: str, *, valid: bool) -> None:
