@@ -179,6 +179,12 @@ def test_edits_without_end_are_not_made(monkeypatch):
     assert Path("s.yaml").read_text() == text
 
 
+def test_no_quote_is_added_to_a_spec_that_stays_unreadable():
+    text = 'version: 1\nname: "two\n  lines"\nlabels: [a, b\n'
+    run("validate", write("s.yaml", text), "--fix", status=1)
+    assert Path("s.yaml").read_text() == text
+
+
 def test_an_edit_that_overlaps_another_waits():
     edits = [Edit(2, 2, 2, 4, "late"), Edit(1, 2, 2, 3, "X"), Edit(2, 5, 2, 5, "!")]
     assert edited("ab\r\ncdef", edits) == "aXef!"

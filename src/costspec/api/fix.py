@@ -56,6 +56,9 @@ def _fix_spec(file: File, before: Validation, labels: LabelSet | None) -> tuple[
     after = _settled(before, labels, encode)
     if after is None:
         return before, [f"{file.name} is left as it is: {MAX_ROUNDS} rounds of edits did not end. Mend it by hand."]
+    if after.text != before.text and any(diagnostic.code == "syntax" for diagnostic in after.diagnostics):
+        # Only a text that then reads as YAML shows that the quotes went to the right places.
+        return before, [f"{file.name} is left as it is: the edits alone do not make it valid YAML. Mend it by hand."]
     if after.text != before.text:
         data = encode(after.text)
         if decode(data, file.name) != after.text:  # a code page is guessed, and an edit can tip the guess
