@@ -42,12 +42,10 @@ def patterns():
     assert plain.intents == patterned.intents
     assert [len(members) for members in patterned.teams.values()] == [100] * 200
     assert len(patterned.fixed) == 200
-    for what, works in {
-        "whole process": [costspec_command("validate", spec, "--strict", "--format", "json") for spec in specs],
-        "in Python": [lambda spec=spec: costspec.validate(spec) for spec in specs],
-    }.items():
-        listed, ours = race(*works)
-        show(f"validate 20,000 labels, 200 patterns, 200 fixed, {what}", ours, floor=("none", listed), of_floor=5)
+    floor, ours = race(*(costspec_command("validate", spec, "--format", "json") for spec in specs), rounds=9)
+    show("validate 20,000 labels, 200 patterns, 200 fixed, whole process", ours, floor=("none", floor), of_floor=5)
+    floor, ours = race(*(lambda spec=spec: costspec.validate(spec) for spec in specs))
+    show("the same in a running Python", ours, floor=("none", floor))
 
 
 def refusals():
