@@ -1,0 +1,1 @@
+"""The sentences of `diff`, one module for each part of a spec."""

@@ -1,0 +1,200 @@
+"""What `diff` says of money, fixed costs, renames and the other later keys."""
+
+import json
+import re
+from collections import Counter
+
+import pytest
+import reference
+from grown_specs import grown_specs, spec_pairs, truths_of
+from hypothesis import given, settings
+from support import costs_of, run, run_json, write
+
+from costspec.costs.canonical import content_of, spec_of
+from costspec.costs.diff import differences
+
+SHOP = """\
+version: 1
+teams: {cards: [lost, fee], orders: [cancel, parcel, status]}
+at_risk: [lost, parcel]
+out_of_scope: [oos]
+handoff: {price: 3, currency: EUR, costs: {parcel: 6 EUR}}
+r: [10 EUR]
+severity:
+  at_risk: 5
+  into: {answer: [parcel], times: 2}
+  legal: {pairs: {lost: {parcel: 3}, parcel: {fee: 4}}}
+scenarios: {all: [at_risk, into, legal]}
+fixed:
+  wrong_cancel: {answer: [cancel], cost: 50 EUR}
+  late: {truth: [parcel], answer: [lost], cost: 2}
+traffic: {parcel: 0.25}
+gate: {protect: [parcel]}
+"""
+RENAMED = SHOP.replace("parcel", "delivery")
+
+
+def locked(spec):
+    return spec_of(json.loads(json.dumps(content_of(spec))))
+
+
+def changes(old, new):
+    """The same whether the old spec is read from its text or from its lock."""
+    before, after = costs_of(old).spec, costs_of(new).spec
+    assert differences(locked(before), after) == differences(before, after)
+    return differences(before, after)
+
+
+@settings(max_examples=50)
+@given(spec_pairs())
+def test_there_is_no_sentence_exactly_when_the_fingerprints_agree(pair):
+    old, new = map(costs_of, pair)
+    for before in (old.spec, locked(old.spec)):
+        assert not differences(before, old.spec)
+        for after in (new.spec, locked(new.spec)):
+            assert (not differences(before, after)) == (old.fingerprint == new.fingerprint)
+
+
+@settings(max_examples=30)
+@given(spec_pairs().filter(lambda pair: pair[0]["fixed"] != pair[1]["fixed"]))
+def test_fixed_costs_get_a_sentence_for_each_pair_of_costs_with_its_cells(pair):
+    cells = Counter()
+    for truth in truths_of(pair[0]):
+        for answer in {*pair[0]["labels"], "made up"} - {truth}:
+            before, after = (tuple(reference.known_costs(spec, truth, answer)) for spec in pair)
+            if before != after:
+                cells[before, after] += answer != "made up"
+    sentences = [sentence for sentence in changes(*pair) if ": now " in sentence]
+    assert len(sentences) == len(cells)
+    counts = Counter(int(found[1]) for sentence in sentences if (found := re.search(r"(\d+) cells", sentence)))
+    assert Counter(count for count in cells.values() if count > 4) <= counts <= Counter(cells.values())
+
+
+@settings(max_examples=20)
+@given(grown_specs())
+def test_any_rename_is_one_sentence(old):
+    name = old["labels"][0]
+    new = json.loads(json.dumps(old).replace(json.dumps(name), '"fresh"'))
+    assert "looks like a rename" in changes(old, new)[2]
+    assert len(changes(old, new)) == 3
+    new["aliases"][name] = "fresh"
+    assert changes(old, new) == [f"{name} is renamed to fresh"]
+    old["aliases"]["fresh"] = name
+    assert changes(new, old) == [f"fresh is renamed to {name}"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (
+            "50 EUR",
+            "60 EUR",
+            [
+                "anything answered with cancel (5 cells): now fixed at 60 EUR (20 hand-offs), "
+                "was fixed at 50 EUR (50/3 hand-offs)"
+            ],
+        ),
+        (
+            "answer: [lost], cost: 2",
+            "answer: [fee], cost: 1",
+            [
+                "parcel answered with fee: now fixed at 3 EUR (1 hand-off), was left to the rules",
+                "parcel answered with lost: now left to the rules, was fixed at 6 EUR (2 hand-offs)",
+            ],
+        ),
+        (
+            "traffic:",
+            "  a: {truth: [fee], answer: [lost], cost: 9}\n  b: {truth: [oos], answer: [fee], cost: 9}\ntraffic:",
+            [
+                "fee answered with lost and oos answered with fee: now fixed at 27 EUR (9 hand-offs), "
+                "was left to the rules"
+            ],
+        ),
+        (
+            "traffic:",
+            "  a: {truth: [{team: cards}, status, oos], answer: [HANDOFF], cost: 9 EUR}\ntraffic:",
+            ["the hand-off cost of 4 truths (fee, lost, oos and status): not set is now 3 (9 EUR)"],
+        ),
+        (
+            "{answer: [cancel]",
+            "{truth: [{like: '*'}], answer: [cancel]",
+            ["fixed sets the same cells with other sides: a side that is left out also holds names that come later"],
+        ),
+        ("wrong_cancel", "another_name", []),
+        ("[10 EUR]", "[3.33333333333]", ["r: 10/3 is now 3.33333333333 (10 EUR is now 9.99999999999 EUR)"]),
+        (
+            "price: 3",
+            "price: 4",
+            [
+                "handoff.price: 3 is now 4",
+                "the same in money, and so ×0.75 in hand-offs: the fixed cost of 5 cells, r and "
+                "the hand-off cost of parcel",
+            ],
+        ),
+        ("[lost, parcel]", "[lost, parcel, fee]", ["fee is now at risk: 3 cells ×5 in all"]),
+        (
+            "[oos]",
+            "[oos]\nretired: [fax]\naliases: {stolen: lost}",
+            ["fax is now retired", "stolen is now an alias of lost"],
+        ),
+        ("protect: [parcel]", "protect: [parcel, fee]", ["fee is now protected by the gate"]),
+        (
+            "[oos]",
+            "[oos]\nanswers: {json: intent, loose: true, refusals: [Sorry*]}",
+            [
+                '"Sorry*" is now a refusal, which counts as a hand-off',
+                'answers.json: not set is now "intent"',
+                "answers.loose: false is now true",
+            ],
+        ),
+    ],
+)
+def test_each_key_is_worded(old, new, expected):
+    assert changes(SHOP, SHOP.replace(old, new)) == expected
+
+
+def test_real_changes_to_a_renamed_intent_still_show():
+    new = RENAMED.replace("[lost, delivery]", "[lost]").replace("0.25", "0.5") + "aliases: {parcel: delivery}"
+    assert changes(SHOP, new) == [
+        "parcel is renamed to delivery",
+        "delivery is no longer at risk: 2 cells ÷5 in all",
+        "the traffic share of delivery: 0.25 is now 0.5",
+    ]
+
+
+def test_a_merge_says_what_it_changes_for_the_name_that_goes():
+    def merging(name):
+        return SHOP.replace(f", {name}]", "]") + f"aliases: {{{name}: parcel}}"
+
+    assert changes(SHOP, merging("status")) == [
+        "status is merged into parcel, which changes its place on the at-risk list, hand-off cost, rules, "
+        "fixed costs and protection by the gate"
+    ]
+    old = "version: 1\nlabels: [a, b, c]\ntraffic: {a: 0.1, b: 0.2}\nfixed: {x: {truth: [a, b], cost: 4}}"
+    new = "version: 1\nlabels: [c, d]\ntraffic: {d: 0.3}\nfixed: {x: {truth: [d], cost: 4}}\naliases: {a: d, b: d}"
+    assert changes(old, new) == ["a is merged into d", "b is merged into d"]
+
+
+def test_a_broken_lock_suggests_an_alias_that_works():
+    run("lock", write("cost.yaml", SHOP))
+    write("cost.yaml", RENAMED)
+    message = run("explain", "cost.yaml", status=1).stderr
+    write("cost.yaml", RENAMED + re.search(r"looks like a rename.*(aliases: \{.*\})", message)[1])
+    assert run_json("diff", "cost.yaml")["changes"] == ["parcel is renamed to delivery"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("[lost, delivery]", "[lost]"),
+        ("fee], orders: [cancel, delivery,", "fee, delivery], orders: [cancel,"),
+        ("6 EUR", "7 EUR"),
+        ("{delivery: 3}", "{delivery: 7}"),
+        ("answer: [delivery]", "answer: [fee]"),
+        ("cost: 2", "cost: 7"),
+        ("0.25", "0.5"),
+        ("[oos]", "[oos]\nretired: [parcel]"),
+    ],
+)
+def test_another_intent_does_not_look_like_a_rename(old, new):
+    assert "rename" not in " ".join(changes(SHOP, RENAMED.replace(old, new)))
