@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 __version__ = "0.3.0"
 __all__ = [
     "Audit", "BreakEven", "Comparison", "Costs", "CostspecError", "Diagnostic", "Estimate", "Explanation", "Gate",
-    "InputError", "Line", "LockError", "Mistakes", "Policy", "Score", "SpecError", "Step", "Validation", "audit",
-    "break_even", "compare", "explain", "least_cost", "load", "load_policy", "mistakes", "score", "score_table",
-    "sklearn", "tune", "validate",
+    "InputError", "Line", "LockError", "Mistakes", "Policy", "Review", "Score", "SpecError", "Step", "Validation",
+    "audit", "break_even", "compare", "explain", "least_cost", "load", "load_policy", "mistakes", "score",
+    "score_table", "sklearn", "tune", "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from costspec.api.load import load
     from costspec.api.mistakes import Mistakes, mistakes
     from costspec.api.policy import Policy, load_policy
+    from costspec.api.review import Review
     from costspec.api.score import score, score_table
     from costspec.api.scored import Score
     from costspec.api.tune import tune
@@ -43,6 +44,7 @@ else:
         "api.load": ("load",),
         "api.mistakes": ("Mistakes", "mistakes"),
         "api.policy": ("Policy", "load_policy"),
+        "api.review": ("Review",),
         "api.score": ("score", "score_table"),
         "api.scored": ("Score",),
         "api.tune": ("tune",),

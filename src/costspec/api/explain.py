@@ -1,13 +1,15 @@
 """`explain`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 from costspec.api.arguments import require_costs
 from costspec.api.result import Result
+from costspec.api.review import Review
 from costspec.costs.compiled import Costs
-from costspec.costs.exact import Line, to_float
-from costspec.costs.explain import ExplainedCell, Factor, Outcome, explain_cell
+from costspec.costs.exact import Line
+from costspec.costs.explain import ExplainedCell, Factor, FixedBy, Outcome, explain_cell
+from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Scenarios, Selection
 from costspec.render import explanation as render
 from costspec.render.blocks import Block
@@ -19,7 +21,6 @@ class Explanation(Result):
     def __init__(self, selection: Selection, cell: ExplainedCell) -> None:
         self._selection = selection
         self._cell = cell
-        self._costs = {point: to_float(cell.lines[point.scenario].at(point.r)) for point in selection.points}
 
     @property
     def truth(self) -> str:
@@ -46,17 +47,36 @@ class Explanation(Result):
         """By scenario, the rules that match."""
         return self._cell.factors
 
+    @property
+    def fixed_by(self) -> FixedBy | None:
+        """The `entry` of `fixed` that sets the cost, and its `line`; None where none does."""
+        return self._cell.fixed_by
+
     def _page(self, *, everything: bool) -> list[Block]:
-        return render.page(self._selection, self._cell, self._costs)
+        return render.page(self._selection, self._cell)
 
     def to_dict(self) -> dict[str, Any]:
         """The rules and the costs in each scenario."""
-        return render.to_data(self._selection, self._cell, self._costs)
+        return render.to_data(self._selection, self._cell)
 
 
+@overload
+def explain(costs: Costs, *, scenarios: Scenarios = ..., r: Ratios = ...) -> Review: ...
+@overload
 def explain(
-    costs: Costs, truth: object, decision: object, *, scenarios: Scenarios = None, r: Ratios = None
-) -> Explanation:
-    """What it costs to meet a truth with a decision, which is an intent or a hand-off name, and which rules say so."""
+    costs: Costs, truth: object, decision: object, *, scenarios: Scenarios = ..., r: Ratios = ...
+) -> Explanation: ...
+def explain(
+    costs: Costs, truth: object = None, decision: object = None, *, scenarios: Scenarios = None, r: Ratios = None
+) -> Review | Explanation:
+    """The whole table, for review; or one cell, and the rules that make it.
+
+    A cell is a truth and a decision, which is an intent or a hand-off name.
+    """
     require_costs(costs)
-    return Explanation(Selection.of(costs, scenarios, r), explain_cell(costs, truth, decision))
+    if (truth is None) != (decision is None):
+        raise InputError("give a truth and a decision for one cell, or neither for the whole table")
+    selection = Selection.of(costs, scenarios, r)
+    if truth is None:
+        return Review(selection)
+    return Explanation(selection, explain_cell(costs, truth, decision))

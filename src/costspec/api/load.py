@@ -1,6 +1,7 @@
 """From a path to a cost table, held to its lock."""
 
 from costspec.api.lock import Lock
+from costspec.api.shown import ShownCosts
 from costspec.api.validate import Labels, PathLike, validate
 from costspec.costs.compiled import Costs
 
@@ -14,7 +15,7 @@ def load(path: PathLike, *, labels: Labels = None) -> Costs:
     lock = Lock.beside(path)
     if lock and (changes := lock.changes(spec)):
         raise lock.refusal(path, changes)
-    return Costs(spec, locked=lock is not None)
+    return ShownCosts(spec, locked=lock is not None)
 
 
 def load_despite_lock(path: PathLike, *, labels: Labels = None) -> tuple[Costs, list[str]]:
@@ -22,6 +23,6 @@ def load_despite_lock(path: PathLike, *, labels: Labels = None) -> tuple[Costs, 
     spec = validate(path, labels=labels).require()
     lock = Lock.beside(path)
     if lock is None:
-        return Costs(spec), []
+        return ShownCosts(spec), []
     changes = lock.changes(spec)
-    return Costs(spec, locked=not changes), changes
+    return ShownCosts(spec, locked=not changes), changes

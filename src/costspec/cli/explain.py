@@ -8,11 +8,18 @@ from costspec.cli.options import DisplayOptions, SpecOptions
 
 @click.command("explain")
 @options.spec(options.scenarios, options.ratios)
-@click.argument("truth")
-@click.argument("decision")
-@options.display()
-def command(spec: SpecOptions, truth: str, decision: str, display: DisplayOptions) -> None:
-    """Show what it costs to meet TRUTH with DECISION (an intent or a hand-off name), and which rules say so."""
+@click.argument("truth", required=False)
+@click.argument("decision", required=False)
+@options.display(options.everything)
+def command(spec: SpecOptions, truth: str | None, decision: str | None, display: DisplayOptions) -> None:
+    """Show the whole table for review, or why one cell costs what it does.
+
+    A cell is TRUTH met with DECISION, which is an intent or a hand-off name.
+    """
     from costspec.api.explain import explain
 
+    if truth is not None and decision is None:
+        raise click.UsageError(
+            "DECISION is missing: give an intent or a hand-off name after TRUTH, or leave out both for the whole table"
+        )
     console.show(explain(spec.load(), truth, decision, scenarios=spec.scenarios, r=spec.r), display)

@@ -8,6 +8,9 @@ from costspec.costs.axes import Cells
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
 from costspec.errors import InputError
+from costspec.language.names import Spellings, as_name
+from costspec.language.rows import ONE
+from costspec.language.spec import FixedCost, Spec
 from costspec.language.words import quote
 
 Outcome = Literal["right", "wrong", "handoff"]
@@ -21,6 +24,13 @@ class Factor(NamedTuple):
     line: int | None
 
 
+class FixedBy(NamedTuple):
+    """The entry of `fixed` that sets a cell's cost, and its line. A policy's table knows neither."""
+
+    entry: str | None
+    line: int | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class ExplainedCell:
     """One cell's cost and its factors, by scenario."""
@@ -30,35 +40,75 @@ class ExplainedCell:
     outcome: Outcome
     # The line of the spec that sets this hand-off's cost, if one does.
     handoff_line: int | None
+    fixed_by: FixedBy | None
+    # The aliases that were given in place of the truth or the decision, each with what it means.
+    aliases: dict[str, str]
     lines: dict[str, Line]
     factors: dict[str, list[Factor]]
 
 
-def explain_cell(costs: Costs, truth: object, decision: object) -> ExplainedCell:
-    """The rules that make one cell in each scenario."""
-    truth = costs.naming.require(truth, "the truth")
-    decision = costs.naming.require(decision, "the decision")
+def explain_cell(costs: Costs, given_truth: object, given_decision: object) -> ExplainedCell:
+    """The rules or the fixed cost that make one cell in each scenario."""
+    spec = costs.spec
+    truth = costs.naming.require(given_truth, "the truth")
+    decision = costs.naming.require(given_decision, "the decision")
     if truth not in costs.truths:
         raise InputError(f"{quote(truth)} means a hand-off, so it is no truth; give the truth first")
     cell = Cells(costs.axes.truths([truth]), costs.axes.decisions([decision]))
-    outcome: Outcome = "right"
+    outcome: Outcome = "wrong"
     handoff_line = None
+    fixed_by = None
     factors: dict[str, list[Factor]] = {scenario: [] for scenario in costs.scenarios}
-    if cell.decisions.handed.item():
+    if cell.right.item():
+        outcome = "right"
+        lines = _constant(costs, Fraction(0))
+    elif cell.decisions.handed.item():
         outcome = "handoff"
-        handoff_line = costs.spec.lines.get(("handoff", truth))
-    elif cell.wrong.item():
-        outcome = "wrong"
+        handoff_line = spec.lines.get(("handoff", truth))
+        fixed_by = _entry_for_handoff(spec, truth)
+        lines = _constant(costs, spec.handoff_costs.get(truth, ONE))
+    elif block := fixed_cost_of(spec, truth, decision):
+        fixed_by = FixedBy(block.rule, block.line)
+        lines = _constant(costs, block.cost)
+    else:
         factors = {scenario: _factors(costs, scenario, cell) for scenario in costs.scenarios}
-    fixed = costs.fixed(cell).item()
+        lines = {name: Line(Fraction(0), costs.severities.of(name, cell).item()) for name in costs.scenarios}
     return ExplainedCell(
         truth=truth,
         decision=decision,
         outcome=outcome,
         handoff_line=handoff_line,
-        lines={scenario: Line(fixed, costs.severities.of(scenario, cell).item()) for scenario in costs.scenarios},
+        fixed_by=fixed_by,
+        aliases=_alias(spec, given_truth, truth) | _alias(spec, given_decision, decision),
+        lines=lines,
         factors=factors,
     )
+
+
+def fixed_cost_of(spec: Spec, truth: str, answer: str) -> FixedCost | None:
+    """The first that holds this wrong answer. Any other has the same cost."""
+    for block in spec.fixed or ():
+        if (block.truths is None or truth in block.truths) and (block.answers is None or answer in block.answers):
+            return block
+    return None
+
+
+def _constant(costs: Costs, cost: Fraction) -> dict[str, Line]:
+    return dict.fromkeys(costs.scenarios, Line(cost, Fraction(0)))
+
+
+def _entry_for_handoff(spec: Spec, truth: str) -> FixedBy | None:
+    for path, line in spec.lines.items():
+        if path[0] == "fixed" and path[2] == truth:
+            return FixedBy(path[1], line)
+    return None
+
+
+def _alias(spec: Spec, given: object, name: str) -> dict[str, str]:
+    """The alias through which what was given means this name, if it took one."""
+    aliases = (alias for alias, meaning in (spec.aliases or {}).items() if meaning == name)
+    spelt = Spellings([name, *aliases]).spelt(as_name(given) or "")
+    return {} if spelt is None or spelt == name else {spelt: name}
 
 
 def _factors(costs: Costs, scenario: str, cell: Cells) -> list[Factor]:

@@ -1,5 +1,6 @@
 """How numbers are written."""
 
+from decimal import Decimal
 from fractions import Fraction
 from math import inf
 
@@ -7,7 +8,8 @@ from costspec.costs.exact import Point, to_float
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
-from costspec.language.words import how_many
+from costspec.language.spec import Spec
+from costspec.language.words import decimal, how_many
 
 R_MEANS = "r is how many hand-offs one ordinary wrong answer is worth."
 
@@ -48,10 +50,46 @@ def ratio(r: Fraction | float) -> str:
 
 
 def written(value: Fraction | float) -> str:
-    """A number that the user wrote."""
+    """A number that the user wrote. Money may give one with no finite decimal, which is rounded: 10/3 is 3.33."""
     if isinstance(value, Fraction):
+        if Decimal(decimal(value)) != value:
+            return ratio(value)
         value = to_float(value)
     return f"{value:.12g}"
+
+
+def in_money(handoffs: Fraction, price: Fraction) -> str:
+    """One cell's cost as money, without its currency: `50`, `4.50` or `0.004`."""
+    amount = handoffs * price
+    if amount >= 10**12 or (amount * 100).denominator != 1:
+        return written(amount)
+    return money(to_float(amount)).removesuffix(".00")
+
+
+def currency(spec: Spec) -> str:
+    """What follows an amount of money."""
+    return spec.currency or "in money"
+
+
+def with_money(spec: Spec, handoffs: Fraction) -> str:
+    """`12.5 (50 EUR)`; or `12.5`, where a hand-off has no price."""
+    if spec.price is None:
+        return written(handoffs)
+    return f"{written(handoffs)} ({in_money(handoffs, spec.price)} {currency(spec)})"
+
+
+def cell_cost(spec: Spec, low: Fraction, high: Fraction) -> str:
+    """`2` or `2–10`: in money where a hand-off has a price, and else in hand-offs."""
+    if spec.price is None:
+        return "–".join(map(written, dict.fromkeys((low, high))))
+    return "–".join(in_money(cost, spec.price) for cost in dict.fromkeys((low, high)))
+
+
+def cell_unit(spec: Spec) -> str:
+    """What `cell_cost` counts in."""
+    if spec.price is None:
+        return "hand-offs"
+    return spec.currency or "money"
 
 
 def percent(share: float | None, places: int = 1) -> str:
