@@ -89,7 +89,7 @@ def test_the_whole_table_in_words():
     for words in (
         "5 intents in 3 teams",
         "Hand-offs that cost otherwise: plan 4 (12 EUR).",
-        "r = 1.5 (4.50 EUR) and 3.33 (10 EUR).",
+        "r = 1.5 (4.50 EUR) and 3.333 (10 EUR).",
         "orders cancel and status",
         "At risk: lost.",
         "Retired: fax.",
@@ -165,7 +165,7 @@ def test_half_a_cell_is_refused():
 
 def test_a_fixed_cell_names_its_entry():
     page = explained("lost", "cancel")
-    assert "it costs 16.67 (50 EUR), set by wrong_cancel at s.yaml:14. No rule bears on it" in page
+    assert "it costs 16.667 (50 EUR), set by wrong_cancel at s.yaml:14. No rule bears on it" in page
     found = run_json("explain", "s.yaml", "lost", "cancel")
     assert found["fixed_by"] == {"entry": "wrong_cancel", "line": 14}
     assert {(each["severity"], cell["money"]) for each in found["scenarios"] for cell in each["costs"]} == {(0, 50)}
@@ -181,7 +181,7 @@ def test_a_retired_name_a_mixed_scenario_and_money():
     page = explained("lost", "fax")
     assert "the retired fax is in no team" in page
     assert "mixed: r × 10, from at_risk ×10 (s.yaml:12)" in page
-    assert "Cost, in EUR scenario r = 1.5 r = 3.33 --------- -------- -------- plain 4.50 10 mixed 45 100" in page
+    assert "Cost, in EUR scenario r = 1.5 r = 3.333 --------- -------- --------- plain 4.50 10 mixed 45 100" in page
 
 
 def test_an_alias_is_named():

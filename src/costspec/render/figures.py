@@ -1,6 +1,5 @@
 """How numbers are written."""
 
-from decimal import Decimal
 from fractions import Fraction
 from math import inf
 
@@ -9,7 +8,7 @@ from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
 from costspec.language.spec import Spec
-from costspec.language.words import decimal, how_many
+from costspec.language.words import how_many
 
 R_MEANS = "r is how many hand-offs one ordinary wrong answer is worth."
 
@@ -50,12 +49,18 @@ def ratio(r: Fraction | float) -> str:
 
 
 def written(value: Fraction | float) -> str:
-    """A number that the user wrote. Money may give one with no finite decimal, which is rounded: 10/3 is 3.33."""
+    """A number that the user wrote. Money over a price may never end, and is then cut short: 10/3 is 3.333."""
     if isinstance(value, Fraction):
-        if Decimal(decimal(value)) != value:
-            return ratio(value)
         value = to_float(value)
-    return f"{value:.12g}"
+    text = f"{value:.12g}"
+    if float(text) == value or not _is_quotient(value):
+        return text
+    return f"{value:.3f}" if value >= 1 else f"{value:.3g}"
+
+
+def _is_quotient(value: float) -> bool:
+    """Whether this is the float of a fraction of small numbers, and not of a long decimal."""
+    return value < 1e6 and to_float(Fraction(value).limit_denominator(10**6)) == value
 
 
 def in_money(handoffs: Fraction, price: Fraction) -> str:

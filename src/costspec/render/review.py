@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import partial
 from sys import maxsize
 
-from costspec.costs.axes import INVENTED, NO_TEAM
+from costspec.costs.axes import NO_TEAM
 from costspec.costs.cheap import Cheap, CheapCell
 from costspec.costs.explain import fixed_cost_of
 from costspec.costs.grid import Grid, Part
@@ -25,7 +25,7 @@ _MOST_FINDINGS = 5
 _UNNAMED = {
     "out_of_scope": NO_TEAM,
     "retired": "(retired)",
-    "no_intent": INVENTED,
+    "no_intent": "(no such intent)",
     "same_team": "the same team",
     "other_teams": "another team",
     "any_intent": "a wrong intent",
@@ -212,7 +212,7 @@ def _example(spec: Spec, cell: CheapCell) -> str:
 
     block = fixed_cost_of(spec, cell.truth, cell.answer)
     entry = f" under {block.rule}" if block and block.rule else ""
-    answered = f"{cell.truth} answered with {cell.answer or INVENTED}"
+    answered = f"{cell.truth} answered with {cell.answer or _UNNAMED['no_intent']}"
     return f"{answered} costs {amount(cell.cost)}{entry}, against {amount(cell.handoff)} for the hand-off"
 
 
