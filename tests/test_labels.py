@@ -156,7 +156,7 @@ def test_init_takes_teams_points_to_its_schema_and_overwrites_nothing():
     spec = started(write("d.json", {"x": ["a", "oos"], "no": ["b"]}), write("l.txt", "c\na\n"))
     assert spec.teams == {"x": ("a",), "no": ("b",), "unassigned": ("c",)}
     text = Path("new.yaml").read_text()
-    assert Path(text.partition("$schema=")[2].split()[0]).read_text() == run("schema").stdout
+    assert Path(text.partition("$schema=")[2].split()[0]).read_text() == run("schema", "new.yaml").stdout
     assert "exists" in refusal("init", "l.txt", "-o", "new.yaml")
     assert Path("new.yaml").read_text() == text
 

@@ -11,7 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -639,7 +639,70 @@ LABELS = [
     ),
 ]
 
-CASES = [*FILES, *COLUMNS_AND_OPTIONS, *CELLS, *JOINS, *LABELS]
+OPS = "intent,team\nlost,cards\nfee,cards\natm,cash\n"
+HANDOFFS = "truth\\answer,lost,HANDOFF\nlost,0,1\nfee,,1\natm,,1\n"
+TEAMS = "{cards: [lost, fee], cash: [atm]}"
+
+
+def in_a_spec(spec, reference, content, says, better, good):
+    """A table that the spec names. The remedy is a `better` reference, or a `good` file."""
+    name = reference.partition("#")[0]
+    mend = {
+        "cost.yaml": spec.replace("TABLE", better or reference),
+        (better or name).partition("#")[0]: good or content,
+    }
+    return Case("score p.csv", {"cost.yaml": spec.replace("TABLE", reference), name: content}, says, mend=mend)
+
+
+def teams_in(reference, content, says, better=None, good=None):
+    return in_a_spec(SPEC.replace(TEAMS, "TABLE"), reference, content, says, better, good)
+
+
+def costs_in(reference, content, says, better=None, good=None):
+    return in_a_spec(SPEC + "fixed: {k: {matrix: TABLE}}", reference, content, says, better, good)
+
+
+def a_cost(cell, says, good="1"):
+    """In place of the last hand-off's."""
+    return costs_in("m.csv", f"{HANDOFFS[:-2]}{cell}\n", says, good=f"{HANDOFFS[:-2]}{good}\n")
+
+
+def at_most(cells, module):
+    return lambda: patch(f"costspec.sources.sheets.{module}.MAX_CELLS", cells)
+
+
+SHEETS = [
+    teams_in("o.json#team", "{}", "save the table as CSV", "o.csv#team", OPS),
+    teams_in("o.xlsx#team", workbook([[]]), "holds no rows", good=workbook(OPS)),
+    teams_in("o.csv#teem", OPS, 'did you mean "team"', "o.csv#team"),
+    teams_in("o.xlsx#ops!team", workbook(OPS), 'use "run1"', "o.xlsx#run1!team"),
+    teams_in("o.xlsx#team", workbook(OPS, OPS), '"o.xlsx#run1!team"', "o.xlsx#run1!team"),
+    teams_in("o.csv#team", OPS.replace("team", "team,team"), "rename one", good=OPS),
+    teams_in("o.csv#team", OPS.replace("intent,team", "a,team,b").replace("s\n", "s,c\n"), '"intent"', good=OPS),
+    teams_in("o.csv#team", OPS.replace("cash", "#N/A"), "mend its formula", good=OPS),
+    replace(teams_in("o.csv#team", OPS + "atm,cash\n", "one row for each", good=OPS), limit=at_most(3, "columns")),
+    costs_in("m.xlsx#costs", workbook(HANDOFFS), 'use "run1"', "m.xlsx#run1"),
+    costs_in("m.xlsx", workbook(HANDOFFS, HANDOFFS), '"m.xlsx#run1"', "m.xlsx#run1"),
+    costs_in("m.csv", HANDOFFS.partition(",")[2], "with an empty cell", good=HANDOFFS),
+    replace(
+        costs_in("m.csv", HANDOFFS, "leave ordinary", good=HANDOFFS.replace("0", "")), limit=at_most(3, "matrices")
+    ),
+    a_cost('"1,000"', "add a digit: 1,0000", '"1,0000"'),
+    a_cost("100%", "as a plain number"),
+    a_cost("2027-01-01", "type it again"),
+    labels("o.xlsx", workbook(OPS, OPS), "choose one", use=("o.xlsx", "o.xlsx#run1")),
+    labels("o.csv", OPS + ",cash\n", "remove the row", mend={"o.csv": OPS}),
+    labels("o.csv", "intent,at_risk\nlost,?\n", "no at-risk mark", mend={"o.csv": OPS}),
+    labels("m.csv", HANDOFFS.replace("1", "2"), "What do its numbers count", add="--unit hand-offs"),
+    labels("m.csv", HANDOFFS + "Total,0,3\n", "remove it", mend={"m.csv": HANDOFFS}),
+    labels("m.xlsx", workbook(HANDOFFS, HANDOFFS), "give one", use=("m.xlsx", "m.xlsx#run1")),
+    Case("init m.csv --rows answer", {"m.csv": HANDOFFS}, "leave out --rows", drop="--rows answer"),
+    Case("init m.csv --price 3", {"m.csv": HANDOFFS}, "no price for one in hand-offs", drop="--price 3"),
+    Case("init m.csv --unit EUR --price 1,5", {"m.csv": HANDOFFS}, "decimal comma", use=("1,5", "1.5")),
+    Case("init o.csv --rows truth", {"o.csv": OPS}, "leave it out", drop="--rows truth"),
+]
+
+CASES = [*FILES, *COLUMNS_AND_OPTIONS, *CELLS, *JOINS, *LABELS, *SHEETS]
 
 
 def put(contents):

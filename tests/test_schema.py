@@ -44,6 +44,12 @@ def test_a_name_that_yaml_takes_for_something_else(name):
     assert not validator.is_valid(document | {"at_risk": ["another"]})
 
 
+def test_rare_spellings_of_money_and_of_true():
+    text, schema = with_schema(SHOP.replace("12 EUR", "12\xa0EUR").replace("loose: true", 'loose: "TRUE"'))
+    assert costspec.validate("cost.yaml")
+    assert accepts(schema, text)
+
+
 def test_class_numbers_are_held_to_their_values():
     text, schema = with_schema("version: 1\nlabels: [0, 1, 12]\ngate: {protect: [12]}\n")
     assert accepts(schema, text)

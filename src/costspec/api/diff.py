@@ -5,7 +5,7 @@ from typing import Any
 
 from costspec.api.lock import Lock, lock_path
 from costspec.api.result import Result
-from costspec.api.validate import Labels, validate
+from costspec.api.validate import Labels, read_spec
 from costspec.costs.canonical import content_of, fingerprint_of
 from costspec.costs.diff import differences
 from costspec.language.spec import Spec
@@ -31,7 +31,7 @@ def diff(old: str, new: str | None, *, labels: Labels = None) -> Differences:
     """One spec alone is compared with its lock. Against a spec, a lock also answers for its data."""
 
     def read(path: str) -> Lock | Spec:
-        return Lock.read(Path(path)) if path.endswith(".lock") else validate(path, labels=labels).require()
+        return Lock.read(Path(path)) if path.endswith(".lock") else read_spec(path, labels=labels).require()
 
     first = read(old if new else str(lock_path(old)))
     second = read(new or old)

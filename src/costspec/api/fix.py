@@ -12,7 +12,7 @@ from costspec.errors import InputError
 from costspec.language.edits import edited
 from costspec.language.labels import LabelSet
 from costspec.language.schema import as_text
-from costspec.sources.files import File, _encoding_of, decode
+from costspec.sources.files import File, decode, encoding_of
 
 # YAML stops at its first fault, so each missing quote takes a round.
 MAX_ROUNDS = 200
@@ -88,7 +88,7 @@ def _can_write(encode: Encoder, text: str) -> bool:
 
 def _encoder(data: bytes, spec: Validation) -> Encoder | None:
     """What turns the spec's text into these very bytes. None where a code page has two ways to write a character."""
-    encoding = codecs.lookup(_encoding_of(io.BytesIO(data), spec.file)).name
+    encoding = codecs.lookup(encoding_of(io.BytesIO(data), spec.file)).name
     mark = ""
     if encoding in ("utf-16", "utf-32"):  # these would write in this machine's byte order
         mark = "\ufeff"

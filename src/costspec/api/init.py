@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from costspec.api.outputs import write
-from costspec.api.validate import validate_text
+from costspec.api.schema_file import write_new_schema
+from costspec.api.validate import schema_of, validate_text
 from costspec.api.wiring import wire
 from costspec.errors import InputError
 from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope, suggests_no_intent
-from costspec.language.schema import SCHEMA_FILE, schema_text
+from costspec.language.schema import SCHEMA_FILE
 from costspec.language.starter import starter_text
 from costspec.language.words import how_many, quote, quoted, yaml_name
 from costspec.sources.labels.merging import merge_spellings
@@ -110,11 +111,12 @@ def _teams(sources: Sequence[LabelSet], intents: Sequence[str]) -> tuple[dict[st
 def init(sources: Sequence[str], output: str, options: MatrixOptions) -> Starter:
     """Writes the spec and its schema, unless `output` is "-"."""
     first = starter(*survey(sources, options), Path(output).parent)
-    validate_text(first.text, output).require()
+    validation = validate_text(first.text, output)
+    validation.require()
     if output != "-":
         # The schema first: a spec that is left behind by a failure would stop the next try.
-        schema = Path(output).parent / SCHEMA_FILE
-        if not schema.exists() and not Path(output).exists():
-            write(schema, schema_text().encode(), None)
+        if not Path(output).exists() and (schema := schema_of(validation)):
+            schema_file = write_new_schema(output, schema)
+            first = first._replace(text=first.text.replace(SCHEMA_FILE, schema_file.name, 1))
         write(output, first.text.encode(), None)
     return first

@@ -2,7 +2,7 @@
 
 from costspec.api.lock import Lock
 from costspec.api.shown import ShownCosts
-from costspec.api.validate import Labels, PathLike, validate
+from costspec.api.validate import Labels, PathLike, read_spec
 from costspec.costs.compiled import Costs
 
 
@@ -11,7 +11,7 @@ def load(path: PathLike, *, labels: Labels = None) -> Costs:
 
     Raises `SpecError` with every diagnostic, or `LockError` where a lock beside the spec no longer holds.
     """
-    spec = validate(path, labels=labels).require()
+    spec = read_spec(path, labels=labels).require()
     lock = Lock.beside(path)
     if lock and (changes := lock.changes(spec)):
         raise lock.refusal(path, changes)
@@ -20,7 +20,7 @@ def load(path: PathLike, *, labels: Labels = None) -> Costs:
 
 def load_despite_lock(path: PathLike, *, labels: Labels = None) -> tuple[Costs, list[str]]:
     """The table, and how it differs from its lock."""
-    spec = validate(path, labels=labels).require()
+    spec = read_spec(path, labels=labels).require()
     lock = Lock.beside(path)
     if lock is None:
         return ShownCosts(spec), []

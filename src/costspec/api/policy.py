@@ -10,6 +10,7 @@ from costspec.api.arguments import Classes, class_names
 from costspec.api.outputs import write
 from costspec.api.result import Result
 from costspec.api.serving import ManyRows, Names, OneName, OneRow, Positions, as_names, as_positions, points_of, shaped
+from costspec.api.shown import ShownCosts
 from costspec.api.stored import POLICY
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real, is_several
@@ -175,7 +176,7 @@ def read_policy(path: str) -> FittedMethods:
     with POLICY.reading(path) as (spec, fields):
         if isinstance(name := fields["method"], str) and name not in (method.name for method in METHODS):
             raise InputError(f"{path}: this release has no method {quote(name)}; upgrade costspec")
-        return FittedMethods.restore(spec, fields)
+        return FittedMethods.restore(spec, fields, ShownCosts)
 
 
 def fitted_methods_of(policy: object) -> FittedMethods:

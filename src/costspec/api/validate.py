@@ -113,7 +113,8 @@ def validate_text(text: str, name: str = "cost.yaml", labels: LabelSet | None = 
     """Of a spec with this text, as if it stood at the path `name`."""
     draft = parse(text, name)
     folder = Path(name).parent
-    spec = check(draft, labels or _labels_file(draft, folder), SheetFiles(partial(_beside, folder)))
+    sheets = SheetFiles(partial(_beside, folder))
+    spec = check(draft, labels or sheets.labels(draft.document) or _labels_file(draft, folder), sheets)
     return Validation(
         name,
         tuple(draft.report.in_order()),

@@ -64,13 +64,15 @@ class KnownCosts:
 
     @property
     def handoff_lines(self) -> dict[tuple[str, ...], int]:
-        """The line of the spec that sets each, or that names its matrix."""
+        """The line of the spec that sets each, or that names its matrix. Under `fixed`, also by its entry."""
         lines: dict[tuple[str, ...], int] = {}
         for truth, (cost, rule) in self._handoffs.items():
             place = cost.place
             if rule is not None and place.source.is_table:
                 place = self._draft.key_place("fixed", rule)
             lines["handoff", truth] = place.line
+            if rule is not None:
+                lines["fixed", rule, truth] = place.line
         return lines
 
     def _read_sides(self, name: str, written: FixedSides) -> None:

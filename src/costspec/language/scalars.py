@@ -121,7 +121,9 @@ def _number_schema(kind: str = "number", **bounds: int) -> WithJsonSchema:
 
 
 def _money_schema(**bounds: int) -> WithJsonSchema:
-    return WithJsonSchema({"type": ["number", "string"], "pattern": f"^{_DECIMAL}( +{_CURRENCY})?$", **bounds})
+    return WithJsonSchema(
+        {"type": ["number", "string"], "pattern": f"^{_DECIMAL}([ \xa0\u202f]+{_CURRENCY})?$", **bounds}
+    )
 
 
 def names_a_table(text: str) -> bool:
@@ -156,7 +158,11 @@ Text = Annotated[Scalar, PlainValidator(_text), WithJsonSchema({"type": _ANY_SCA
 Name = Annotated[Scalar, PlainValidator(_name), WithJsonSchema({"type": _ANY_SCALAR, "minLength": 1})]
 Key = Annotated[Scalar, PlainValidator(_name), WithJsonSchema({"type": "string"})]
 Column = Annotated[Scalar, PlainValidator(_name), WithJsonSchema({"type": "string", "pattern": ".#."})]
-Switch = Annotated[bool, PlainValidator(_switch), WithJsonSchema({"enum": [True, False, "true", "false"]})]
+Switch = Annotated[
+    bool,
+    PlainValidator(_switch),
+    WithJsonSchema({"type": ["boolean", "string"], "pattern": "^([tT][rR][uU][eE]|[fF][aA][lL][sS][eE])$"}),
+]
 Amount = Annotated[Number, _number("of 0 or more", lambda n: n >= 0), _number_schema(minimum=0)]
 Positive = Annotated[Number, _number("above 0", lambda n: n > 0), _number_schema(exclusiveMinimum=0)]
 Cost = Annotated[Number, _number("of 0 or more", lambda n: n >= 0, money=True), _money_schema(minimum=0)]

@@ -42,7 +42,10 @@ class Sheets(Protocol):
     """Reads the tables that a spec names. A table that cannot be read at all raises `InputError`."""
 
     def column(self, reference: str, is_name: IsName) -> Sequence[Entry]:
-        """The rows of `FILE#COLUMN` or `FILE#SHEET!COLUMN` that hold a name or a value."""
+        """The rows of `FILE#COLUMN` or `FILE#SHEET!COLUMN` that hold a name or a value.
+
+        Cells that cannot be read, such as a formula's error, raise `SpecError`.
+        """
 
     def matrix(self, reference: str, is_name: IsName) -> CostGrid:
         """The matrix in `FILE` or `FILE#SHEET`."""

@@ -49,7 +49,7 @@ def _is_ascii(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data[:8]
 
 
-def _encoding_of(stream: IO[bytes], name: str) -> str:
+def encoding_of(stream: IO[bytes], name: str) -> str:
     """Judged by the lines that are not ASCII, since the others would drown them, and read alike in any encoding."""
     sample = b""
     for block in _blocks(stream, _SAMPLE_BYTES):
@@ -72,7 +72,7 @@ def _encoding_of(stream: IO[bytes], name: str) -> str:
 def decode(data: bytes, name: str) -> str:
     """The bytes as text, in whichever usual encoding they seem to have."""
     with reading(name):
-        return data.decode(_encoding_of(io.BytesIO(data), name))
+        return data.decode(encoding_of(io.BytesIO(data), name))
 
 
 @contextmanager
@@ -159,7 +159,7 @@ class File:
     @cached_property
     def _encoding(self) -> str:
         with self._stream() as stream:
-            return _encoding_of(stream, self.name)
+            return encoding_of(stream, self.name)
 
     def is_utf8(self, block: bytes) -> bool:
         """Whether this part of the file is UTF-8 as it stands."""

@@ -49,7 +49,7 @@ def corner_of(grid: Grid, hints: Hints) -> Corner:
     words = set(_filled(grid, position))
     if len(words) == 1 and (beside := axis_named(words.pop())) and len(grid.top) > 1:
         return Corner(position + 1, False, beside)
-    in_corner = axis_named(_word_for_rows(grid.columns[position]))
+    in_corner = axis_named(word_for_rows(grid.columns[position]))
     word, *numbers = grid.top[0][position:] or [""]
     is_name = word.strip() in grid.columns or (hints.is_name is not None and hints.is_name(word))
     if "".join(numbers).strip() or is_name:
@@ -94,7 +94,7 @@ def _spelt_as(row_names: list[str], column_names: list[str], hints: Hints) -> li
     return [name if is_name(name) else by_key.get(header_key(name), name) for name in column_names]
 
 
-def _word_for_rows(corner_text: str) -> str:
+def word_for_rows(corner_text: str) -> str:
     """`truth`, `truth\\prediction` and `prediction → truth ↓` all say that rows are truths. Empty if unclear."""
     if "↓" in corner_text:
         # An arrow stands after its word, unless the corner starts with one.

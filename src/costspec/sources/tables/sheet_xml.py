@@ -31,13 +31,15 @@ _FORMULA_ALONE = re.compile(
 
 
 class Prepared(NamedTuple):
-    """The workbook, if it had to be written anew; and the user's number of each row that has moved."""
+    """The workbook, if it had to be written anew; and the user's number of each row and column that has moved."""
 
     data: bytes | None
     row_numbers: dict[int, int]
+    column_numbers: dict[int, int]
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
+    """1 for A, and 27 for AA."""
     number = 0
     for letter in letters:
         number = 26 * number + letter - ord("A") + 1
@@ -70,7 +72,7 @@ def prepared(archive: ZipFile, name: str) -> Prepared:
         used_rows = {*_ROW.findall(xml), *(row for match in merged for row in match[2::2])}
         used_columns = {*_COLUMN.findall(xml), *(column for match in merged for column in match[1::2])}
         rows_by_sheet.append(set(map(int, used_rows)))
-        columns_by_sheet.append(set(map(_column_number, used_columns)))
+        columns_by_sheet.append(set(map(column_number, used_columns)))
     rows = _closed_up(set().union(*rows_by_sheet))
     columns = _closed_up(set().union(*columns_by_sheet))
     for own_rows, own_columns in zip(rows_by_sheet, columns_by_sheet, strict=True):
@@ -79,7 +81,7 @@ def prepared(archive: ZipFile, name: str) -> Prepared:
     has_gaps = rows[max(rows)] < max(rows) or columns[max(columns)] < max(columns)
 
     def moved(letters: bytes, row: bytes) -> bytes:
-        return b"%s%d" % (_column_letters(columns[_column_number(letters)]), rows[int(row)])
+        return b"%s%d" % (_column_letters(columns[column_number(letters)]), rows[int(row)])
 
     changed = {}
     for member, xml in sheets.items():
@@ -92,9 +94,10 @@ def prepared(archive: ZipFile, name: str) -> Prepared:
         if new != xml:
             changed[member] = new
     if not changed:
-        return Prepared(None, {})
+        return Prepared(None, {}, {})
     data = io.BytesIO()
     with ZipFile(data, "w") as copy:
         for member in dict.fromkeys(archive.namelist()):
             copy.writestr(member, changed.get(member) or archive.read(member))
-    return Prepared(data.getvalue(), {new: old for old, new in rows.items()})
+    row_numbers = {new: old for old, new in rows.items()}
+    return Prepared(data.getvalue(), row_numbers, {new: old for old, new in columns.items()})

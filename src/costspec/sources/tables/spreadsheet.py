@@ -2,8 +2,8 @@
 
 import io
 import zlib
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 from zipfile import BadZipFile
@@ -23,9 +23,14 @@ from costspec.sources.tables.sheet_xml import UNCALCULATED, Prepared, prepared
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
+def is_workbook(file: File) -> bool:
+    """Whether it starts as one does."""
+    return file.head.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE))
+
+
 def read(file: File, hints: Hints) -> Table | None:
     """The sheet that holds the data, as a table or as a confusion matrix."""
-    if not file.head.startswith((ZIP_SIGNATURE, _XLS_SIGNATURE)):
+    if not is_workbook(file):
         return None
     sheets = _filled_sheets(file, hints)
     chosen = _choose(sheets, file.name, hints)
@@ -108,24 +113,30 @@ class Sheet(Table):
         return super().fetch(chosen, score_columns)
 
 
-def _filled_sheets(file: File, hints: Hints) -> dict[str, Sheet]:
-    """The sheets that hold anything, by name; or only the one that the user chose."""
+@contextmanager
+def open_workbook(file: File) -> Iterator[tuple[Any, Prepared]]:
+    """calamine's workbook, and how its cells have moved. Within the block, damage is an `InputError`."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    sheets = {}
     try:
-        data, row_numbers = Prepared(None, {})
+        moved = Prepared(None, {}, {})
         if file.head.startswith(ZIP_SIGNATURE):
             with open_zip(file) as archive:
-                data, row_numbers = prepared(archive, file.name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data or file.data()))
+                moved = prepared(archive, file.name)
+        yield CalamineWorkbook.from_filelike(io.BytesIO(moved.data or file.data())), moved
+    except (CalamineError, BadZipFile, zlib.error, RuntimeError, EOFError):
+        raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV, or unzip it") from None
+
+
+def _filled_sheets(file: File, hints: Hints) -> dict[str, Sheet]:
+    """The sheets that hold anything, by name; or only the one that the user chose."""
+    sheets = {}
+    with open_workbook(file) as (book, (_, row_numbers, _)):
         for sheet_name in _sheets_to_read(book.sheet_names, file.name, hints):
             with suppress(NoRows):
                 sheets[sheet_name] = Sheet(
                     file.name, book.get_sheet_by_name(sheet_name, load_merged_cells=True), row_numbers, hints
                 )
-    except (CalamineError, BadZipFile, zlib.error, RuntimeError, EOFError):
-        raise InputError(f"{file.name}: not a workbook that can be read; save it as xlsx or CSV, or unzip it") from None
     return sheets
 
 
