@@ -188,3 +188,28 @@ def test_no_quote_is_added_to_a_spec_that_stays_unreadable():
 def test_an_edit_that_overlaps_another_waits():
     edits = [Edit(2, 2, 2, 4, "late"), Edit(1, 2, 2, 3, "X"), Edit(2, 5, 2, 5, "!")]
     assert edited("ab\r\ncdef", edits) == "aXef!"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        'labels: [a, b]\nname: "two\n  lines"\nr: [1',
+        'labels: [a, b]\nanswers: {refusals: ["Sorry, I cannot*]}',
+        "labels: [a, b]\nanswers: {refusals: [*sorry*, I cannot*]}",
+        'labels:\n  - "Issue #1',
+        "labels: [a, b]\nr: [0,1,2,5]",
+        "labels: [a, b]\nhandoff: {price: 1, currency: EUR}\nr: [5,10 EUR]",
+        "labels:\n  - a\n  - #TODO",
+        "labels: [get_pin]\nteams: {x: [set_pin]}",
+        "labels: [deactivate_card]\nteams: {x: [activate_card]}",
+        "labels: [card_lost, atm]\nteams: {x: [{like: card_*}], y: [card_lots, atm]}",
+        "labels: [refund, a, b]\nteams: {x: [refnud, a], y: [refudn, b]}",
+        "labels: [refund, b]\ngate: {protect: [refund, refunds]}",
+        "labels: [refund, b]\ntraffic: {refund: 0.1, refunds: 0.2}",
+        "name: my bot labels: [a]",
+    ],
+)
+def test_no_edit_where_another_reading_is_likely(rest):
+    found = costspec.validate(write("s.yaml", f"version: 1\n{rest}\n"))
+    assert not found.valid
+    assert [diagnostic.fix for diagnostic in found.diagnostics if diagnostic.fix] == []

@@ -1349,3 +1349,18 @@ matrix-against-a-rule:
   line: 3
   column: 3
   schema_sees: false
+
+table-that-spells-a-label-twice:
+  files:
+    ops.csv: |
+      intent,team
+      pay,cards
+      Pay,cash
+  spec: |
+    version: 1
+    teams: ops.csv#team
+  code: duplicate-label
+  file: ops.csv
+  line: 3
+  column: 1
+  schema_sees: false

@@ -88,3 +88,19 @@ rule-under-a-fixed-cost:
   line: 4
   column: 3
   schema_sees: false
+
+alike-teams:
+  files:
+    ops.csv: |
+      intent,team
+      a,card
+      b,cards
+      c,cards
+  spec: |
+    version: 1
+    teams: ops.csv#team
+  code: alike-teams
+  file: ops.csv
+  line: 2
+  column: 2
+  schema_sees: false

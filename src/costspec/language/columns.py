@@ -9,11 +9,13 @@ from costspec.language.diagnostics import Diagnostic, Note, Report, SpecError
 from costspec.language.draft import Draft
 from costspec.language.marks import is_marked
 from costspec.language.model import Like
-from costspec.language.names import Spellings, fold
+from costspec.language.names import Spellings, fold, is_slip
 from costspec.language.nodes import Scalar
 from costspec.language.scalars import Fault
 from costspec.language.sheets import Entry, Sheets
 from costspec.language.words import quote
+
+_MOST_TEAMS_COMPARED = 200
 
 
 class WrittenTeams(NamedTuple):
@@ -116,12 +118,33 @@ def teams_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spel
         help = "write each intent's team in it; save a workbook after its formulas are calculated"
         draft.report.add("empty-value", reference.place, "this column names no team", help)
         draft.damage("teams")
+    _warn_of_alike_teams(draft.report, members)
     with_team = {name for name, team in entries if team}
     return WrittenTeams(
         members,
         list(dict.fromkeys(name for name, _ in entries)),
         [entry for entry in entries if entry.name not in with_team],
     )
+
+
+def _warn_of_alike_teams(report: Report, teams: Mapping[Scalar, Sequence[Scalar]]) -> None:
+    """A slip in a cell makes a new team, which nothing else would notice. The smaller of the two is reported."""
+    by_size = sorted(teams, key=lambda team: len(teams[team]), reverse=True)[:_MOST_TEAMS_COMPARED]
+    for position, team in enumerate(by_size):
+        if other := next((larger for larger in by_size[:position] if is_slip(team, larger)), None):
+            message = f"{quote(team)} and {quote(other)} count as two teams"
+            note = Note("the other", other.place)
+            report.add("alike-teams", team.place, message, "spell them alike if they are one", note)
+
+
+def report_respelt_labels(draft: Draft, names: Sequence[Scalar]) -> None:
+    """Where a table's names are the label set, nothing says whether `Pay` and `pay` are one intent or two."""
+    first: dict[str, Scalar] = {}
+    for name in names:
+        if (other := first.setdefault(fold(name), name)) is not name:
+            help = 'spell them alike if they are one intent; if they are two, add "labels:" with all the names'
+            message = f"{quote(name)} is also written {quote(other)}"
+            draft.report.add("duplicate-label", name.place, message, help, Note("first listed here", other.place))
 
 
 class Marks(NamedTuple):

@@ -11,7 +11,7 @@ from costspec.errors import CostspecError
 from costspec.language.names import Speller
 from costspec.language.words import quote, quoted, yaml_name
 
-WARNINGS = frozenset({"rule-matches-nothing", "unused-rule", "same-matrix", "undeclared-fallback"})
+WARNINGS = frozenset({"rule-matches-nothing", "unused-rule", "same-matrix", "undeclared-fallback", "alike-teams"})
 
 # YAML's line breaks, which are fewer than those of str.splitlines.
 LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")

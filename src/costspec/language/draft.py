@@ -1,10 +1,11 @@
 """A document of the right shape, and a record of the faults that were cut out of it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from costspec.language import model
 from costspec.language.diagnostics import Place, Report
-from costspec.language.nodes import Entries, Node, Path
+from costspec.language.nodes import Entries, Items, Node, Path, Scalar
 
 
 @dataclass
@@ -37,6 +38,23 @@ class Draft:
     def scenarios_key(self) -> str:
         """The section that the scenarios come from: the default ones are made of the rules."""
         return "scenarios" if self.has_own_scenarios else "severity"
+
+    @cached_property
+    def _names_beside(self) -> dict[int, frozenset[str]]:
+        """By the identity of each key and list item, since equal names stand in many places."""
+        beside: dict[int, frozenset[str]] = {}
+        collections: list[Items | Entries] = [self.root]
+        while collections:
+            collection = collections.pop()
+            names = [name for name in collection if isinstance(name, str)]
+            beside |= dict.fromkeys(map(id, names), frozenset(names))
+            children = collection.values() if isinstance(collection, Entries) else collection
+            collections += [child for child in children if isinstance(child, Items | Entries)]
+        return beside
+
+    def beside(self, name: Scalar) -> frozenset[str]:
+        """The names in the same list as this one, or the keys of the same mapping."""
+        return self._names_beside.get(id(name), frozenset())
 
     def key_place(self, *path: str) -> Place:
         """Where the last key of the path that exists was written."""

@@ -122,7 +122,9 @@ def is_slip(written: str, meant: str) -> bool:
     shorter, longer = sorted(map("".join, words), key=len)
     distance = OSA.distance(shorter, longer)
     if distance == 1:
-        return len(longer) >= 3
+        # In a short word, one other letter often makes another word: get and set.
+        is_other_letter = len(shorter) == len(longer) and sorted(shorter) != sorted(longer)
+        return len(longer) >= (5 if is_other_letter else 3)
     return distance == 2 and len(shorter) >= 8 and shorter[2:] != longer[2:] and not longer.endswith(shorter)
 
 

@@ -3,6 +3,8 @@
 Cutting a fault out lets the checks of names run on the rest, so one run reports everything.
 """
 
+from itertools import pairwise
+
 from pydantic import ValidationError
 
 from costspec.language import model
@@ -105,11 +107,15 @@ def _rejoin_ratios(report: Report, root: Entries) -> None:
 
 
 def _rejoin_decimals(report: Report, ratios: Items) -> None:
-    for position in reversed(range(len(ratios) - 1)):  # last first, so that list positions hold
-        number = rejoin(ratios[position], ratios[position + 1])
-        if number is not None and ratios[position] == "0":
+    joined = [rejoin(*pair) for pair in pairwise(ratios)]
+    # Where other commas have no space after them either, this one may separate two values too.
+    has_other_tight_commas = any(all(pair) for pair in pairwise(joined))
+    for position, number in reversed(list(enumerate(joined))):  # last first, so that list positions hold
+        if number is None or (ratios[position] != "0" and " " not in number):
+            continue
+        if ratios[position] == "0" and not has_other_tight_commas:
             ratios[position : position + 2] = [number]
-        elif number is not None and " " in number:
-            help = "write one amount with a decimal point and no separator, or two with a space after the comma"
-            report.add("decimal-comma", number.place, f"{quote(number)} could be one amount or two", help)
+        else:
+            help = "write one value with a decimal point and no separator, or two above 0 with a space after the comma"
+            report.add("decimal-comma", number.place, f"{quote(number)} could be one value or two", help)
             ratios[position : position + 2] = [Hole(number.place)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from costspec.language.columns import WrittenTeams, teams_in_column
+from costspec.language.columns import WrittenTeams, report_respelt_labels, teams_in_column
 from costspec.language.draft import Draft
 from costspec.language.label_typos import mend_typos, names_used, with_names
 from costspec.language.labels import LabelSet
@@ -26,6 +26,7 @@ def read_vocabulary(draft: Draft, document: Document, labels: LabelSet | None, s
     used = list(names_used(document))
     if labels is None:
         _refuse_patterns(draft, teams)
+        report_respelt_labels(draft, teams.names or ())
         in_doubt = not document.teams or draft.damaged("teams")
         labels = listed_labels(list(dict.fromkeys(teams.names or members)))
     else:

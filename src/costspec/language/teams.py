@@ -27,9 +27,8 @@ class _Claim(NamedTuple):
 class _Membership(NamedTuple):
     """Who is where, once each team has been read."""
 
-    # Intents that no team holds, and those that it holds only by a pattern.
+    # Intents that no team holds.
     teamless: list[str]
-    unnamed: list[str]
     # Members that are no label.
     strangers: list[Scalar]
 
@@ -38,10 +37,11 @@ def fill_teams(draft: Draft, vocabulary: Vocabulary, teams: WrittenTeams) -> set
     """Sort the intents into `vocabulary.teams`, and return those reported as having none."""
     vocabulary.teams.update({str(team): [] for team in teams.members})
     named, strangers = _place_names(draft.report, vocabulary, teams)
-    unnamed = [intent for intent in vocabulary.intents if intent not in named]
     caught = _place_patterns(draft, vocabulary, teams, named)
     strangers += [name for name, _ in teams.blanks if not vocabulary.has(name)]
-    membership = _Membership([intent for intent in unnamed if intent not in caught], unnamed, strangers)
+    membership = _Membership(
+        [intent for intent in vocabulary.intents if intent not in named and intent not in caught], strangers
+    )
     _check_labels_for_missing_comma(draft.report, vocabulary, membership)
     meant = _report_strangers(vocabulary, membership)
     if not vocabulary.complete:
@@ -133,7 +133,9 @@ def _check_labels_for_missing_comma(report: Report, vocabulary: Vocabulary, memb
 def _report_strangers(vocabulary: Vocabulary, membership: _Membership) -> set[str]:
     """Report each member that is no label, and return the intents that were probably meant."""
     speller = Speller(membership.teamless)
-    unnamed = set(membership.unnamed)
+    # An edit never takes an intent from another team, nor chooses between two slips for one intent.
+    slips_for = Counter(map(vocabulary.speller.surely, membership.strangers))
+    mendable_to = {intent for intent in membership.teamless if slips_for[intent] == 1}
     meant: set[str] = set()
     for name in membership.strangers:
         intents = vocabulary.meant_by(name)
@@ -142,7 +144,7 @@ def _report_strangers(vocabulary: Vocabulary, membership: _Membership) -> set[st
             meant.update(intents)
             continue
         nearest = speller.nearest(name, claim=True)
-        vocabulary.report_unknown(name, meant=nearest, mendable_to=unnamed)
+        vocabulary.report_unknown(name, meant=nearest, mendable_to=mendable_to)
         if nearest is not None:
             meant.add(nearest)
     return meant

@@ -18,6 +18,7 @@ from costspec.language.syntax import QUOTE_IT, report_too_deep, report_unprintab
 from costspec.language.words import quote, yaml_name
 
 _COMMENTED_ITEM = re.compile(r"\s*(#[^\s#].*?)\s*$")
+_LIKE_A_COMMENT = re.compile(r"(?i)\s|^#(todo|fixme|tbd|xxx|none|\W*$)\b")
 
 
 class _Stop(Exception):
@@ -140,7 +141,7 @@ class _Reader:
         name = comment[1]
         place = item.place._replace(column=comment.start(1) + 1, width=len(name))
         message = 'this item is empty, because "#" starts a comment'
-        fix = None if " " in name else Edit.at(place, yaml_name(name))  # with a space, it may well be a comment
+        fix = None if _LIKE_A_COMMENT.search(name) else Edit.at(place, yaml_name(name))
         self._report.add("comment-as-name", place, message, f"put the name in quotes: {quote(name)}", fix=fix)
         return Hole(place)
 

@@ -182,7 +182,8 @@ class Vocabulary:
         return []
 
     @cached_property
-    def _speller(self) -> Speller:
+    def speller(self) -> Speller:
+        """Of the truths."""
         return Speller(list(self.truths))
 
     def report_unknown(
@@ -207,11 +208,12 @@ class Vocabulary:
             if section is None:
                 help += f"; outside the teams, {{team: {yaml_name(name[:60])}}} stands for them all"
         if help is None:
-            surely = self._speller.surely(name)
-            if surely and (mendable_to is None or surely in mendable_to):
+            surely = self.speller.surely(name)
+            is_free = surely not in self._draft.beside(name) and (mendable_to is None or surely in mendable_to)
+            if surely and is_free:
                 fix = self._report.respelling(name.place, surely)
                 meant = surely
-            meant = meant or self._speller.nearest(name)
+            meant = meant or self.speller.nearest(name)
             help = f"did you mean {quote(meant)}?" if meant else "add it to the label set, or remove it here"
         self._report.add("unknown-intent", name.place, f"no intent is named {quote(name)}", help, fix=fix)
 
