@@ -41,6 +41,7 @@ from saving import (
 from support import CONFIDENCE, IDS, PREDICTION, ROOT, SPEC, TRUTH, costs_of, refusal, run, run_json, write
 
 import costspec
+from costspec.costs.answers import extraction
 from costspec.errors import CostspecError
 from costspec.sources import files
 from costspec.sources.tables import frames, sheet_xml
@@ -64,6 +65,19 @@ class Case:
 def bad(name, content, says, good=CLEAN, after=""):
     """A file that has to be mended or saved again."""
     return Case(f"score {name}{after}", {name: content}, says, mend={name: good})
+
+
+def said(form, **otherwise):
+    """The usual rows, with each prediction written in this form."""
+    texts = [otherwise.get(name, form.format(name)).replace('"', '""') for name in PREDICTION]
+    return table("id", "truth", prediction=[f'"{text}"' for text in texts])
+
+
+def pasted(content, line, name=""):
+    """The message has a line for the spec, in which the user may have to fill in a name."""
+    return Case(
+        "score q.csv", {"q.csv": content}, f"\n  {line}\n", mend={"cost.yaml": SPEC + line.replace("NAME", name)}
+    )
 
 
 def labels(name, content, says, **remedy):
@@ -464,6 +478,49 @@ CELLS = [
         {"q.csv": CLEAN.replace("HANDOFF", "sorry")},
         '"unknown_prediction" to wrong or handoff',
         mend={"cost.yaml": SPEC + "unknown_prediction: handoff"},
+    ),
+    pasted(CLEAN.replace("m2,lost", "m2,stolen"), "aliases: {stolen: NAME}", "lost"),
+    pasted(said("{}", lost="card gone"), 'aliases: {"card gone": NAME}', "lost"),
+    pasted(CLEAN.replace("m7,oos", "m7,franchise"), "retired: [franchise]"),
+    pasted(CLEAN.replace("oos,atm", "oos,franchise"), "retired: [franchise]"),
+    pasted(said('{{"why": "so", "intent": "{}"}}'), "answers: {json: intent}"),
+    pasted(said('{{"result": {{"intent": "{}."}}}}'), "answers: {json: result.intent, loose: true}"),
+    pasted(said("'{}'."), "answers: {loose: true}"),
+    pasted(said("Thought: not atm.\nIntent: {}."), r"answers: {pattern: 'Intent:\s*([\w-]+)'}"),
+    pasted(said("__label__{}"), r"answers: {pattern: '__label__\s*([\w-]+)'}"),
+    pasted(said("So <intent>{}</intent>"), r"answers: {pattern: '<intent>\s*([\w-]+)'}"),
+    pasted(said('```json\n{{"intent": "{}"}}\n```'), r"""answers: {pattern: '"intent":\s*"([^"]*)"'}"""),
+    pasted(said("{}", HANDOFF="I'm sorry, I can't say."), """answers: {refusals: ["I'm sorry*"]}"""),
+    Case(
+        "score q.csv",
+        {"q.csv": said("It is {}!"), "cost.yaml": SPEC + "answers: {pattern: 'is (.+)'}"},
+        "replace the spec's \"answers\" with:\n  answers: {pattern: 'is (.+)', loose: true}",
+        mend={"cost.yaml": SPEC + "answers: {pattern: 'is (.+)', loose: true}"},
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": said("It must be {} here")},
+        '"pattern" (a regular expression with a group around the name)',
+        mend={"cost.yaml": SPEC + r"answers: {pattern: 'must be (\w+)'}"},
+    ),
+    Case(
+        "score q.csv",
+        {"q.csv": said('{{"second": "fee", "first": "{}"}}')},
+        '"second" and "first" each hold a name',
+        mend={"cost.yaml": SPEC + "answers: {json: first}"},
+    ),
+    *(
+        Case(
+            f"score q.csv {option}",
+            {
+                "q.csv": said("a" * 60 + " Intent: {}").replace("prediction", "llm_said"),
+                "cost.yaml": SPEC + "answers: {pattern: '(?:a|aa)+$'}",
+            },
+            f'{place}: the pattern in "answers" takes too long',
+            mend={"cost.yaml": SPEC + r"answers: {pattern: 'Intent: (\w+)'}"},
+            limit=lambda: patch.object(extraction, "_RESERVE", 0.01),
+        )
+        for option, place in (("--prediction llm_said", "line 2"), ("", 'data row 1 of "llm_said"'))
     ),
     Case(
         "score q.csv",

@@ -15,6 +15,7 @@ from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real
 from costspec.errors import InputError
 from costspec.language.words import quote, quoted
+from costspec.sources.outputs import as_texts
 from costspec.sources.predictions import Predictions
 from costspec.sources.reading import Reading
 from costspec.sources.tables.base import Hints, known_table
@@ -44,7 +45,8 @@ def score(
     No id may repeat, unless `repeats` makes the rows that share one a unit.
     `price` is the system's own, in money per message.
     """
-    columns = {"truth": truth, "prediction": prediction}
+    reading = Reading(classes=class_names(costs, classes), repeats=repeats)
+    columns = {"truth": truth, "prediction": as_texts(costs.naming, prediction)}
     optional = {"confidence": confidence, "count": count, "id": id, "segment": by}
     columns |= {role: cells for role, cells in optional.items() if cells is not None}
     table = known_table("the data", columns)
@@ -52,7 +54,6 @@ def score(
         "confidence": "a threshold needs confidences; pass confidence=",
         "id": "repeats=True needs each row's id; pass id=",
     }
-    reading = Reading(classes=class_names(costs, classes), repeats=repeats)
     return _scored(costs, Entry.of(name, Predictions(table, costs.naming, reading), threshold), price)
 
 

@@ -33,7 +33,7 @@ def points_of(costs: Costs, scenario: str | None, r: Ratios) -> list[Point]:
 
 
 def as_names(decisions: Decisions, prediction: Coded | None) -> Names:
-    """The spec counts an answer that names no intent as wrong, so it is passed on as it came."""
+    """The spec counts an answer that names no intent as wrong, so it is passed on as `prediction` has it."""
     names = decisions.names()
     invented = decisions.is_invented
     if prediction is not None and invented.any():
@@ -44,6 +44,15 @@ def as_names(decisions: Decisions, prediction: Coded | None) -> Names:
 def as_positions(decisions: Decisions, prediction: Coded | None, classes: Sequence[str] | None) -> Positions:
     """In `classes`, and after them the hand-off; or without classes, in the table's decisions."""
     positions, has_one = decisions.positions(classes)
+    axes = decisions.axes
+    if classes is not None and (axes.spec.aliases or axes.spec.retired):
+        # Merged classes are one decision, and so are all retired ones; the name tells them apart.
+        own = {name: position for position, name in enumerate(classes)}
+        position_of = {(axes.spec.aliases or {}).get(name, name): own[name] for name in reversed(classes)} | own
+        answers = Coded.of(as_names(decisions, prediction).tolist())
+        by_name = np.array([position_of.get(name or "", -1) for name in answers.names], positions.dtype)
+        positions = np.where(decisions.handed, positions, by_name[answers.codes])
+        has_one = positions >= 0
     if not has_one.all():
         name = as_names(decisions, prediction)[has_one.argmin()] or ""
         among = "the spec's intents" if classes is None else "classes="

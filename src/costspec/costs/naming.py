@@ -1,8 +1,8 @@
 """Which of the spec's names a name in data means."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 
 from costspec.errors import InputError
 from costspec.language.labels import by_number
@@ -13,7 +13,12 @@ from costspec.language.words import quote, quoted
 # Written so that SQL engines read it as Python does.
 CLASS_NUMBER = "(?:LABEL_)?([0-9]{1,9})(?:[.]0+)?"
 
+IF_RENAMED = 'if it was renamed or merged, list it under "aliases" in the spec, or if it is gone, under "retired"'
+
 _CLASS_NUMBER = re.compile(rf"\s*{CLASS_NUMBER}\s*")
+
+Rename = Callable[[str], str]
+"""Gives a cell as the spec spells it today, or as it is where the spec lacks it."""
 
 
 def class_number(name: str) -> int | None:
@@ -23,54 +28,84 @@ def class_number(name: str) -> int | None:
 
 
 class Naming:
-    """The spec's truths and hand-off names, and the ways in which data may spell them."""
+    """The spec's truths, hand-off names and aliases, and the ways in which data may spell them."""
 
     def __init__(self, spec: Spec) -> None:
         self.truths = spec.truths
+        self.retired = frozenset(spec.retired or ())
+        self.aliases = spec.aliases or {}
+        self.answers = spec.answers
         self.handoff = spec.handoff_names[0]
+        self.all_spellings = (*spec.truths, *spec.handoff_names, *self.aliases)
         self._handoff_names = spec.handoff_names
-        self._spellings = Spellings(spec.truths + spec.handoff_names)
+        self._spellings = Spellings(self.all_spellings)
 
     @cached_property
     def _speller(self) -> Speller:
         return Speller(self.truths)
 
+    def today(self, spelling: str) -> str:
+        """The name that an alias is given; any other name as it is."""
+        return self.aliases.get(spelling, spelling)
+
+    def spellings_of(self, cell: str, numbering: Sequence[str] | None) -> Sequence[str]:
+        """The names and aliases that a cell fits.
+
+        Under a numbering, an integer is a position among its classes, and the one after the last is the hand-off.
+        """
+        if not numbering or (number := class_number(cell)) is None:
+            return self._spellings.fits(cell)
+        if number == len(numbering):
+            return [self.handoff]
+        return numbering[number : number + 1]
+
+    def spelling(self, cell: str | None, numbering: Sequence[str] | None = None) -> str | None:
+        """The name or alias that a cell stands for. Several that mean one name are one fit."""
+        fits = () if cell is None else self.spellings_of(cell, numbering)
+        if len(fits) < 2:
+            return fits[0] if fits else None
+        name, *others = set(map(self.today, fits))
+        if others:
+            return None
+        return name if name in fits else fits[0]
+
+    def meaning(self, cell: str | None, numbering: Sequence[str] | None) -> str | None:
+        """The spec's name that a cell stands for, if any."""
+        spelling = self.spelling(cell, numbering)
+        return spelling and self.today(spelling)
+
     def spelt(self, name: str | None) -> str | None:
-        """The name as the spec spells it."""
-        return None if name is None else self._spellings.spelt(name)
+        """The name as the spec spells it today."""
+        return self.meaning(name, None)
 
     def means_handoff(self, cell: str) -> bool:
         """Whether this spells one of the hand-off's names."""
         return self.spelt(cell) in self._handoff_names
 
-    def meaning(self, cell: str | None, numbering: Sequence[str] | None) -> str | None:
-        """The spec's name that a cell stands for, if any.
+    def renaming(self, numbering: Sequence[str] | None) -> Rename | None:
+        """Makes an old name equal to today's, for code that compares cells. None where there are no aliases."""
+        return partial(self._renamed, numbering) if self.aliases else None
 
-        Under a numbering, an integer is a position among its classes, and the one after the last is the hand-off.
-        """
-        if not numbering or not cell or (number := class_number(cell)) is None:
-            return self.spelt(cell)
-        if number == len(numbering):
-            return self.handoff
-        return numbering[number] if number < len(numbering) else None
+    def _renamed(self, numbering: Sequence[str] | None, cell: str) -> str:
+        return self.meaning(cell, numbering) or cell
 
     def cell_for(self, name: str, numbering: Sequence[str] | None) -> str:
-        """A cell whose `meaning` is this name, although the name may itself look like an integer."""
+        """A cell that stands for this name or alias, although that may itself look like an integer."""
         if numbering and class_number(name) is not None and name in numbering:
             return str(numbering.index(name))
         return name
 
     def hint(self, name: str) -> str:
         """What to say of a name that is no truth."""
-        fits = self._spellings.fits(name)
+        fits = dict.fromkeys(map(self.today, self._spellings.fits(name)))
         if len(fits) > 1:
             return f"could be {quoted(fits, last='or')}"
         if fits:
             return "a hand-off name: list it under out_of_scope too"
-        nearest = self._speller.nearest(name, 0) or ""
-        hint = f"nearest label: {quote(nearest)}"
+        nearest = self._speller.nearest(name)
+        hint = "no label is near" if nearest is None else f"nearest label: {quote(nearest)}"
         # With only a few letters to go on, a Windows code page can be mistaken for another.
-        if not name.isascii() and not nearest.isascii():
+        if not name.isascii() and not (self._speller.nearest(name, 0) or "").isascii():
             hint += "; if letters look wrong, save the files as UTF-8"
         return hint
 
@@ -83,7 +118,7 @@ class Naming:
         return spelt
 
     def classes(self, names: Iterable[object]) -> tuple[str, ...]:
-        """A classifier's classes, in its order, as the spec spells them."""
+        """A classifier's classes, in its order, as the spec spells them. An alias stays one, so all differ."""
         if isinstance(names, Mapping):
             numbered = by_number(names)
             if numbered is None or not numbered.ordered:
@@ -91,9 +126,16 @@ class Naming:
             names = numbered.names
         if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
             raise InputError("classes must be a list of names, in the order of their numbers")
-        spelt = tuple(self.require(name, "the class") for name in names)
+        spelt = tuple(map(self._class, names))
         if not spelt:
             raise InputError("classes is empty; list the names in the order of their numbers")
         if len(set(spelt)) < len(spelt):
             raise InputError(f"the class {quote(max(spelt, key=spelt.count))} is listed twice")
         return spelt
+
+    def _class(self, name: object) -> str:
+        text = as_name(name) or ""
+        spelling = self.spelling(text)
+        if spelling is None:
+            raise InputError(f"the class {quote(text)} is not in the spec ({self.hint(text)}); {IF_RENAMED}")
+        return spelling

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
+from costspec.costs.naming import Rename
 from costspec.language.names import as_name
 
 _CHUNK = 1 << 13
@@ -49,6 +50,12 @@ class Coded(NamedTuple):
     def take(self, rows: Picked) -> "Coded":
         """These rows alone."""
         return Coded(self.codes[rows], self.names)
+
+    def renamed(self, rename: Rename | None) -> "Coded":
+        """With one code for an old name and today's."""
+        if rename is None:
+            return self
+        return Coded.concat([Coded(self.codes, [name and rename(name) for name in self.names])])
 
     def name(self, row: int) -> str | None:
         """One row's name."""

@@ -6,11 +6,13 @@ The best evidence that both have decides: an id, then the text, then the order o
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
 
 from costspec.costs.arrays import Ints
+from costspec.data.coded import Coded
 from costspec.data.pairing import (
     Aligned,
     PairingError,
@@ -22,7 +24,7 @@ from costspec.data.pairing import (
     texts_differ,
     wording,
 )
-from costspec.data.rows import Rows
+from costspec.data.rows import Rows, plain_id
 from costspec.keywords import keyword
 from costspec.language.names import fold
 from costspec.language.words import how_many, quote
@@ -169,11 +171,15 @@ class Matching:
             b_rows[rows] = b_groups[text][: len(rows)]
         return Aligned(self.a, self.b, b_rows, "text")
 
+    @cached_property
+    def _todays_predictions(self) -> Coded:
+        return self.a.names["prediction"].renamed(self.a.rename)
+
     def _require_interchangeable(self, a_rows: list[int], b_rows: list[int], texts: Sequence[str]) -> None:
         """Where one text has several truths, it must not matter which of its predictions gets which."""
-        if "truth" not in self.b.names or len({self.b.names["truth"].name(row) for row in b_rows}) == 1:
+        if "truth" not in self.b.names or len({self.b.todays_truths.name(row) for row in b_rows}) == 1:
             return
-        predictions = {self.a.names["prediction"].name(row) for row in a_rows}
+        predictions = {self._todays_predictions.name(row) for row in a_rows}
         confidences = {0.0} if self.a.confidence is None else set(self.a.confidence[a_rows].tolist())
         if len(a_rows) < len(b_rows) or len(predictions) > 1 or len(confidences) > 1:
             raise PairingError(
@@ -258,7 +264,8 @@ class Matching:
 
     def _rows_with(self, a_keys: Sequence[tuple[str, ...]], b_keys: Sequence[tuple[str, ...]]) -> Ints:
         """Several of a's rows may have one of b's."""
-        wanted = self.b.plain("truth" if "truth" in self.b.names else "text")
+        column = self.b.todays_truths if "truth" in self.b.names else self.b.names["text"]
+        wanted = list(map(plain_id, column.tolist()))
         row_of: dict[tuple[str, ...], int] = {}
         for row, key in enumerate(b_keys):
             if wanted[row_of.setdefault(key, row)] != wanted[row]:
@@ -279,7 +286,7 @@ def _rows_by_text(texts: Sequence[str], rows: Rows) -> dict[str, list[int]]:
     if "truth" in rows.names:
         for own in groups.values():
             if len(own) > 1:
-                own.sort(key=lambda row: fold(rows.names["truth"].name(row) or ""))
+                own.sort(key=lambda row: fold(rows.todays_truths.name(row) or ""))
     return groups
 
 

@@ -1,6 +1,6 @@
 """Rows whose names have been found in the spec."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from costspec.costs.arrays import Floats
 from costspec.costs.axes import Cells, Decisions, Truths
 from costspec.costs.compiled import Costs
-from costspec.data.coded import Picked
+from costspec.data.coded import Coded, Picked
 from costspec.data.precision import reaches
+from costspec.data.read_by import ReadBy
 from costspec.data.rows import Rows
 from costspec.errors import InputError
 from costspec.language.words import how_many
@@ -27,9 +28,13 @@ class Predicted:
     rows: Rows
     # Before any threshold.
     decisions: Decisions
+    # The predictions as text, to pass on those that name no intent: a retired one as the spec spells it.
+    answers: Coded
     # How many predictions had a name that the spec lacks, and how many were empty.
     unknown: int = 0
     empty: int = 0
+    # Empty where the spec uses no such step. Those of the truths are here too, once the messages are labelled.
+    read_by: ReadBy = field(default_factory=dict)
 
     @cached_property
     def confidence(self) -> Floats:
@@ -55,7 +60,7 @@ class Predicted:
 
     def take(self, rows: Picked) -> "Predicted":
         """These rows alone."""
-        return replace(self, rows=self.rows.take(rows), decisions=self.decisions[rows])
+        return replace(self, rows=self.rows.take(rows), decisions=self.decisions[rows], answers=self.answers.take(rows))
 
 
 @dataclass(frozen=True)

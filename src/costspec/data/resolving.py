@@ -3,14 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from costspec.costs.answers.extraction import SlowPattern
+from costspec.costs.answers.reader import Answer, AnswerReader
 from costspec.costs.arrays import Flags, Ints
 from costspec.costs.axes import Decisions, Truths
 from costspec.costs.compiled import Costs
-from costspec.costs.naming import class_number
+from costspec.costs.naming import Naming, class_number
+from costspec.data import advice, read_by
+from costspec.data.coded import Coded
 from costspec.data.grouping import sum_by
 from costspec.data.messages import Messages, Predicted, RowError
 from costspec.data.rows import MAX_COUNT, Rows
@@ -22,33 +27,39 @@ _UNKNOWN = -1
 _EMPTY = -2
 _SHOWN = 20
 _MANY = 10
+_IF_INVENTED = (
+    'Mend a slip in the data. Only for answers that the system made up, set "unknown_prediction" to wrong or handoff '
+    "in the spec: wrong would count every right answer under an old name or in free text as a mistake."
+)
 _NUMBER = re.compile(r"\s*-?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?\s*")
 
 
 def resolve(costs: Costs, rows: Rows) -> Messages:
     """Labelled predictions."""
-    messages = Messages(resolve_truths(costs, rows), resolve_predictions(costs, rows))
-    if messages.predicted.unknown > 1:
-        _refuse_a_misread_column(costs, rows, messages.predicted)
-    return messages
+    truths = resolve_truths(costs, rows)
+    predicted, unknown = _predicted(costs, rows)
+    if predicted.unknown > 1:
+        _refuse_a_misread_column(predicted, unknown)
+    if of_truths := read_by.of_truths(costs, rows):
+        predicted = replace(predicted, read_by={**of_truths, **predicted.read_by})
+    return Messages(truths, predicted)
 
 
-def _refuse_a_misread_column(costs: Costs, rows: Rows, predicted: Predicted) -> None:
+def _refuse_a_misread_column(predicted: Predicted, unknown: Flags) -> None:
     """The spec's setting is for the odd invented answer, and not for a column of them, or of numbers."""
+    rows = predicted.rows
     answers = rows.messages - predicted.empty
     if 2 * predicted.unknown < answers:
         return
-    column = rows.names["prediction"]
-    is_unknown = _codes_by_name(costs, rows, "prediction", costs.axes.decision_codes)[column.codes] == _UNKNOWN
-    is_unknown &= rows.each_count() > 0
-    names = [name or "" for name in column.take(is_unknown).present()]
+    is_unknown = unknown & (rows.each_count() > 0)
+    names = [name or "" for name in rows.names["prediction"].take(is_unknown).present()]
     is_every_one = predicted.unknown == answers
     if all(class_number(name) is not None for name in names):
         if is_every_one and not rows.numbering:
-            raise RowError(*_unknown_names(costs, rows, "prediction", is_unknown))
+            raise RowError(*_unknown_names(predicted.costs, rows, "prediction", is_unknown))
     elif all(map(_NUMBER.fullmatch, names)) or (is_every_one and answers >= _MANY):
-        remedy = "This is no column of the spec's names. Check which one holds them, and mend how it writes them."
-        raise RowError(*_unknown_names(costs, rows, "prediction", is_unknown), remedy)
+        remedy = "As it is, this is no column of the spec's names. Check which one holds them, and how it writes them."
+        raise RowError(*_unknown_names(predicted.costs, rows, "prediction", is_unknown), remedy)
 
 
 def resolve_truths(costs: Costs, rows: Rows) -> Truths:
@@ -69,38 +80,67 @@ def resolve_truths(costs: Costs, rows: Rows) -> Truths:
         )
     unknown = codes == _UNKNOWN
     if rows.messages_in(unknown):
-        remedy = "Mend the data, or add such names to the spec's labels or its out_of_scope."
+        remedy = "Otherwise mend the data, or add such names to the spec's labels or its out_of_scope."
         raise RowError(*_unknown_names(costs, rows, "truth", unknown), remedy)
     return Truths(costs.axes, np.maximum(codes, 0))  # what is left has a count of 0
 
 
 def resolve_predictions(costs: Costs, rows: Rows) -> Predicted:
     """Each row's decision. Unknown and empty predictions are treated as the spec says."""
+    predicted, _ = _predicted(costs, rows)
+    return predicted
+
+
+def _predicted(costs: Costs, rows: Rows) -> tuple[Predicted, Flags]:
+    """With the rows whose prediction is unknown; or with a single False, where there are none."""
     axes = costs.axes
-    by_name = _codes_by_name(costs, rows, "prediction", axes.decision_codes)
-    codes = by_name[rows.names["prediction"].codes]
+    column = rows.names["prediction"]
+    steps: read_by.ReadBy = {}
+    said = column
+    by_name: Ints
+    if costs.naming.answers or costs.naming.aliases or costs.naming.retired:
+        answers = read_answers(costs.naming, rows)
+        by_name = np.fromiter((_code_of(answer, axes.decision_codes) for answer in answers), np.int32, len(answers))
+        steps = read_by.of_predictions(costs, rows, answers)
+        names = [answer.name or cell for answer, cell in zip(answers, column.names, strict=True)]
+        said = Coded(column.codes, names)
+    else:
+        by_name = _codes_by_name(costs, rows, "prediction", axes.decision_codes)
+    codes = by_name[column.codes]
+    predicted = Predicted(costs=costs, rows=rows, decisions=Decisions(axes, codes), answers=said, read_by=steps)
     if by_name.min(initial=0) >= 0:
-        return Predicted(costs=costs, rows=rows, decisions=Decisions(axes, codes))
+        return predicted, np.zeros((), np.bool_)
     unknown = codes == _UNKNOWN
     if costs.spec.unknown_prediction == "error" and rows.messages_in(unknown):
-        raise RowError(*_unknown_names(costs, rows, "prediction", unknown), _remedy("unknown_prediction"))
+        raise RowError(*_unknown_names(costs, rows, "prediction", unknown), _IF_INVENTED)
     empty = codes == _EMPTY
     if costs.spec.empty_prediction == "error" and (messages := rows.messages_in(empty)):
         problem = f"{rows.place(int(empty.argmax()))}: empty prediction ({how_many(messages, 'message')} in all)"
-        raise RowError(problem, _remedy("empty_prediction"))
+        raise RowError(problem, 'Mend the data, or set "empty_prediction" to wrong or handoff in the spec.')
     for odd, treatment in ((unknown, costs.spec.unknown_prediction), (empty, costs.spec.empty_prediction)):
         codes[odd] = axes.invented.codes if treatment == "wrong" else axes.handoff.codes
-    return Predicted(
-        costs=costs,
-        rows=rows,
-        decisions=Decisions(axes, codes),
-        unknown=rows.messages_in(unknown),
-        empty=rows.messages_in(empty),
-    )
+    return replace(predicted, unknown=rows.messages_in(unknown), empty=rows.messages_in(empty)), unknown
 
 
-def _remedy(setting: str) -> str:
-    return f'Mend the data, or set "{setting}" to wrong or handoff in the spec.'
+def read_answers(naming: Naming, rows: Rows) -> list[Answer]:
+    """One for each distinct prediction. Those that no row has are not read."""
+    codes, names = rows.names["prediction"]
+    is_used = np.zeros(len(names), np.bool_)
+    is_used[codes] = True
+    reader = AnswerReader(naming, rows.numbering)
+    answers = []
+    try:
+        for cell, used in zip(names, is_used.tolist(), strict=True):
+            answers.append(reader.read(cell if used else None))
+    except SlowPattern as error:
+        raise RowError(f"{rows.place(int(np.argmax(codes == len(answers))))}: {error}") from None
+    return answers
+
+
+def _code_of(answer: Answer, code_of: Mapping[str, int]) -> int:
+    if answer.name is not None:
+        return code_of[answer.name]
+    return _EMPTY if answer.is_empty else _UNKNOWN
 
 
 def _codes_by_name(costs: Costs, rows: Rows, role: str, code_of: Mapping[str, int]) -> Ints:
@@ -117,7 +157,7 @@ def _codes_by_name(costs: Costs, rows: Rows, role: str, code_of: Mapping[str, in
 
 
 def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[str]:
-    """The lines of an error about unknown names: the first of them, then the commonest."""
+    """The lines of an error about unknown names: the first of them, then the commonest, then what may read them."""
     column = rows.names[role]
     first = int(unknown.argmax())
     totals = sum_by(column.codes[unknown], rows.each_count()[unknown], len(column.names))
@@ -130,14 +170,18 @@ def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[
         if rows.numbering:
             last = len(rows.numbering) - 1
             return [lead + quoted(names), f"The classes run from 0 to {last}, and {last + 1} is the hand-off."]
-        advice = f"If these are class numbers, give all their names in order with {keyword('classes')}"
-        return [lead + quoted(names), advice]
+        remedy = f"If these are class numbers, give all their names in order with {keyword('classes')}"
+        return [lead + quoted(names), remedy]
     described = [
         f"{quote(name)} ({how_many(messages[name], 'message')}; {costs.naming.hint(name)})" for name in names[:_SHOWN]
     ]
     lines = [lead + described[0], *(f"  also {line}" for line in described[1:])]
     if len(names) > _SHOWN:
         lines.append(f"  and {len(names) - _SHOWN:,} more")
+    if role == "truth":
+        lines += advice.on_old_names(costs.naming, names[:_SHOWN])
+    elif not all(map(_NUMBER.fullmatch, names)):
+        lines += advice.on_predictions(costs.naming, rows.numbering, names[:_SHOWN])
     if rows.stale_labels_remedy:
         lines.append(rows.stale_labels_remedy)
     return lines

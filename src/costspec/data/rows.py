@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import Flags, Floats, Ints
+from costspec.costs.naming import Rename
 from costspec.data.coded import Coded, Picked
 from costspec.data.grouping import Codes, group
 from costspec.data.precision import at_one_precision, reaches
@@ -59,6 +60,10 @@ class Rows:
     probabilities: Probabilities | None = None
     # The classes that integers among the names stand for; None where integers are names themselves.
     numbering: Sequence[str] | None = None
+    # None where the spec has no aliases.
+    rename: Rename | None = field(default=None, repr=False)
+    # The classes of the probabilities as they were given, where some were aliases.
+    given_classes: tuple[str, ...] | None = None
     # None for groups, which have no one place.
     locate: Locate | None = field(default=None, repr=False)
     # What to do about names that the spec lacks, where the format knows.
@@ -133,6 +138,11 @@ class Rows:
             codes, count = group(columns, self.count)
         names = {role: Coded(part, self.names[role].names) for role, part in zip(roles, codes, strict=True)}
         return replace(self, names=names, confidence=confidence, count=count, probabilities=None, locate=None)
+
+    @cached_property
+    def todays_truths(self) -> Coded:
+        """The truths, for comparing with each other before they are resolved."""
+        return self.names["truth"].renamed(self.rename)
 
     @property
     def ids(self) -> list[str]:

@@ -90,12 +90,15 @@ def refuse_one_sided(messages: Messages) -> None:
 
 
 def unknown_notes(messages: Messages) -> Sequence[str]:
-    """Many unknown predictions may be one name for a hand-off that the spec does not list."""
+    """Many unknown predictions may be an old name, free text, or a name for a hand-off that the spec does not list."""
     unknown = messages.predicted.unknown
     if unknown < max(_FEWEST_NOTED, _NOTED_SHARE * messages.rows.messages):
         return []
     treated = "wrong answers" if messages.costs.spec.unknown_prediction == "wrong" else "hand-offs"
-    return [f"{unknown:,} predictions are no names of the spec, and count as {treated}"]
+    return [
+        f"{unknown:,} predictions are no names of the spec, and count as {treated}, even those that are right under "
+        'an old name or in free text; "aliases" and "answers" in the spec read those'
+    ]
 
 
 def class_order_notes(cells: Cells, count: Ints) -> Sequence[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from costspec.costs.exact import Line, Point
+from costspec.data.read_by import ReadBy
 from costspec.data.slips import class_order_notes
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost, by_intent, by_team, costliest_confusions
 from costspec.evaluation.gate import GateFindings
@@ -59,6 +60,7 @@ class SystemFindings:
     costs: CostFindings
     unknown: int
     empty: int
+    read_by: ReadBy
     proportions: Mapping[str, Proportion]
     intents: Sequence[Intent]
     confusions: Mapping[Point, Sequence[Confusion]]
@@ -150,6 +152,7 @@ def _system(selection: Selection, system: System, extent: Extent) -> SystemFindi
         costs=_costs(selection, system, selection.points),
         unknown=tally.unknown,
         empty=tally.empty,
+        read_by=tally.read_by,
         proportions=tally.proportions,
         intents=by_intent(tally),
         confusions={point: costliest_confusions(system.at(point).tally, point) for point in extent.breakdowns},

@@ -63,6 +63,7 @@ class Tally:
         self.price = price
         self.unknown = messages.predicted.unknown
         self.empty = messages.predicted.empty
+        self.read_by = messages.predicted.read_by
         self.counts = Counts.of(messages.truths, [decisions], messages.rows.count)
         self.cells = self.counts.cells()
         if whole is None:

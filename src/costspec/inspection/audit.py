@@ -171,7 +171,7 @@ def _checks(costs: Costs, sizes: Mapping[str, SplitSizes]) -> list[Check]:
     return [
         check("test_per_intent", "test", spec.intents, each=True),
         check("validation_per_intent", "validation", spec.intents, each=True),
-        check("out_of_scope_in_test", "test", spec.out_of_scope, each=False),
+        check("out_of_scope_in_test", "test", spec.out_of_scope + (spec.retired or ()), each=False),
         check("at_risk_in_test", "test", spec.at_risk, each=False),
     ]
 

@@ -9,6 +9,7 @@ from costspec.language.words import how_many, listing
 from costspec.render import details, figures, verdicts
 from costspec.render.blocks import Block, Heading, TextTable, say
 from costspec.render.footer import columns_note, footer
+from costspec.render.read_by import read_by_table
 
 
 def page(findings: Findings, *, everything: bool) -> list[Block]:
@@ -20,7 +21,8 @@ def page(findings: Findings, *, everything: bool) -> list[Block]:
     blocks += say(*verdicts.handing_off(findings), figures.R_MEANS)
     for pair in findings.pairs:
         blocks += _sureness(selection, pair, with_break_even=len(findings.systems) > 2)
-    blocks += _counts(findings) + _costs(findings) + _money(findings)
+    blocks += _counts(findings) + read_by_table({system.name: system.read_by for system in findings.systems})
+    blocks += _costs(findings) + _money(findings)
     for system in findings.systems:
         blocks += _segments(selection, system)
     for pair in findings.pairs:
@@ -69,7 +71,7 @@ def _counts_of(selection: Selection, system: SystemFindings) -> dict[str, str]:
     if spec.empty_prediction != "error":
         totals["empty predictions"] = system.empty
     shares = {"accuracy": "accuracy", "accuracy when answering": "answered_accuracy"}
-    if spec.out_of_scope:
+    if spec.out_of_scope or spec.retired:
         shares["out-of-scope recall"] = "out_of_scope_recall"
     cells = {title: f"{total:,}" for title, total in totals.items()}
     return cells | {title: figures.proportion(system.proportions[key]) for title, key in shares.items()}

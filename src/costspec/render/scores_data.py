@@ -102,6 +102,7 @@ def _system(system: SystemFindings, focus: Point) -> Data:
         **counts,
         "unknown_predictions": system.unknown,
         "empty_predictions": system.empty,
+        **({"read_by": dict(system.read_by)} if system.read_by else {}),
         "lines": _lines(system.costs),
         "costs": costs,
         "intents": intents,

@@ -12,6 +12,7 @@ from costspec.data.rows import Rows, numbered
 from costspec.errors import InputError
 from costspec.sources.arrays import rows_of
 from costspec.sources.class_scores import read_class_scores
+from costspec.sources.outputs import as_texts
 from costspec.sources.probabilities import as_probabilities, require_kind, with_probabilities
 
 _ORIGIN = "the data"
@@ -39,6 +40,8 @@ def read_arguments(
     """
     require_kind(scores)
     columns = {role: cells for role, cells in by_role.items() if cells is not None}
+    if "prediction" in columns:
+        columns["prediction"] = as_texts(naming, columns["prediction"])
     if probabilities is None and columns and all(map(_is_one_cell, columns.values())):
         # For one message, None is an empty cell, as it would be in a list.
         columns = {"prediction": None, "confidence": None} | columns

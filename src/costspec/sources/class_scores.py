@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from costspec.costs.arrays import Floats
-from costspec.costs.naming import Naming, class_number
+from costspec.costs.naming import IF_RENAMED, Naming, class_number
 from costspec.data.precision import at_one_precision
 from costspec.errors import InputError
 from costspec.keywords import keyword
@@ -65,7 +65,7 @@ def _classes_by_label(
     stranger = labels[as_positions.index(None)]
     raise InputError(
         f"the probabilities name {quote(stranger)}, which is not in the spec ({naming.hint(stranger)}); "
-        "mend the name, or leave that column out"
+        f"{IF_RENAMED}. Otherwise mend the name, or leave that column out"
     )
 
 

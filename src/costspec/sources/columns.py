@@ -37,7 +37,10 @@ def encode(values: Any, what: str = "the column") -> Coded:
         # Each library finds its own distinct values, so that no string becomes a Python object twice.
         return _ENCODERS.get(library_of(values), _encode_other)(values)
     except TypeError:
-        raise InputError(f"{what} must have one name per message, but it holds lists or mappings") from None
+        problem = f"{what} must have one name per message, but it holds lists or mappings"
+        if what == "prediction":
+            problem += '. Write each mapping as JSON text, and give its key as "json" under "answers" in the spec'
+        raise InputError(problem) from None
 
 
 def _encode_other(values: Any) -> Coded:

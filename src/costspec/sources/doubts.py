@@ -117,10 +117,19 @@ def _is_far_higher_where_right(roles: Roles, column: str) -> bool:
         return False
     cells_by_outcome: dict[bool, list[str | None]] = {True: [], False: []}
     for truth, prediction, cell in zip(*map(roles.head, [*names.values(), column]), strict=True):
-        cells_by_outcome[truth == prediction].append(cell)
+        cells_by_outcome[_is_right(roles, truth, prediction)].append(cell)
     right = _numbers(cells_by_outcome[True])
     wrong = _numbers(cells_by_outcome[False])
     return bool(right and wrong and np.median(right) >= _FAR_HIGHER * np.median(wrong) > 0)
+
+
+def _is_right(roles: Roles, truth: str | None, prediction: str | None) -> bool:
+    hints = roles.hints
+    if truth == prediction or not truth or not prediction or not (hints.rename or hints.as_answer):
+        return truth == prediction
+    if hints.as_answer is not None:
+        prediction = hints.as_answer(prediction).name or prediction
+    return hints.name_key(truth) == hints.name_key(prediction)
 
 
 def _rows_differ(roles: Roles, column: str) -> bool:

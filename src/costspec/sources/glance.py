@@ -3,7 +3,10 @@
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
+from costspec.costs.answers.extraction import SlowPattern
 from costspec.costs.naming import class_number
+from costspec.errors import InputError
+from costspec.language.words import quote
 from costspec.sources.headers import header_key
 from costspec.sources.tables.base import Cells, Hints, Table
 
@@ -41,12 +44,30 @@ class Glance:
         """Those of its first cells that are not empty."""
         return list(filter(None, self.head(column)))
 
-    def holds_names(self, column: str) -> bool:
-        """Whether a good part of its first cells are the spec's names; without a spec, whether they are words."""
+    def holds_names(self, column: str, role: str = "prediction") -> bool:
+        """Whether a good part of its first cells are the spec's names; without a spec, whether they are words.
+
+        Predictions may also be texts that `answers` reads.
+        """
         cells = self.filled(column)
         is_name = self.hints.is_name or is_word
         names = set(filter(is_name, set(cells)))
+        if role == "prediction" and 4 * sum(cell in names for cell in cells) <= len(cells):
+            names |= self._outputs(column)
         return 4 * sum(cell in names for cell in cells) > len(cells)
+
+    def _outputs(self, column: str) -> set[str]:
+        """Refusals alone show nothing, since a pattern of them may fit any text."""
+        if self.hints.as_answer is None:
+            return set()
+        read = {}
+        for row, cell in enumerate(self.head(column), 1):
+            try:
+                if cell and (answer := self.hints.as_answer(cell)).name is not None:
+                    read[cell] = answer
+            except SlowPattern as error:
+                raise InputError(f"{self.table.name}, data row {row:,} of {quote(column)}: {error}") from None
+        return set() if all(answer.is_refusal for answer in read.values()) else set(read)
 
     def named(self, names: Collection[str]) -> list[str]:
         """The free columns whose `header_key` is one of these."""

@@ -27,7 +27,9 @@ class Labelled:
     ) -> None:
         self._classes = reading.classes
         hints = reading.hints_under(naming)
-        hints = replace(hints, columns={role: name for role, name in hints.columns.items() if role in roles})
+        columns = {role: name for role, name in hints.columns.items() if role in roles}
+        hints = replace(hints, columns=columns, as_answer=None, json_key=None)
+        self._rename = hints.rename
         self.tables = open_tables(data, hints)
         for table in self.tables:
             table.settle()
@@ -48,7 +50,7 @@ class Labelled:
             chosen = roles.require(needed) | shared_in(roles.table, shared)
             chosen |= {role: column for role in optional if role not in chosen and (column := roles.find(role))}
             parts.append(roles.table.fetch(chosen).rows)
-        return replace(concat(self.name, parts), numbering=self._classes)
+        return replace(concat(self.name, parts), numbering=self._classes, rename=self._rename)
 
     def messages(self, *, repeats: bool) -> Rows:
         """Each message once, with its truth and any text and count. Without `repeats`, no id may stand twice."""
@@ -62,7 +64,8 @@ class Labelled:
             as_others = keyword("ignore", first_ids[0][1])
             remedy = f"To count each message once, say {keyword('repeats', True)}; if they differ, {as_others}"
             refuse_repeated(self.name, len(repeated), repeated, remedy)
-        contents = zip(*(rows.plain(role) for role in ("id", "truth", "text") if role in rows.names), strict=True)
+        today = rows.with_names(truth=rows.todays_truths)
+        contents = zip(*(today.plain(role) for role in ("id", "truth", "text") if role in rows.names), strict=True)
         first_rows: dict[object, int] = {}
         for row, content in enumerate(contents):
             first_rows.setdefault(content if content[0] else row, row)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from costspec.costs.answers.reader import AnswerReader
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
 from costspec.data.rows import Rows, plain_id
@@ -100,7 +101,7 @@ class Part:
         for column in self.table.columns:
             if column not in taken and (name := class_of_column(column, self._naming, self._reading.classes)):
                 classes[column] = name
-        if len(classes) < 2 or 2 * len(classes) < len(self._naming.truths):
+        if len(classes) < 2 or 2 * len(classes) < len(self._naming.truths) - len(self._naming.retired):
             return {}
         self._refuse_two_meanings(list(classes))
         self._naming.classes(classes.values())
@@ -159,7 +160,12 @@ class Part:
 
     def finished(self, rows: Rows) -> Rows:
         """What the table gave, with the classes that its integers stand for, and with its own hand-offs."""
-        rows = replace(rows, numbering=self._reading.classes, stale_labels_remedy=self.table.stale_labels_remedy)
+        rows = replace(
+            rows,
+            numbering=self._reading.classes,
+            rename=self.roles.hints.rename,
+            stale_labels_remedy=self.table.stale_labels_remedy,
+        )
         if self._watched:
             cells = {column: set(map(plain_id, rows.names[role].present())) for role, column in self._watched.items()}
             refuse_unread(self.table.name, cells, list(self._handed.values()), self._naming)
@@ -183,7 +189,8 @@ class Part:
         """What the table's own engine must count; None where the rows have to be fetched."""
         if self._derived_roles(request):
             return None
-        return Query(self.table, self.chosen(request), thresholds)
+        as_answer = None if self._naming.answers is None else AnswerReader(self._naming, self._reading.classes).read
+        return Query(self.table, self.chosen(request), thresholds, as_answer)
 
     def summarise(self, thresholds: Sequence[float], ids_one_in: int | None) -> tuple[Rows, Ints | None]:
         """The rows in groups that none of these thresholds splits; and perhaps the hashes of a share of the ids."""
@@ -192,7 +199,6 @@ class Part:
         if query is None:
             return self.fetch(request).grouped(thresholds), None
         id_columns = self.roles.candidates("id")
-        if ids_one_in is None or not id_columns:
-            return self.finished(self.table.summarise(query.chosen, thresholds)), None
-        rows, hashes = self.table.summarise_with_ids(query, id_columns[0], ids_one_in)
+        id_column = id_columns[0] if id_columns and ids_one_in is not None else None
+        rows, hashes = self.table.summarise_with_ids(query, id_column, ids_one_in or 1)
         return self.finished(rows), hashes

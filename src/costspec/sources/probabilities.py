@@ -10,6 +10,7 @@ from costspec.costs.arrays import Floats
 from costspec.costs.naming import Naming, class_number
 from costspec.data.coded import Coded
 from costspec.data.precision import for_arithmetic
+from costspec.data.resolving import read_answers
 from costspec.data.rows import Locate, Probabilities, Rows
 from costspec.errors import InputError
 from costspec.keywords import keyword
@@ -25,12 +26,12 @@ _EXACTLY = 1e-4
 
 
 def class_of_column(column: str, naming: Naming, numbering: Sequence[str] | None) -> str | None:
-    """The class that a column is named after, as in `refund`, `p_refund` or `LABEL_3`."""
+    """The class that a column is named after, as in `refund`, `p_refund` or `LABEL_3`. It may be an alias."""
     bare = _PREFIX.sub("", column)
     number = class_number(bare)
     if numbering and number is not None and number < len(numbering):
         return numbering[number]
-    return naming.spelt(column) or naming.spelt(bare)
+    return naming.spelling(column) or naming.spelling(bare)
 
 
 def require_kind(kind: str) -> None:
@@ -88,24 +89,52 @@ def _row_sums(table: Floats) -> Floats:
     return wide @ np.ones(wide.shape[1], wide.dtype)  # several times as fast as sum(axis=1)
 
 
+def merged(table: Floats, names: Sequence[str]) -> tuple[Floats, list[int]]:
+    """The columns of one name added up, and the first column that each name had."""
+    columns_of: dict[str, list[int]] = {}
+    for column, name in enumerate(names):
+        columns_of.setdefault(name, []).append(column)
+    firsts = [columns[0] for columns in columns_of.values()]
+    if len(firsts) == len(names):
+        return table, firsts
+    sums = table[:, firsts]
+    for position, columns in enumerate(columns_of.values()):
+        if len(columns) > 1:
+            sums[:, position] = _sum_as_printed(table[:, columns])
+    return sums, firsts
+
+
+def _sum_as_printed(columns: Floats) -> Floats:
+    """0.7 and 0.1 must reach a threshold of 0.8, which their sum in floats falls short of."""
+    total: Floats = columns.sum(axis=1, dtype=np.float64)
+    places = np.finfo(columns.dtype).precision
+    rounded = total.round(places)
+    return np.where(np.abs(rounded - total) <= 2 * np.finfo(columns.dtype).eps * total, rounded, total)
+
+
 def with_probabilities(rows: Rows, probabilities: Probabilities, naming: Naming) -> Rows:
-    """The rows with their probabilities, and with what they lack taken from those.
+    """The rows with their probabilities by today's names, and with what they lack taken from those.
 
     The prediction is the likeliest class, and the confidence is the probability of the class that is predicted.
     """
     rows = of_one_length(replace(rows, probabilities=probabilities))
-    table, classes = probabilities
+    given = probabilities.classes
+    table, firsts = merged(probabilities.table, list(map(naming.today, given)))
+    classes = tuple(naming.today(given[column]) for column in firsts)
+    if classes != given:
+        rows = replace(rows, probabilities=Probabilities(table, classes), given_classes=given)
     every_row = np.arange(len(table))
     if "prediction" not in rows.names:
         likeliest = table.argmax(axis=1)
-        cells = [naming.cell_for(name, rows.numbering) for name in classes]
+        present = set(given)
+        spellings = [name if name in present else given[first] for name, first in zip(classes, firsts, strict=True)]
+        cells = [naming.cell_for(spelling, rows.numbering) for spelling in spellings]
         rows = rows.with_names(prediction=Coded(likeliest, cells))
         return replace(rows, confidence=table[every_row, likeliest])
     if rows.confidence is not None:
         return rows
-    prediction = rows.names["prediction"]
     column_of: dict[str | None, int] = {name: column for column, name in enumerate(classes)}
-    columns = [column_of.get(naming.meaning(cell, rows.numbering), -1) for cell in prediction.names]
-    column = np.array(columns, np.intp)[prediction.codes]
+    columns = [column_of.get(answer.name, -1) for answer in read_answers(naming, rows)]
+    column = np.array(columns, np.intp)[rows.names["prediction"].codes]
     # The columns hold all of the probability, so a prediction that has no column has none of it.
     return replace(rows, confidence=np.where(column < 0, 0, table[every_row, column]))

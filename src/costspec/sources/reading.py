@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, NamedTuple
 
+from costspec.costs.answers.reader import AnswerReader
 from costspec.costs.naming import Naming
 from costspec.sources.probabilities import require_kind
 from costspec.sources.tables.base import Hints
@@ -36,6 +38,9 @@ class Reading:
             self.hints,
             is_name=lambda cell: naming.meaning(cell, self.classes) is not None,
             is_spelt=lambda cell: naming.spelt(cell) is not None,
+            rename=naming.renaming(self.classes),
+            as_answer=None if naming.answers is None else cache(AnswerReader(naming, self.classes).read),
+            json_key=None if naming.answers is None else naming.answers.json,
         )
 
 

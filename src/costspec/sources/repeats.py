@@ -26,7 +26,15 @@ _MOSTLY = 0.75
 
 
 def _read(parts: Sequence[Roles], origin: str, columns: Sequence[dict[str, str]]) -> Rows:
-    return concat(origin, [roles.table.fetch(own).rows for roles, own in zip(parts, columns, strict=True)])
+    rows = concat(origin, [roles.table.fetch(own).rows for roles, own in zip(parts, columns, strict=True)])
+    return _with_todays_truths(rows, parts[0])
+
+
+def _with_todays_truths(rows: Rows, roles: Roles) -> Rows:
+    """One system's rows may have an old name where another's have today's."""
+    if "truth" not in rows.names:
+        return rows
+    return rows.with_names(truth=rows.names["truth"].renamed(roles.hints.rename))
 
 
 def _possible_systems(parts: Sequence[Roles]) -> list[str]:
@@ -105,7 +113,7 @@ def refuse_without_ids(parts: Sequence[Roles], rows: Rows) -> None:
     first = parts[0]
     if first.table.roles is not None or not (first.unused() or first.candidates("text")) or first.candidates("count"):
         return
-    truth = rows.names["truth"]
+    truth = rows.todays_truths
     are_multiples = np.gcd.reduce(sum_by(truth.codes, rows.each_count(), len(truth.names))) > 1
     keys = [*first.candidates("text"), *filter(is_like_id, first.unused())]
     if not are_multiples:  # a try may have failed; then the first rows must show the repeats
@@ -127,7 +135,7 @@ def _times_each(parts: Sequence[Roles], column: str) -> int:
     uses: Counter[tuple[str | None, str | None]] = Counter()
     for roles in parts:
         chosen = {"segment": column} | roles.first("truth")
-        groups = roles.table.only(column, probed).summarise(chosen, ())
+        groups = _with_todays_truths(roles.table.only(column, probed).summarise(chosen, ()), roles)
         for row, count in enumerate(groups.each_count().tolist()):
             uses[groups.names["segment"].name(row), groups.names.get("truth", groups.names["segment"]).name(row)] += (
                 count

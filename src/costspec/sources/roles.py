@@ -25,6 +25,7 @@ from costspec.sources.headers import (
 )
 from costspec.sources.named import columns_named, no_such_column, option_for
 from costspec.sources.tables.base import Chosen, Hints, Table
+from costspec.sources.tables.fields import may_hold_outputs
 from costspec.sources.twins import with_names_for_numbers
 
 # Their columns may play another role as well.
@@ -111,26 +112,43 @@ class Roles(Glance):
             return usual or self.named(LAST_RESORT_HEADERS.get(role, ()))
         if role == "truth" and self._truths_elsewhere:
             return usual
+        if role == "prediction" and (objects := self._objects()):
+            others = [column for column in usual if not any(f"{column}.".startswith(f"{name}.") for name in objects)]
+            return [*objects.values(), *others]
         if expected_and_actual := self._expected_and_actual():
             return [expected_and_actual[role]]
         labels = self.named(LABEL_HEADERS)
         if labels and role == self._role_of_label():
             usual += labels
         if not usual and self.table.usual_roles.get(role) in self.free:
-            usual = list(filter(self.holds_names, [self.table.usual_roles[role]]))
+            usual = self._holding_names([self.table.usual_roles[role]], role)
         candidates = usual or self.named(LAST_RESORT_HEADERS[role])
         partnered = [] if self._keep_numbers and candidates else self._partnered(role)
         if partnered and not self._has(role):
             candidates = usual + partnered
-        elif not usual and (likely := self._likely(role)) and not any(map(self.holds_names, candidates)):
+        elif not usual and (likely := self._likely(role)) and not self._holding_names(candidates, role):
             candidates = likely + self._other_names(likely) if role == "prediction" else likely
         if not candidates and (role == "truth" or self._truths_elsewhere):
-            candidates = self._only_column()
+            candidates = self._only_column(role)
         if self._keep_numbers:
             return candidates
         # The predictions of a perfect run go with the truths' names too.
         taken = self.candidates("truth") if role == "prediction" else []
         return with_names_for_numbers(self, role, candidates, taken)
+
+    def _holding_names(self, columns: Sequence[str], role: str) -> list[str]:
+        return [column for column in columns if self.holds_names(column, role)]
+
+    def _objects(self) -> dict[str, str]:
+        """The objects that `answers.json` reads, each with its column: its own, or in a frame, that of the field."""
+        if self.hints.json_key is None:
+            return {}
+        objects = {}
+        for column in self.free:
+            name = column.removesuffix(f".{self.hints.json_key}")
+            if may_hold_outputs(name, self.hints) and any(other.startswith(f"{name}.") for other in self.free):
+                objects[name] = column
+        return objects
 
     def _mentioning(self, role: str) -> list[str]:
         return [column for column in self.free if mentions(column, role) and SCORE_WORDS.isdisjoint(words_of(column))]
@@ -140,7 +158,7 @@ class Roles(Glance):
         columns = self._mentioning(role)
         if not columns and not self._keep_numbers:
             columns = [column for column in self.free if self._hints_at(column, role)]
-        return [column for column in columns if self.holds_names(column)]
+        return self._holding_names(columns, role)
 
     def _hints_at(self, column: str, role: str) -> bool:
         """Alone, `model` or `correct` may head anything; so without a spec, or for a truth, a noun must follow."""
@@ -182,14 +200,14 @@ class Roles(Glance):
             partnered = [column for column in self.free if words_of(column) and set(words_of(column)) in subjects]
         if self.hints.is_name is None:
             return [column for column in partnered if NESTED not in self.head(column)]
-        return list(filter(self.holds_names, partnered))
+        return self._holding_names(partnered, role)
 
-    def _only_column(self) -> list[str]:
+    def _only_column(self, role: str) -> list[str]:
         columns = [column for column in self.table.columns if column not in ("", UNNAMED)]
         if len(columns) > 1:
             return []
         unclaimed = [column for column in columns if column in self.free and not role_named(column)]
-        return [column for column in unclaimed if not mentions(column, "prediction") and self.holds_names(column)]
+        return self._holding_names([column for column in unclaimed if not mentions(column, "prediction")], role)
 
     def _role_of_label(self) -> str:
         """A column such as `label` is the truth, unless only the prediction is missing."""
@@ -231,14 +249,16 @@ class Roles(Glance):
 
     def _missing(self, missing: Sequence[str], found: Mapping[str, str | None], remedy: str) -> str:
         columns = self.table.columns
-        names = [column for column in self.free if column not in found.values() and self.holds_names(column)]
+        spare = [column for column in self.free if column not in found.values()]
+        names = self._holding_names(spare, "prediction" if "prediction" in missing else "truth")
         options = list(map(keyword, missing))
         is_name = self.hints.is_name
         if is_name and any(map(is_name, columns)) and likeness_to_header(columns) == 0:
             remedy = ", or add a header row if there is none"
         elif len(names) == 1 and missing == ["prediction"] and self.named(LABEL_HEADERS) == [found.get("truth")]:
             options = [f"{keyword('prediction', names[0])}, if that is what the system said"]
-            remedy = f". If it is the right intent, say {keyword('truth', names[0])}"
+            if self.holds_names(names[0], "truth"):
+                remedy = f". If it is the right intent, say {keyword('truth', names[0])}"
         elif is_name and len(missing) == len(names) == 1 and missing[0] in AXES:
             options = [keyword(missing[0], names[0])]
         elif "prediction" in missing and "truth" not in missing and len(names) > 1:

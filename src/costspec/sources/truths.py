@@ -9,7 +9,7 @@ import numpy as np
 
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
-from costspec.data.matching import BY_ORDER, Matching
+from costspec.data.matching import BY_ORDER, SHARED, Matching
 from costspec.data.pairing import PairingError
 from costspec.data.rows import Rows
 from costspec.keywords import keyword
@@ -58,6 +58,10 @@ class TruthsFile(Labelled):
         truths = self.rows(["truth"], ["id", "count", "segment", *(["text"] if has_text else [])], shared.b)
         if_more = f", or if the predictions are meant to cover only some, say {keyword('subset', True)}"
         headers = dict(shared.a) | predictions.first("id")
+        for role in (SHARED + column for column in predictions.candidates("truth")):
+            if role in rows.names and role in truths.names:
+                rows = rows.with_names(**{role: rows.names[role].renamed(truths.rename)})
+                truths = truths.with_names(**{role: truths.names[role].renamed(truths.rename)})
         matching = Matching(rows, truths, None if self._reading.subset else if_more, headers)
         aligned = matching.of_units() if self._reading.repeats else matching.aligned()
         if aligned.by == BY_ORDER and ("text" not in rows.names or "text" not in truths.names):

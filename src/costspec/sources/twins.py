@@ -48,7 +48,7 @@ def _holds_bare_numbers(glance: Glance, column: str) -> bool:
 
 def _are_twins(glance: Glance, column: str, numbered: str) -> bool:
     """Whether each number goes with one name, in every row."""
-    if not glance.holds_names(column) or not any(map(is_word, glance.filled(column))):
+    if not glance.holds_names(column, "truth") or not any(map(is_word, glance.filled(column))):
         return False
     if not _go_together(glance.head(numbered), glance.head(column)):
         return False

@@ -1,6 +1,5 @@
 """Matching names in SQL as `Naming` does, or admitting that SQL cannot tell."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from costspec.costs.compiled import Costs
@@ -20,14 +19,18 @@ _TRIES = ("exact", "trimmed", "folded", "whole")
 
 
 def names_view(costs: Costs, classes: Sequence[str] | None) -> str:
-    """Every name and class number with its row `t`, which is -1 where it has none, and its column `d`."""
+    """Every name, alias and class number with its row `t`, which is -1 where it has none, and its column `d`."""
     names = list(costs.axes.decision_codes)
-    spellings = Counter(map(fold, names))
+    sharing: dict[str, list[str]] = {}
+    for name in names:
+        sharing.setdefault(fold(name), []).append(name)
     rows = []
     for name in names:
         # Under classes, data can no longer mean a name that looks like a number.
         kind = "hidden" if classes and class_number(name) is not None else "name"
-        folded = fold(name) if spellings[fold(name)] == 1 else ""
+        # One row stands for all the spellings that fold alike, if they mean one name.
+        alike = sharing[fold(name)]
+        folded = fold(name) if name == alike[0] and len(set(map(costs.naming.today, alike))) == 1 else ""
         rows.append((text(name), text(kind), text(folded), *_meaning(costs, name)))
     if classes:
         for number, name in enumerate((*classes, costs.decisions[-1])):
@@ -35,7 +38,8 @@ def names_view(costs: Costs, classes: Sequence[str] | None) -> str:
     return "SELECT * FROM " + values("n(name, kind, folded, t, d, team, handoff_cost, share)", rows)
 
 
-def _meaning(costs: Costs, name: str) -> tuple[object, ...]:
+def _meaning(costs: Costs, spelling: str) -> tuple[object, ...]:
+    name = costs.naming.today(spelling)
     return (
         costs.axes.truth_codes.get(name, -1),
         costs.axes.decision_codes[name],

@@ -170,6 +170,12 @@ ORDER BY position, r"""
 
 def to_sql(costs: Costs, classes: Sequence[str] | None, query: Query) -> bytes:
     """Three statements. Only they end in a semicolon, so a client may split there."""
+    if costs.spec.answers is not None:
+        raise InputError(
+            'SQL cannot follow "answers": its engines read JSON, patterns and Unicode in other ways than costspec, so '
+            "the figure could differ. Score the table with costspec.score_table, which takes DuckDB and Spark frames; "
+            'or if it holds plain names, compile a copy of the spec without "answers"'
+        )
     lock = "locked" if costs.locked else "not locked"
     parts = [
         f"-- costspec-sql, format_version {FORMAT_VERSION}, {lock}\n-- fingerprint {costs.fingerprint}\n",

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from costspec.costs.answers.reader import Answer
 from costspec.costs.arrays import Floats, Ints
+from costspec.costs.naming import Rename
 from costspec.data.pairing import Aligned
 from costspec.data.rows import Locate, Rows, numbered
 from costspec.errors import InputError
+from costspec.language.names import fold
 from costspec.sources.arrays import rows_of
 from costspec.sources.columns import are_distinct, encode, first_cells
 from costspec.sources.numbers import numbers
@@ -52,12 +55,24 @@ class Hints:
     is_name: Callable[[str], bool] | None = None
     # The same, where a class number stands for nothing.
     is_spelt: Callable[[str], bool] | None = None
+    # Each of these is None where the spec has no aliases, no `answers`, or no `answers.json`.
+    rename: Rename | None = None
+    as_answer: Callable[[str], Answer] | None = None
+    json_key: str | None = None
     # Only a label set is wanted, so a matrix may lie either way and hold shares.
     names_only: bool = False
 
     def __post_init__(self) -> None:
         if self.matrix_rows not in (None, "truth", "prediction"):
             raise InputError("rows must be truth or prediction")
+
+    def name_key(self, name: str) -> str:
+        """Equal for two spellings of a name, and for an old name and today's."""
+        return fold(name if self.rename is None else self.rename(name))
+
+    def is_output(self, cell: str) -> bool:
+        """Whether `answers` reads this cell, as a name or as a refusal."""
+        return self.as_answer is not None and self.as_answer(cell).name is not None
 
 
 class Fetched(NamedTuple):
@@ -73,6 +88,8 @@ class Query(NamedTuple):
     table: "Table"
     chosen: Chosen
     thresholds: Sequence[float]
+    # Where the spec has `answers`. Predictions that it reads alike may then be counted as one.
+    as_answer: Callable[[str], Answer] | None = None
 
 
 class Table(ABC):
@@ -126,7 +143,7 @@ class Table(ABC):
         """The rows in groups that none of these thresholds splits."""
         return self.fetch(chosen).rows.grouped(thresholds)
 
-    def summarise_with_ids(self, query: Query, id_column: str, one_in: int) -> tuple[Rows, Ints | None]:
+    def summarise_with_ids(self, query: Query, id_column: str | None, one_in: int) -> tuple[Rows, Ints | None]:
         """The same; and if it is streamed, the hashes of one in so many of its ids, from that one pass."""
         return self.summarise(query.chosen, query.thresholds), None
 

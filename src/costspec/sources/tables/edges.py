@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from costspec.language.names import fold
 from costspec.sources.headers import AXES, UNNAMED, header_key, other_axis, role_named
 from costspec.sources.tables.base import Hints
 from costspec.sources.tables.grid import Grid
@@ -67,7 +66,8 @@ def edges_of(row_names: list[str], column_names: list[str], hints: Hints) -> Edg
     for rows, row_word in _without_a_word(row_names):
         for columns, column_word in _without_a_word(column_names):
             columns = _spelt_as(rows, columns, hints)
-            if not {fold(name) for name in rows if not is_margin(name)}.isdisjoint(map(fold, columns)):
+            keys = {hints.name_key(name) for name in rows if not is_margin(name)}
+            if not keys.isdisjoint(map(hints.name_key, columns)):
                 column_axis = axis_named(column_word)
                 return Edges(rows, columns, axis_named(row_word) or (column_axis and other_axis(column_axis)))
     return Edges(row_names, column_names, None)

@@ -8,7 +8,16 @@ from costspec.errors import InputError
 from costspec.language.words import quote
 from costspec.sources.columns import first_cells
 from costspec.sources.documents import Repeats
-from costspec.sources.headers import LABEL_HEADERS, NOUNS, header_key, mentions
+from costspec.sources.headers import (
+    LABEL_HEADERS,
+    LAST_RESORT_HEADERS,
+    NOUNS,
+    WEAK_ROLE_WORDS,
+    header_key,
+    mentions,
+    words_of,
+)
+from costspec.sources.outputs import as_text
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Hints
 
 KeyPath = tuple[str | int, ...]
@@ -22,6 +31,18 @@ class Fields(NamedTuple):
 
     paths: dict[str, KeyPath]
     ranked: Chosen
+
+
+def may_hold_outputs(column: str, hints: Hints) -> bool:
+    """Whether an object in this column is a prediction, for `answers.json` to read."""
+    if hints.json_key is None or column == hints.columns.get("truth"):
+        return False
+    named = [name for role, name in hints.columns.items() if role == "prediction" or role.startswith("#")]
+    if header_key(column) in map(header_key, named):
+        return True
+    words = set(words_of(column))
+    is_hinted = header_key(column) in LAST_RESORT_HEADERS["prediction"] or words & WEAK_ROLE_WORDS["prediction"]
+    return not mentions(column, "truth") and bool(is_hinted or mentions(column, "prediction"))
 
 
 def require_record(record: Any, place: str) -> None:
@@ -71,9 +92,10 @@ def value_at(record: Any, path: KeyPath) -> Any:
     return record
 
 
-def head_of(records: Sequence[Any], path: KeyPath) -> Cells:
+def head_of(records: Sequence[Any], path: KeyPath, hints: Hints) -> Cells:
     """As `Table.head`, for one column."""
-    return first_cells([value_at(record, path) for record in records[:HEAD_ROWS]], HEAD_ROWS)
+    cells = [value_at(record, path) for record in records[:HEAD_ROWS]]
+    return first_cells(map(as_text, cells) if may_hold_outputs(_named(path), hints) else cells, HEAD_ROWS)
 
 
 def leaves(record: dict[str, Any], above: KeyPath = ()) -> Iterator[KeyPath]:
@@ -100,6 +122,8 @@ def fields_of(records: Sequence[dict[str, Any]], hints: Hints) -> Fields:
         parents.update(path[:end] for end in range(len(path)))
     # A null in place of an object is no column of its own.
     columns = {_named(path): path for path in paths if path not in parents}
+    if hints.json_key is not None:
+        columns = _with_whole_outputs(columns, hints)
     lists = {}
     for path in columns.values():
         values = [value_at(record, path) for record in records[:HEAD_ROWS]]
@@ -117,6 +141,18 @@ def fields_of(records: Sequence[dict[str, Any]], hints: Hints) -> Fields:
                 columns[name] = (*path, int(position), *keys)
     ranked = {role: _named(path) for role, path in rankings[0].items()} if len(rankings) == 1 else {}
     return Fields(columns, ranked)
+
+
+def _with_whole_outputs(columns: dict[str, KeyPath], hints: Hints) -> dict[str, KeyPath]:
+    """An object that has the key of `answers.json` stands in place of that field, unless the field is asked for."""
+    whole = {}
+    for name, path in columns.items():
+        above = [path[:end] for end in range(1, len(path)) if _named(path[end:]) == hints.json_key]
+        if above and name not in hints.columns.values() and may_hold_outputs(_named(above[0]), hints):
+            whole[_named(above[0])] = above[0]
+        else:
+            whole[name] = path
+    return whole
 
 
 def _rankings(lists: dict[KeyPath, list[list[Any]]]) -> Iterator[dict[str, KeyPath]]:

@@ -75,14 +75,14 @@ def find_header(top: Sequence[NumberedRow], hints: Hints, name: str) -> Header:
 def _is_title(cells: list[str], hints: Hints) -> bool:
     """Above one column a title is as wide as the data, but it has several words and is no name."""
     text = "".join(cells).strip()
-    return hints.is_name is not None and " " in text and not hints.is_name(text)
+    return hints.is_name is not None and " " in text and not hints.is_name(text) and not hints.is_output(text)
 
 
 def _is_a_label(first: str, below: Sequence[list[str]], hints: Hints) -> bool:
     """Whether the first line of a list is data, and no header."""
     if hints.is_name is None or likeness_to_header([first], hints.columns.values()):
         return False
-    return hints.is_name(first) or class_number(first) is not None or [first] in below
+    return hints.is_name(first) or hints.is_output(first) or class_number(first) is not None or [first] in below
 
 
 class Grid:

@@ -22,6 +22,7 @@ from costspec.sources.tables.fields import (
     fields_of,
     head_of,
     is_in_the_way,
+    may_hold_outputs,
     not_single,
     other_form,
     require_record,
@@ -206,6 +207,8 @@ class JsonLines(Queried):
             ):
                 raise QueryError("a guessed type may have changed a value")
             return Coded(codes, written)
+        if may_hold_outputs(column, self._hints):
+            written = [json.dumps(cell) if cell and cell.startswith("{") else cell for cell in written]
         values = json.loads(f"[{','.join(cell or 'null' for cell in written)}]")
         for code, value in enumerate(values):
             if isinstance(value, list | dict):
@@ -218,4 +221,4 @@ class JsonLines(Queried):
 
     def head(self, columns: Sequence[str]) -> list[Cells]:
         """From the first records."""
-        return [head_of(self._head, self._paths[column]) for column in columns]
+        return [head_of(self._head, self._paths[column], self._hints) for column in columns]

@@ -41,7 +41,8 @@ def resembles(grid: Grid, hints: Hints) -> bool:
     # These would head the columns of a table of predictions.
     are_headers = any(map(axis_named, names)) or likeness_to_header(names) == len(names)
     has_repeats = len(set(map(fold, rows))) < len(rows)
-    return not (names.isdisjoint(map(fold, rows)) or has_repeats or are_headers)
+    shares_a_name = not set(map(hints.name_key, columns)).isdisjoint(map(hints.name_key, rows))
+    return shares_a_name and not has_repeats and not are_headers
 
 
 def read(grid: Grid, hints: Hints, custom: str = AS_SCIKIT_LEARN) -> Table | None:

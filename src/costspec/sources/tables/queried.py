@@ -1,8 +1,8 @@
 """Files that DuckDB reads, at any size: counted, fetched and joined as they stream by."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,7 +17,8 @@ from costspec.errors import InputError
 from costspec.sources.arrays import rows_of
 from costspec.sources.columns import encode, has_no_twins
 from costspec.sources.numbers import numbers
-from costspec.sources.tables.base import Chosen, Fetched, Query, Table, fetched
+from costspec.sources.tables.base import HEAD_ROWS, Chosen, Fetched, Query, Table, fetched
+from costspec.sources.tables.condensing import stand_ins
 from costspec.sources.tables.duck import QueryError, Result, literal, query_columns, query_rows
 from costspec.sources.tables.views import Selected
 
@@ -163,13 +164,24 @@ class Queried(Table):
             as_numbers.add(list(chosen).index("confidence"))
         return fetched(self.name, chosen, *self.values(columns, as_numbers))
 
-    def _keyed(self, query: Query, prefix: str, ids: dict[str, str]) -> str:
-        """What the rows are grouped by; and for each of `ids`, an expression of that role's cell."""
+    @contextmanager
+    def _condensed(self, query: Query) -> Iterator[dict[str, str]]:
+        """An expression for the predictions, where most of them differ. Grouped as they are, all would be held."""
+        column = query.chosen.get("prediction")
+        if query.as_answer is None or column is None or 2 * len(set(self.head([column])[0])) <= HEAD_ROWS:
+            yield {}
+            return
+        with stand_ins(query.as_answer) as function:
+            text = self._kind(column).text
+            yield {"prediction": f"{function}({AS_TEXT}, coalesce(CAST({text} AS VARCHAR), ''))"}
+
+    def _keyed(self, query: Query, prefix: str, expressions: dict[str, str]) -> str:
+        """What the rows are grouped by. A role may have an expression of its cell, in place of the cell."""
         selected = []
         for position, (role, column) in enumerate(query.chosen.items()):
             cell = f"c{position}"
-            if role in ids:
-                selected.append(f"{ids[role].format(cell)} AS {prefix}{role}")
+            if role in expressions:
+                selected.append(f"{expressions[role].format(cell)} AS {prefix}{role}")
             elif role == "confidence":
                 selected.append(f"{self._number(column, cell)} AS {prefix}confidence, {cell} AS written")
             else:
@@ -206,12 +218,13 @@ class Queried(Table):
 
     def _counted(self, query: Query, id_column: str | None, one_in: int) -> tuple[Rows, Ints | None]:
         def count() -> tuple[Rows, Ints | None]:
-            if id_column is None:
-                groups = _count(self._keyed(query, "a_", {}), {"a_": query}, None, one_in)
-            else:
-                with_ids = query._replace(chosen={**query.chosen, "id": id_column})
-                source = self._keyed(with_ids, "a_", {"id": self._id_hash(id_column, one_in)})
-                groups = _count(source, {"a_": query}, "a_id", one_in)
+            with self._condensed(query) as expressions:
+                if id_column is None:
+                    groups = _count(self._keyed(query, "a_", expressions), {"a_": query}, None, one_in)
+                else:
+                    with_ids = query._replace(chosen={**query.chosen, "id": id_column})
+                    source = self._keyed(with_ids, "a_", expressions | {"id": self._id_hash(id_column, one_in)})
+                    groups = _count(source, {"a_": query}, "a_id", one_in)
             try:
                 return self._rows_from(groups, query.chosen, "a_"), None if id_column is None else _all_hashes(groups)
             except InputError:
@@ -222,9 +235,7 @@ class Queried(Table):
 
     def summarise(self, chosen: Chosen, thresholds: Sequence[float]) -> Rows:
         """Counted as the file streams by."""
-        if "unit" in chosen:  # about as many groups as rows, and a fetch has the names as codes
-            return super().summarise(chosen, thresholds)
-        rows, _ = self._counted(Query(self, chosen, thresholds), None, 1)
+        rows, _ = self.summarise_with_ids(Query(self, chosen, thresholds), None, 1)
         return rows
 
     def _id_hash(self, column: str, one_in: int) -> str:
@@ -232,8 +243,11 @@ class Queried(Table):
         key = _PLAIN_ID.replace("{0}", f"trim({kind.text})") if one_in == 1 else kind.key
         return f"hash({key})"
 
-    def summarise_with_ids(self, query: Query, id_column: str, one_in: int) -> tuple[Rows, Ints | None]:
+    def summarise_with_ids(self, query: Query, id_column: str | None, one_in: int) -> tuple[Rows, Ints | None]:
         """From one pass."""
+        # Units make about as many groups as rows, and a fetch has the names as codes.
+        if "unit" in query.chosen and id_column is None:
+            return super().summarise(query.chosen, query.thresholds), None
         return self._counted(query, id_column, one_in)
 
     def joined(self, mine: Query, theirs: Query) -> Aligned | None:
@@ -244,20 +258,21 @@ class Queried(Table):
         one_in = ids_per_sample(self.streamed_rows)
         id_kinds = {table._kind(query.chosen["id"]) for table, query in ((self, mine), (other, theirs))}
 
-        def side(table: Queried, query: Query, prefix: str) -> str:
+        def side(table: Queried, query: Query, prefix: str, expressions: dict[str, str]) -> str:
             id_hash = table._id_hash(query.chosen["id"], one_in if len(id_kinds) == 1 else 1)
             hashes = {"id": f"nullif({id_hash}, {_NO_ID})"}
             if "text" in query.chosen:
                 hashes["text"] = f"hash({table._kind(query.chosen['text']).text})"
-            return table._keyed(query, prefix, hashes)
+            return table._keyed(query, prefix, expressions | hashes)
 
         def count() -> dict[str, Any]:
             is_sound = "a_id IS NOT NULL AND b_id IS NOT NULL"
             if "text" in mine.chosen:
                 is_sound += " AND a_text = b_text"
-            both = f"{side(self, mine, 'a_')} FULL JOIN {side(other, theirs, 'b_')} ON a_id = b_id"
-            pairs = f"(SELECT *, {is_sound} AS is_sound FROM {both})"
-            return _count(pairs, {"a_": mine, "b_": theirs}, "a_id", one_in, "is_sound")
+            with self._condensed(mine) as of_a, other._condensed(theirs) as of_b:
+                both = f"{side(self, mine, 'a_', of_a)} FULL JOIN {side(other, theirs, 'b_', of_b)} ON a_id = b_id"
+                pairs = f"(SELECT *, {is_sound} AS is_sound FROM {both})"
+                return _count(pairs, {"a_": mine, "b_": theirs}, "a_id", one_in, "is_sound")
 
         with suppress(QueryError, InputError):
             groups = count()

@@ -9,12 +9,14 @@ from costspec.language.diagnostics import Source
 from costspec.language.words import quote
 from costspec.sources.documents import dig, json_values
 from costspec.sources.files import File
+from costspec.sources.outputs import as_text
 from costspec.sources.tables import json_lines, matrix
 from costspec.sources.tables.base import Cells, Hints, NoRows, Table
 from costspec.sources.tables.fields import (
     fields_of,
     head_of,
     is_in_the_way,
+    may_hold_outputs,
     not_single,
     other_form,
     require_record,
@@ -57,6 +59,7 @@ class Records(Table):
             raise NoRows(name)
         self.name = name
         self._locate = locate
+        self._hints = hints
         self._records = list(map(_as_record, items))
         for row, record in enumerate(self._records):
             if type(record) is not dict:
@@ -70,7 +73,7 @@ class Records(Table):
 
     def head(self, columns: Sequence[str]) -> list[Cells]:
         """From the first records."""
-        return [head_of(self._records, self._paths[column]) for column in columns]
+        return [head_of(self._records, self._paths[column], self._hints) for column in columns]
 
     def _column(self, column: str) -> list[Any]:
         key, *deeper = self._paths[column]
@@ -80,6 +83,8 @@ class Records(Table):
             for row, cell in enumerate(cells):
                 if cell is None and is_in_the_way(self._records[row], self._paths[column]):
                     raise other_form(self._locate(row), column)
+        if may_hold_outputs(column, self._hints):
+            cells = list(map(as_text, cells))
         # Checking each distinct type is faster than checking each cell.
         if any(issubclass(kind, list | dict) for kind in set(map(type, cells))):
             row = next(row for row, cell in enumerate(cells) if isinstance(cell, list | dict))

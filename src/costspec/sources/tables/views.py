@@ -111,12 +111,14 @@ class Partition(_View):
             return super().summarise(chosen, thresholds)
         return self._with_constants(self._whole.summarise(stored, thresholds), chosen)
 
-    def summarise_with_ids(self, query: Query, id_column: str, one_in: int) -> tuple[Rows, Ints | None]:
+    def summarise_with_ids(self, query: Query, id_column: str | None, one_in: int) -> tuple[Rows, Ints | None]:
         """The same, with the file's ids."""
         stored = self._in_file(query.chosen)
         if stored is None or id_column in self._constants:
             return super().summarise_with_ids(query, id_column, one_in)
-        rows, hashes = self._whole.summarise_with_ids(Query(self._whole, stored, query.thresholds), id_column, one_in)
+        rows, hashes = self._whole.summarise_with_ids(
+            query._replace(table=self._whole, chosen=stored), id_column, one_in
+        )
         return self._with_constants(rows, query.chosen), hashes
 
     def distinct(self, column: str) -> Cells:

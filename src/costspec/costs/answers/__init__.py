@@ -1,0 +1,1 @@
+"""The spec's `answers`: how a prediction in free text becomes a name."""

@@ -1,0 +1,95 @@
+"""The parts of a text that `json` or `pattern` picks out."""
+
+import json
+import time
+from functools import lru_cache
+from typing import Any
+
+from costspec.errors import InputError
+from costspec.language.expressions import why_too_large
+from costspec.language.words import quote
+
+# Seconds of the processor. Each text earns time, and no more than the reserve is saved up for later ones.
+_RESERVE = 2.0
+_PER_TEXT = 1e-4
+_PER_CHARACTER = 1e-6
+
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+
+
+class SlowPattern(InputError):
+    """The pattern ran out of time. The message does not say where the text stands."""
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    """The object that the whole text is, with its numbers as they are written."""
+    if not text.lstrip().startswith("{"):
+        return None
+    try:
+        decoded: dict[str, Any] = _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
+    return decoded
+
+
+def json_parts(key: str, text: str) -> list[str]:
+    """The value under this key or path, where a null is blank; or nothing."""
+    value: Any = json_object(text)
+    if value is None:
+        return []
+    for step in [key] if key in value else key.split("."):
+        if not isinstance(value, dict) or step not in value:
+            return []
+        value = value[step]
+    if value is None:
+        return [""]
+    return [value] if isinstance(value, str) else []
+
+
+@lru_cache(maxsize=16)
+def _compiled(pattern: str) -> Any:
+    import regex
+
+    from costspec.costs.answers.translation import translated
+
+    # A policy file brings a pattern that no check of the language has seen.
+    if problem := why_too_large(pattern):
+        raise InputError(f'{problem}; in "answers", write + or * in place of a large count')
+    return regex.compile(translated(pattern), regex.VERSION1)
+
+
+class TimedPattern:
+    """A pattern with the time that it has left, for one column of texts."""
+
+    def __init__(self, pattern: str) -> None:
+        self._compiled = _compiled(pattern)
+        self._seconds = _RESERVE
+
+    def parts(self, text: str) -> list[str]:
+        """The group, or else the whole, of each match."""
+        allowed = min(max(self._seconds, 0), _RESERVE) + _PER_TEXT + _PER_CHARACTER * len(text)
+        self._seconds = allowed
+        # `regex` counts the time of all threads, so a text gets another try if most of that was not its own.
+        while self._seconds > allowed / 2:
+            start = time.thread_time()
+            parts = self._find(text, allowed)
+            self._seconds -= time.thread_time() - start
+            if parts is not None and self._seconds >= 0:
+                return parts
+        raise _too_slow(text)
+
+    def _find(self, text: str, seconds: float) -> list[str] | None:
+        try:
+            # findall would overlook a group within a conditional.
+            return [match[match.re.groups] or "" for match in self._compiled.finditer(text, timeout=seconds)]
+        except TimeoutError:
+            return None
+        except MemoryError:
+            raise _too_slow(text) from None
+
+
+def _too_slow(text: str) -> SlowPattern:
+    return SlowPattern(
+        f'the pattern in "answers" takes too long, and was stopped at {quote(text, 40)}. Start it with fixed text, '
+        r"and repeat nothing that itself repeats or that can match in two ways: 'Intent: (\w+)', not '.*(?:\w+ ?)+:'"
+    )

@@ -1,0 +1,55 @@
+"""How many messages were read through `aliases`, `retired` and each step of `answers`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from costspec.costs.answers.reader import Answer
+from costspec.costs.compiled import Costs
+from costspec.data.grouping import sum_by
+from costspec.data.rows import Rows
+from costspec.language.spec import Answers
+
+ReadBy = Mapping[str, int]
+"""Messages by the step's key in JSON, for the steps that the spec uses. One message may take several."""
+
+
+def of_truths(costs: Costs, rows: Rows) -> ReadBy:
+    """For rows whose truths are all known."""
+    naming = costs.naming
+    if not naming.aliases and not naming.retired:
+        return {}
+    spellings = [naming.spelling(cell, rows.numbering) or "" for cell in rows.names["truth"].names]
+    steps = {}
+    if naming.aliases:
+        steps["alias_truths"] = [spelling in naming.aliases for spelling in spellings]
+    if naming.retired:
+        steps["retired_truths"] = [naming.today(spelling) in naming.retired for spelling in spellings]
+    return _counted(rows, "truth", steps)
+
+
+def of_predictions(costs: Costs, rows: Rows, answers: Sequence[Answer]) -> ReadBy:
+    """From the answer for each distinct prediction."""
+    naming = costs.naming
+    settings = naming.answers or Answers()
+    steps = {}
+    if naming.aliases:
+        steps["alias_predictions"] = [answer.by_alias for answer in answers]
+    if naming.retired:
+        steps["retired_predictions"] = [answer.name in naming.retired for answer in answers]
+    if settings.refusals:
+        steps["refusals"] = [answer.is_refusal for answer in answers]
+    if settings.json or settings.pattern:
+        steps["extracted"] = [answer.is_extracted for answer in answers]
+    if settings.loose:
+        steps["loose"] = [answer.is_loose for answer in answers]
+    return _counted(rows, "prediction", steps)
+
+
+def _counted(rows: Rows, role: str, steps: Mapping[str, Sequence[bool]]) -> ReadBy:
+    """`steps` has a flag for each distinct name in the column."""
+    if not steps:
+        return {}
+    codes, names = rows.names[role]
+    messages = sum_by(codes, rows.each_count(), len(names))
+    return {step: int(messages[np.array(flags, np.bool_)].sum()) for step, flags in steps.items()}

@@ -1,0 +1,186 @@
+"""`answers`: predictions in free text."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+
+import pandas as pd
+import polars as pl
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from saving import AS_THEY_ARE, TEXTS, figure, lines, scored, table
+from support import CONFIDENCE, IDS, PREDICTION, SPEC, TRUTH, costs_of, flat, refusal, run, write, write_csv
+
+import costspec
+from costspec.costs.answers import extraction
+from costspec.costs.answers.reader import AnswerReader
+from costspec.costs.compiled import Costs
+from costspec.sources.tables import queried
+
+BY_PATTERN = SPEC + "answers: {pattern: 'Intent: (.+)', loose: true, refusals: [\"I'm sorry*\"]}\n"
+BY_JSON = SPEC + 'answers: {json: route, refusals: ["I\'m sorry*"]}\n'
+REFUSAL = "I’m sorry, no."
+OBJECTS = [*({"label": "atm", "route": name} for name in PREDICTION[:7]), REFUSAL]
+
+NAMES = {"labels": ["a b", "a_b", "c-d", "7", "É?"], "out_of_scope": ["oos"], "retired": ["gone"]}
+NAMES["aliases"] = {"old": "c-d", "OLD": "c-d", "c d!": "7"}
+WORDS = st.sampled_from(["a b", "A_B", "a-b", "c-d", "C  D", "7", "é?", "é", "oos", "gone", "Old", "handoff", "x", ""])
+FORMS = ["{}", " {}\n", '"{}".', "“{}”。", "Intent: {}", "Intent: {}.\nIntent: {}", "I’m SORRY {}", "no {} idea"]
+FORMS += ['{{"k": "{}"}}', '{{"k": "{}!", "j": "{}"}}', '{{"k": {}}}', '{{"k": null}}', '{{"k": ["{}"]}}', '["{}"]']
+TEXTS_OF_A_MODEL = st.builds(str.format, st.sampled_from(FORMS), WORDS, WORDS)
+EXTRACTIONS = [{}, {"json": "k"}, {"pattern": "Intent: (.*)"}, {"pattern": r"(?i)\b[a-z]\S+"}]
+
+
+def counts(score):
+    return score.right, score.wrong, score.handed
+
+
+@settings(max_examples=100)
+@given(st.sampled_from(EXTRACTIONS), st.booleans(), st.booleans(), st.lists(TEXTS_OF_A_MODEL, min_size=12, max_size=12))
+def test_a_text_means_what_the_reference_says(extracts, loose, refuses, texts):
+    answers = extracts | {"loose": loose} | ({"refusals": ["I'm sorry*", "no * idea"]} if refuses else {})
+    spec = {"version": 1, **NAMES, "answers": answers}
+    reader = AnswerReader(costs_of(spec).naming, None)
+    found = ["" if answer.is_empty else answer.name for answer in map(reader.read, texts)]
+    assert found == [reference.prediction(spec, text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *(r"\w+", r"\s\S", r"[^\W\d]+", r"\b.", r"\B\D", r"(?a)\w+\b", r"a{e<1}", r"(?x) a \  b # c"),
+        *(r"(?i)[h-k]+", r"(?i)[^i]", r"(?i)ß|ss", r"(?ai)k", r"(?m)^.|.$", r"(?s)b.+?\Z", r"\A.{2,3}", r"(?i:(k)\1)"),
+        *(r"(?<=a)(.)(?!b)", r"(?>a+)a|a*+b", r"(a)?(?(1)b|e)", r".(?(1)( ))"),
+    ],
+)
+def test_a_pattern_finds_what_re_finds(pattern):
+    text = "aab a b a{e<1} x² ٣ नमस्ते e\u0301\x1cİıIi ß SS kK\u212a\nb\r\n"
+    assert extraction.TimedPattern(pattern).parts(text) == re.findall(pattern, text)
+
+
+def test_json_takes_a_key_before_a_path_and_no_broken_text():
+    reader = AnswerReader(costs_of(SPEC + "answers: {json: a.b}").naming, None)
+    texts = ['{"a": {"b": "fee"}}', '{"a.b": "atm", "a": {"b": "fee"}}', '{"a": "fee"}', '{"a": {"b": "fee"}']
+    texts += ['{"a":' * 100_000, '{"a.b": ' + "1" * 5000 + "}"]
+    assert [reader.read(text).name for text in texts] == ["fee", "atm", None, None, None, None]
+
+
+def test_under_classes_an_extracted_number_is_a_position():
+    costs = costs_of({"version": 1, "labels": ["0", "1"], "answers": {"json": "k", "loose": True}})
+    assert counts(costspec.score(costs, [0, 0, 1], ['{"k": 0}', "0.", "'2'"], classes=["1", "0"])) == (2, 0, 1)
+
+
+def test_long_outputs_over_several_lines_are_found_read_and_counted():
+    write("cost.yaml", BY_PATTERN)
+    outputs = [f'Well, "lost", or fee,\r\n{"so, " * 30_000}\nIntent: {name}' for name in PREDICTION[:6]]
+    outputs += ["Intent: 'atm'.", REFUSAL]
+    header = ("id", "text", "truth", "llm_reply")
+    rows = list(zip(IDS, TEXTS, TRUTH, outputs, strict=True))
+    write("q.jsonl", lines(dict(zip(header, row, strict=True)) for row in rows))
+    assert figure(write_csv("q.csv", rows, header)) == figure("q.jsonl") == AS_THEY_ARE
+    assert scored("q.csv")["systems"][0]["read_by"] == {"refusals": 1, "extracted": 7, "loose": 1}
+    page = flat(run("score", "cost.yaml", "q.csv", "--r", 1).stdout)
+    assert "refusals 1 predictions extracted 7 predictions read loosely 1" in page
+
+
+def test_a_list_of_outputs_keeps_its_first_line():
+    write("cost.yaml", BY_PATTERN)
+    write("q.txt", "".join(f"Intent: {name}{'.' * row}\n" for row, name in enumerate(PREDICTION)))
+    assert figure("q.txt", "--truths", write("t.csv", table("truth"))) == AS_THEY_ARE
+
+
+def test_answers_reads_no_truth_class_or_header():
+    costs = costs_of(BY_PATTERN)
+    with pytest.raises(costspec.InputError, match="unknown truth"):
+        costspec.score(costs, ["lost."], ["lost"])
+    with pytest.raises(costspec.InputError, match="the class"):
+        costspec.score(costs, [0], [0], classes=["lost."])
+    with pytest.raises(costspec.InputError, match="no column holds the prediction"):
+        costspec.score_table(costs, {"truth": ["lost"], "lost.": [1], "fee.": [0], "atm.": [0]})
+    with pytest.raises(costspec.InputError, match="no column holds the truth"):
+        costspec.score_table(costs, {"human_label": ["Intent: lost"], "prediction": ["lost"]})
+
+
+def test_refusals_that_fit_anything_disarm_no_guard():
+    write("cost.yaml", SPEC + "answers: {refusals: ['*']}")
+    assert "--systems model" in refusal(
+        "score", "cost.yaml", write("q.csv", table("truth", "prediction", model=["a", "b"] * 4))
+    )
+
+
+def test_an_object_is_read_as_its_text():
+    costs = costs_of(BY_JSON)
+    records = [{"truth": truth, "prediction": output} for truth, output in zip(TRUTH, OBJECTS, strict=True)]
+    structs = pl.DataFrame({"truth": TRUTH, "prediction": [*OBJECTS[:7], {"label": "atm", "route": "HANDOFF"}]})
+    for data in (write("q.jsonl", lines(records)), write("q.json", records), structs):
+        assert counts(costspec.score_table(costs, data)) == AS_THEY_ARE[0]
+    for outputs in (OBJECTS, pd.Series(OBJECTS)):
+        assert counts(costspec.score(costs, TRUTH, outputs)) == AS_THEY_ARE[0]
+    with pytest.raises(costspec.InputError, match="as JSON text"):
+        costspec.score_table(costs, pd.DataFrame(records))
+    policy = costspec.tune(costs, TRUTH, OBJECTS, confidence=CONFIDENCE)
+    policy.save("policy.json")
+    assert costspec.load_policy("policy.json").decide("all", 1, prediction={"route": "fee"}, confidence=1) == "fee"
+
+
+def test_an_output_has_the_probability_of_its_name():
+    columns = {
+        "truth": ["fee", "fee"],
+        "prediction": ["Intent: fee", "Intent: atm"],
+        "fee": [0.8] * 2,
+        "atm": [0.2] * 2,
+    }
+    assert counts(costspec.score_table(costs_of(BY_PATTERN), columns, threshold=0.5)) == (1, 0, 1)
+
+
+def test_outputs_that_all_differ_are_counted_as_they_stream_by(monkeypatch):
+    monkeypatch.setattr(queried, "_WORTH_A_JOIN", 0)
+    groups = []
+    rows_from = queried.Queried._rows_from
+
+    def watched(self, found, *more):
+        groups.append(len(found["messages"]))
+        return rows_from(self, found, *more)
+
+    monkeypatch.setattr(queried.Queried, "_rows_from", watched)
+    write("cost.yaml", BY_JSON)
+    rows = [(f"m{n}", TRUTH[n % 8], {"n": n, "route": PREDICTION[n % 8]}) for n in range(1200)]
+    write("a.jsonl", lines(dict(zip(("id", "truth", "output"), row, strict=True)) for row in rows))
+    write_csv("b.csv", [(id, truth, json.dumps(output)) for id, truth, output in rows], ("id", "truth", "output"))
+    assert figure("a.jsonl") == ((450, 600, 150), 1080)
+    found = scored("a.jsonl", "b.csv", command="compare")
+    assert [(system["right"], system["read_by"]["extracted"]) for system in found["systems"]] == [(450, 1200)] * 2
+    assert set(groups) == {8}
+
+
+def test_sql_refuses_answers():
+    write("cost.yaml", BY_JSON)
+    assert 'SQL cannot follow "answers"' in refusal("compile", "cost.yaml", "--to", "sql")
+
+
+def test_endless_backtracking_is_stopped_in_any_thread(monkeypatch):
+    monkeypatch.setattr(extraction, "_RESERVE", 0.02)
+    costs = costs_of(SPEC + "answers: {pattern: '(?:a|aa)+$'}")
+    with ThreadPoolExecutor(1) as pool, pytest.raises(costspec.InputError, match="row 3: the pattern"):
+        pool.submit(costspec.score, costs, ["fee"] * 3, ["fee", "fee", "a" * 200 + "b"]).result()
+
+
+def test_slowish_outputs_do_not_add_up_without_end(monkeypatch):
+    # By this clock each text takes 0.3 s, so the seventh overdraws a reserve of 2 s.
+    monkeypatch.setattr(extraction.time, "thread_time", count(0, 0.3).__next__)
+    with pytest.raises(costspec.InputError, match="row 7: the pattern"):
+        costspec.score(costs_of(BY_PATTERN), ["fee"] * 20, [f"{n}. Intent: fee" for n in range(20)])
+
+
+@pytest.mark.parametrize("pattern", ["(?:(?:a{999}){999}){999}", "(?:" * 30 + "a" + ")+" * 30, "(?=" * 99 + ")" * 99])
+def test_a_pattern_too_large_to_compile_is_refused(pattern):
+    with pytest.raises(costspec.SpecError, match="bad-pattern"):
+        costs_of(SPEC + f"answers: {{pattern: '{pattern}'}}")
+    spec = costs_of(BY_PATTERN).spec
+    unchecked = Costs(replace(spec, answers=replace(spec.answers, pattern=pattern)))
+    with pytest.raises(costspec.InputError, match="in place of a large count"):
+        costspec.score(unchecked, ["fee"], ["a"])
