@@ -8,6 +8,7 @@ from costspec.api.arguments import whole_number
 from costspec.api.compare import with_distinct_names
 from costspec.api.result import Result
 from costspec.api.scored import Score, scored_by, shared_costs
+from costspec.costs.amounts import has_unit
 from costspec.costs.exact import Line, Real, exact, to_float
 from costspec.errors import InputError
 from costspec.evaluation.lines import Relation, Side, crossing
@@ -80,10 +81,10 @@ def break_even(
     if isinstance(a, Score) and isinstance(b, Score):
         if messages is not None:
             raise InputError("messages= goes with counts; a score knows its own")
-        return _of_scores(a, b, scenario, sorted_ratios(r))
+        return _of_scores(a, b, scenario, sorted_ratios(r, a.costs.amounts.read))
     if scenario is not None:
         raise InputError("counts have no scenario, since all their wrong answers weigh alike; give two scores")
-    return _of_counts([_wrong_and_handed(a), _wrong_and_handed(b)], messages, sorted_ratios(r))
+    return _of_counts([_wrong_and_handed(a), _wrong_and_handed(b)], messages, sorted_ratios(r, _in_handoffs))
 
 
 def _of_scores(a: Score, b: Score, scenario: str | None, listed: Sequence[Fraction]) -> BreakEven:
@@ -93,6 +94,12 @@ def _of_scores(a: Score, b: Score, scenario: str | None, listed: Sequence[Fracti
     costs = shared_costs([first, second])
     names = (first.description.name, second.description.name)
     return BreakEven(a.line(scenario), b.line(scenario), names, listed or costs.spec.r)
+
+
+def _in_handoffs(r: Real) -> Fraction:
+    if has_unit(r):
+        raise InputError(f"counts come without a spec and its price, so r is a number of hand-offs, not {r}")
+    return exact(r)
 
 
 def _wrong_and_handed(counts: Any) -> tuple[Fraction, Fraction]:

@@ -129,7 +129,7 @@ def compare(
     """Compare two or more scores. Their rows are paired by id or by order, unless they are `unpaired`.
 
     `scenarios` and `r` replace the spec's. With `gate`, each later system is held to the first, and may cost
-    `margin` more per message.
+    `margin` more per message. An r or the margin may be money, such as "12 EUR".
     """
     if len(systems) < 2:
         raise InputError("compare needs two or more systems")
@@ -139,7 +139,7 @@ def compare(
     costs = shared_costs([each.system for each in scored])
     # Each is read twice, which an iterator does not allow.
     scenarios = scenario_names(costs, scenarios)
-    r = sorted_ratios(r)
+    r = sorted_ratios(r, costs.amounts.read)
     settings = gate_settings(costs, scenarios, r, margin) if gate else None
     selection = Selection.of(costs, scenarios, r)
     return Comparison(selection, [each.system for each in scored], every_pair(scored, unpaired=unpaired), settings)

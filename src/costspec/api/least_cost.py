@@ -51,10 +51,10 @@ def least_cost(
     class_scores = read_class_scores(probabilities)
     columns = class_scores.classes(costs.naming, numbering)
     table = as_probabilities(class_scores.table, columns, scores, numbered("the data")).table
-    best = Expectations(costs, points[0].scenario, columns, None).best_answers(table)
+    decisions_at = Expectations(costs, points[0].scenario, columns, None).decider(table)
 
     def decide(point: Point) -> NDArray[Any]:
-        decisions = best.at(point.r)
+        decisions = decisions_at(point.r)
         return as_positions(decisions, None, numbering) if indices else as_names(decisions, None)
 
     return shaped(points, decide, several_r=is_several(r), single=class_scores.single)

@@ -152,7 +152,7 @@ classes = click.option("--classes", metavar="FILE", help="The names of class num
 sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the key of a JSON document.")
 ignore = click.option("--ignore", metavar="COLUMN", multiple=True, help="This column plays no part. Repeats.")
 repeats = click.option("--repeats", is_flag=True, help="Rows that share an id are tries at one message, or turns.")
-ratios = click.option("--r", metavar="NUMBER", multiple=True, help="A value of r, in place of the spec's. Repeats.")
+ratios = click.option("--r", metavar="AMOUNT", multiple=True, help='In place of the spec\'s r: 5 or "12 EUR". Repeats.')
 scenarios = click.option("--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeats.")
 everything = click.option("--all", "everything", is_flag=True, help="Show every row and every detail.")
 unpaired = click.option("--unpaired", is_flag=True, help="The systems saw different messages.")

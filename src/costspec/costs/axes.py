@@ -7,6 +7,7 @@ With the intents a and b, and z out of scope:
     decision   a  b  hand-off invented: an answer that names no intent
 
 An intent has one code on both axes, so an answer is right where the two are equal and it is an intent.
+A retired name is a truth after those out of scope, and as a decision it is the invented answer.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,7 +21,6 @@ from numpy.typing import NDArray
 from costspec.costs.arrays import Flags, Ints
 from costspec.language.spec import Spec
 
-INVENTED = "(no such intent)"
 NO_TEAM = "(out of scope)"
 
 
@@ -40,6 +40,7 @@ class Axes:
         self.decision_codes = self.truth_codes | dict.fromkeys(spec.handoff_names + spec.out_of_scope, self._handoff)
         self.decision_codes |= dict.fromkeys(spec.retired or (), self._invented)
         self._masks: dict[frozenset[str], Flags] = {}
+        self._sides: dict[frozenset[str], Ints] = {}
 
     def truths(self, names: Iterable[str]) -> "Truths":
         """The truths with these names. A hand-off name, as a classifier's class may be, is the unnamed truth."""
@@ -49,6 +50,12 @@ class Axes:
     def decisions(self, names: Iterable[str]) -> "Decisions":
         """What predicting each of these names decides."""
         return Decisions(self, np.array([self.decision_codes[name] for name in names], np.intp))
+
+    def codes_of(self, side: frozenset[str]) -> Ints:
+        """The codes of the names on one side of a rule, in rising order."""
+        if side not in self._sides:
+            self._sides[side] = np.sort(self.truths(side).codes)
+        return self._sides[side]
 
     @property
     def every_truth(self) -> "Truths":
@@ -64,6 +71,16 @@ class Axes:
     def invented(self) -> "Decisions":
         """An answer that names no intent, as a single decision that broadcasts."""
         return Decisions(self, np.array(self._invented))
+
+    @cached_property
+    def _invented_name(self) -> str:
+        """As much as the table alone can tell of what such an answer was."""
+        spec = self.spec
+        if not spec.retired:
+            return "(no such intent)"
+        if "wrong" in (spec.unknown_prediction, spec.empty_prediction):
+            return "(retired or unknown)"
+        return spec.retired[0] if len(spec.retired) == 1 else "(a retired intent)"
 
     @cached_property
     def team_names(self) -> list[str]:
@@ -114,7 +131,7 @@ class Truths:
 
     @property
     def is_intent(self) -> Flags:
-        """False for those that are out of scope."""
+        """False for those that are out of scope or retired."""
         return self.codes < self.axes._handoff
 
     @property
@@ -143,11 +160,11 @@ class Decisions:
     def name(self, row: int) -> str:
         """The name of one of them."""
         code = int(self.codes[row])
-        return INVENTED if code == self.axes._invented else self.axes.decision_names[code]
+        return self.axes._invented_name if code == self.axes._invented else self.axes.decision_names[code]
 
     def names(self) -> NDArray[np.object_]:
         """The name of each."""
-        return np.array([*self.axes.decision_names, INVENTED], object)[self.codes]
+        return np.array([*self.axes.decision_names, self.axes._invented_name], object)[self.codes]
 
     @property
     def bounded(self) -> tuple[Ints, int]:
@@ -171,7 +188,7 @@ class Decisions:
 
     @property
     def is_invented(self) -> Flags:
-        """Which answer with a name that the spec lacks."""
+        """Which answer with a name that the spec lacks, or has retired."""
         return np.equal(self.codes, self.axes._invented)
 
     @property
@@ -199,13 +216,14 @@ class Decisions:
     def positions(self, classes: Sequence[str] | None) -> tuple[Ints, Flags]:
         """Each one's position in `classes`, where the hand-off comes after the last; and which of them have one.
 
-        Without classes, positions in `axes.decision_names`.
+        Without classes, positions in `axes.decision_names`. An invented answer has none, since it may be any name.
         """
         if classes is None:
             return self.codes, ~self.is_invented
         position_of = np.full(self.axes.decision_bound, -1, np.int16)
         position_of[self.axes.decisions(classes).codes] = np.arange(len(classes))
         position_of[self.axes._handoff] = len(classes)
+        position_of[self.axes._invented] = -1
         positions = position_of.take(self.codes)
         return positions, positions >= 0
 

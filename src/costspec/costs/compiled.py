@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from costspec.costs.arrays import ExactArray
+from costspec.costs.amounts import Amounts
+from costspec.costs.arrays import ExactArray, Floats
 from costspec.costs.axes import Axes, Cells, Truths
 from costspec.costs.canonical import content_of, fingerprint_of
-from costspec.costs.exact import Point, Real, exact
+from costspec.costs.exact import Point, Real
+from costspec.costs.fixed_cells import FixedCells
 from costspec.costs.naming import Naming
 from costspec.costs.severities import Severities
 from costspec.errors import InputError
@@ -18,7 +20,7 @@ from costspec.keywords import keyword
 from costspec.language.names import as_name
 from costspec.language.rows import ONE
 from costspec.language.spec import Spec
-from costspec.language.words import decimal, listing, quote, quoted
+from costspec.language.words import quote, quoted
 
 _BLOCK = 1 << 20
 
@@ -35,7 +37,9 @@ class Costs:
         self.locked = locked
         self.axes = Axes(spec)
         self.naming = Naming(spec)
-        self.severities = Severities(self.axes)
+        self.amounts = Amounts(spec)
+        self.fixed_cells = FixedCells(self.axes)
+        self.severities = Severities(self.axes, self.fixed_cells)
         self.truths = self.axes.truth_names
         self.decisions = self.axes.decision_names
         self.scenarios = tuple(spec.scenarios)
@@ -60,12 +64,12 @@ class Costs:
         raise InputError(f"{problem}; the spec has {quoted(self.scenarios, 12)}")
 
     def point(self, scenario: str | None, r: Real | None) -> Point:
-        """The scenario and r, checked. Each may be left out where the spec has just one."""
+        """The scenario and r, checked. Each may be left out where the spec has just one, and r may be money."""
         name = self.scenario(scenario)
         if r is not None:
-            return Point(name, exact(r))
+            return Point(name, self.amounts.read(r))
         if len(self.spec.r) > 1:
-            raise InputError(f"give {keyword('r')}; the spec has {listing(map(decimal, self.spec.r), 12)}")
+            raise InputError(f"give {keyword('r')}; the spec has {self.amounts.choices(self.spec.r)}")
         return Point(name, self.spec.r[0])
 
     def matrix(
@@ -109,5 +113,15 @@ class Costs:
         return self._handoff_costs.take(truths.codes)
 
     def fixed(self, cells: Cells) -> ExactArray:
-        """The part of each cell's cost that does not grow with r."""
-        return self.handoff_costs(cells.truths).where(cells.decisions.handed, otherwise=Fraction(0))
+        """The part of each cell's cost that does not grow with r: a hand-off's, or a wrong answer's under `fixed`."""
+        handoffs = self.handoff_costs(cells.truths).where(cells.decisions.handed, otherwise=Fraction(0))
+        if not self.spec.fixed:
+            return handoffs
+        return self.fixed_cells.of(cells, otherwise=handoffs)
+
+    def highest_fixed(self, truths: Truths) -> Floats:
+        """For each of these rows of the matrix, the most that `fixed` gives in it."""
+        handoffs = self.handoff_costs(truths).floats()
+        if not self.spec.fixed:
+            return handoffs
+        return np.maximum(handoffs, self.fixed_cells.worst.cost[truths.codes])

@@ -1,6 +1,6 @@
 """Exact numbers, and cost as a straight line in r."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -37,11 +37,11 @@ def is_several(numbers: Real | Iterable[Real] | None) -> bool:
     return isinstance(numbers, Iterable) and not isinstance(numbers, str) and getattr(numbers, "ndim", 1) != 0
 
 
-def each_exact(numbers: Any) -> list[Fraction]:
+def each_exact(numbers: Any, read: Callable[[Real], Fraction] = exact) -> list[Fraction]:
     """One number or several, in the order given."""
     if is_several(numbers):
-        return [exact(number) for number in numbers]
-    return [exact(numbers)]
+        return [read(number) for number in numbers]
+    return [read(numbers)]
 
 
 def to_float(number: Fraction) -> float:

@@ -1,6 +1,7 @@
 """The rules of a spec, evaluated on arrays of cells."""
 
 from fractions import Fraction
+from functools import cached_property
 from operator import mul
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from costspec.costs.arrays import ExactArray, Floats, Ints
 from costspec.costs.axes import Axes, Cells, Decisions
 from costspec.costs.exact import to_float
+from costspec.costs.fixed_cells import FixedCells
 from costspec.language.rows import ONE, SeverityRows
 from costspec.language.spec import ByPairs, BySides, WithinTeam
 
@@ -23,19 +25,23 @@ class Worst(NamedTuple):
 class Severities:
     """Only the cells that are asked for are computed, so that no dense matrix is needed."""
 
-    def __init__(self, axes: Axes) -> None:
+    def __init__(self, axes: Axes, fixed: FixedCells) -> None:
         self._axes = axes
+        self._fixed = fixed
         self._spec = axes.spec
         self._listed: dict[str, tuple[Ints, ExactArray]] = {}
         self._worst: dict[str, Worst] = {}
 
     def of(self, scenario: str, cells: Cells) -> ExactArray:
-        """Each cell's severity: 0 unless the answer is wrong."""
+        """Each cell's severity: 0 unless the answer is wrong and has no fixed cost."""
         factors = (self.multiplier(scenario, name, cells) for name in self._spec.scenarios[scenario])
         product = next(factors, ExactArray(np.zeros((), np.intp), [ONE]))
         for factor in factors:
             product = product.combine(factor, mul)
-        return product.where(cells.wrong, otherwise=Fraction(0))
+        left_to_rules = cells.wrong
+        if self._spec.fixed:
+            left_to_rules = left_to_rules & ~self._fixed.covers(cells)
+        return product.where(left_to_rules, otherwise=Fraction(0))
 
     def multiplier(self, scenario: str, rule_name: str, cells: Cells) -> ExactArray:
         """What one of a scenario's rules multiplies a wrong answer by. The code is 0 where it does not match."""
@@ -72,9 +78,13 @@ class Severities:
             self._worst[scenario] = self._find_worst(scenario)
         return self._worst[scenario]
 
+    @cached_property
+    def _rows(self) -> SeverityRows:
+        return SeverityRows(self._spec)
+
     def _find_worst(self, scenario: str) -> Worst:
         axes = self._axes
-        rows = SeverityRows(self._spec)
+        rows = self._rows
         severity = np.zeros(len(axes.truth_names))
         answers = np.full(len(severity), axes.invented.codes)
 

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from costspec.costs.compiled import Costs
-from costspec.costs.exact import Point, Real, exact, to_float
+from costspec.costs.exact import Point, Real, to_float
 from costspec.errors import InputError
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
@@ -62,8 +62,8 @@ def gate_settings(costs: Costs, scenarios: Scenarios, r: Ratios, margin: Real | 
     written = costs.spec.gate
     settings = GateSettings(
         scenarios=scenario_names(costs, scenarios) or written.scenarios,
-        r=sorted_ratios(r) or written.r,
-        margin=written.margin if margin is None else exact(margin, "the margin"),
+        r=sorted_ratios(r, costs.amounts.read) or written.r,
+        margin=written.margin if margin is None else costs.amounts.read(margin, "the margin"),
     )
     if not settings.r:
         raise InputError(

@@ -61,7 +61,7 @@ class ExtraRow(NamedTuple):
         return highest @ self.weight
 
     def pieces(self) -> Iterator[tuple[Floats, Floats]]:
-        """Lines in r whose maximum is `at`: a ceiling turns from the hand-off to the wrong answer at one r."""
+        """Lines in r whose maximum is `at`: a ceiling turns from its fixed cost to its severity at one r."""
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             turns = np.nan_to_num(self.fixed / self.severity)
         for turn in [-1.0, *np.unique(turns)]:
@@ -179,10 +179,15 @@ def _draw_messages(sample: Sample, size: int, generator: "np.random.Generator") 
         for fixed, severity, messages in groups:
             by_cost[to_float(fixed), to_float(severity)] += messages
         ordered = sorted(by_cost)  # so that the order of labels and rules changes no draw
-        weights = np.array([generator.standard_gamma(by_cost[cost], size) for cost in ordered])
-        extra = generator.standard_gamma(share * EXTRA_ROW, size)
-        scale = share / (weights.sum(axis=0) + extra)
-        total.add(stratum, np.array(ordered).T @ (weights * scale), extra * scale)
+        counts = np.array([by_cost[cost] for cost in ordered], np.float64)
+        costs = np.array(ordered).T
+        step = max(_MOST_VARIATES // len(ordered), 1)  # a matrix may give every cell a cost of its own
+        for start in range(0, size, step):
+            length = min(step, size - start)
+            weights = generator.standard_gamma(counts[:, None], (len(counts), length))
+            extra = generator.standard_gamma(share * EXTRA_ROW, length)
+            scale = share / (weights.sum(axis=0) + extra)
+            total.add(stratum, costs @ (weights * scale), extra * scale, slice(start, start + length))
     return total.draws()
 
 

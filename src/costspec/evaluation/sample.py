@@ -35,7 +35,7 @@ class RowCosts(NamedTuple):
 
 
 class Ceilings(NamedTuple):
-    """By stratum, the highest hand-off cost and the highest severity that could occur."""
+    """By stratum, the highest fixed cost, a hand-off's included, and the highest severity that could occur."""
 
     fixed: Floats
     severity: Floats
@@ -144,6 +144,6 @@ class Sample:
         truths = self._costs.axes.every_truth[among]
         strata = self._weights.strata(truths)
         ceilings = Ceilings(*np.zeros((2, len(self._weights.by_stratum))))
-        np.maximum.at(ceilings.fixed, strata, self._costs.handoff_costs(truths).floats())
+        np.maximum.at(ceilings.fixed, strata, self._costs.highest_fixed(truths))
         np.maximum.at(ceilings.severity, strata, self._costs.severities.worst(self._scenario).severity[among])
         return ceilings

@@ -1,14 +1,14 @@
 """Which scenarios and values of r a result covers, and whether that is what was locked."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from costspec.costs.amounts import Amounts
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real, each_exact, to_float
 from costspec.errors import InputError
 from costspec.keywords import keyword
-from costspec.language.words import decimal, listing
 
 Scenarios = str | Iterable[str] | None
 Ratios = Real | Iterable[Real] | None
@@ -16,11 +16,11 @@ Ratios = Real | Iterable[Real] | None
 _LARGEST_COST = 1e301
 
 
-def sorted_ratios(r: Ratios) -> tuple[Fraction, ...]:
+def sorted_ratios(r: Ratios, read: Callable[[Real], Fraction]) -> tuple[Fraction, ...]:
     """One value of r or several, exact and in rising order. Empty where none is given."""
     if r is None:
         return ()
-    ratios = tuple(sorted(set(each_exact(r))))
+    ratios = tuple(sorted(set(each_exact(r, read))))
     if 0 in ratios:
         raise InputError("r must be above 0")
     return ratios
@@ -48,7 +48,7 @@ class Selection:
     def of(costs: Costs, scenarios: Scenarios = None, r: Ratios = None) -> "Selection":
         """What is given, and otherwise the spec's own."""
         names = scenario_names(costs, scenarios) or costs.scenarios
-        ratios = sorted_ratios(r) or costs.spec.r
+        ratios = sorted_ratios(r, costs.amounts.read) or costs.spec.r
         overrides = []
         if set(names) != set(costs.scenarios):
             overrides.append("scenarios")
@@ -67,11 +67,12 @@ class Selection:
         """Any of the table's. Each may be left out where the selection has just one."""
         if scenario is None and len(self.scenarios) == 1:
             scenario = self.scenarios[0]
+        amounts = Amounts(self.costs.spec, also=self.r)
         if r is None and len(self.r) == 1:
             r = self.r[0]
         elif r is None:
-            raise InputError(f"give {keyword('r')}; this covers {listing(map(decimal, self.r), 12)}")
-        return self.costs.point(scenario, r)
+            raise InputError(f"give {keyword('r')}; this covers {amounts.choices(self.r)}")
+        return Point(self.costs.scenario(scenario), amounts.read(r))
 
     def points_in(self, scenario: str) -> list[Point]:
         """One scenario at each r."""

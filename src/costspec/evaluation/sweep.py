@@ -1,7 +1,7 @@
 """The cost of every threshold at once.
 
-Lowering the threshold answers more rows. Each saves its hand-off, and a wrong one adds r × its
-severity. Say that from the top the rows are right, right, wrong, right, wrong. Stopping just
+Lowering the threshold answers more rows. Each saves its hand-off, and a wrong one adds its fixed cost or
+r × its severity. Say that from the top the rows are right, right, wrong, right, wrong. Stopping just
 above a wrong row is never worse than stopping earlier, so the candidates answer 2, 4 or all 5.
 Each candidate is a line in r, and the cheapest thresholds are their lower envelope. Floats
 discard the candidates that are clearly above it; exact fractions decide among the rest.
@@ -104,6 +104,13 @@ class Sweep:
         return severity.combine(self._weights.of(self._wrong_cells.truths), mul)
 
     @cached_property
+    def _weighted_fixed(self) -> ExactArray | None:
+        """What each wrong row adds to the fixed part; None where the table has no such cost."""
+        if not self._costs.spec.fixed:
+            return None
+        return self._costs.fixed(self._wrong_cells).combine(self._weights.of(self._wrong_cells.truths), mul)
+
+    @cached_property
     def _candidates(self) -> tuple[Ints, Floats]:
         """Where each run of equally confident wrong rows starts; and the saving lost by stopping above it.
 
@@ -126,16 +133,21 @@ class Sweep:
             return self._wrong_confidence
         slopes = np.add.reduceat(severity.floats() * self._wrong_count, starts)
         slopes = slopes / (slopes.max() or 1)
-        savings = savings / (savings.max() or 1)
+        losses = np.zeros(len(starts))
+        if self._weighted_fixed is not None:
+            losses = np.add.reduceat(self._weighted_fixed.floats() * self._wrong_count, starts)
+        scale = max(savings.max(), losses.max()) or 1
+        savings = savings / scale
+        losses = losses / scale
         # Segment n leads from candidate n down to the one below it. Merging two drops the candidate between.
         while len(starts) > _FEW_CANDIDATES:
-            dented = savings[1:] * slopes[:-1] < savings[:-1] * slopes[1:] * (1 - _CLEARLY)
-            keep = np.append(~(dented | (savings[1:] == 0)), True)
+            keep = np.append(~_never_cheapest(savings, losses, slopes), True)
             if keep.sum() > _LITTLE_PROGRESS * len(keep):
                 break
             firsts = np.concatenate([[0], np.flatnonzero(keep)[:-1] + 1])
             starts = starts[keep]
             savings = np.add.reduceat(savings, firsts)
+            losses = np.add.reduceat(losses, firsts)
             slopes = np.add.reduceat(slopes, firsts)
         return self._wrong_confidence[starts]
 
@@ -145,18 +157,31 @@ class Sweep:
         for saving, confidences in self._answers:
             answered = confidences.reaching(thresholds).tolist()
             fixed = [total - saving * messages for total, messages in zip(fixed, answered, strict=True)]
+        if self._weighted_fixed is not None:
+            losses = self._exact_totals(self._weighted_fixed, thresholds)
+            fixed = [total + loss for total, loss in zip(fixed, losses, strict=True)]
+        return [Line(*parts) for parts in zip(fixed, self._exact_totals(severity, thresholds), strict=True)]
+
+    def _exact_totals(self, by_wrong_row: ExactArray, thresholds: Floats) -> list[Fraction]:
+        """For each of these rising thresholds, the sum over the wrong messages that reach it."""
         # A wrong row's band is the number of thresholds that it reaches.
         edges = np.searchsorted(self._wrong_confidence, thresholds, "left")
         band_count = len(thresholds) + 1
-        band_of_row = np.repeat(np.arange(band_count), np.diff(edges, prepend=0, append=len(severity.codes)))
-        columns: list[Codes] = [(band_of_row, band_count), (severity.codes, len(severity.values))]
-        (bands, codes), totals = group(columns, self._wrong_count)
-        slopes = [Fraction(0)] * band_count
-        for band, code, total in zip(bands.tolist(), codes.tolist(), totals.tolist(), strict=True):
-            slopes[band] += severity.values[code] * total
+        band_of_row = np.repeat(np.arange(band_count), np.diff(edges, prepend=0, append=len(by_wrong_row.codes)))
+        columns: list[Codes] = [(band_of_row, band_count), (by_wrong_row.codes, len(by_wrong_row.values))]
+        (bands, codes), counts = group(columns, self._wrong_count)
+        totals = [Fraction(0)] * band_count
+        for band, code, messages in zip(bands.tolist(), codes.tolist(), counts.tolist(), strict=True):
+            totals[band] += by_wrong_row.values[code] * messages
         for band in reversed(range(band_count - 1)):
-            slopes[band] += slopes[band + 1]
-        return [Line(*parts) for parts in zip(fixed, slopes[1:], strict=True)]
+            totals[band] += totals[band + 1]
+        return totals[1:]
+
+    def _float_totals(self, by_wrong_row: ExactArray, thresholds: Floats) -> Floats:
+        """The same in floats, for very many thresholds."""
+        terms = by_wrong_row.floats() * self._wrong_count
+        from_each_row = np.append(np.cumsum(terms[::-1])[::-1], 0)
+        return from_each_row[np.searchsorted(self._wrong_confidence, thresholds, "left")]
 
     def line(self, scenario: str, threshold: float) -> Line:
         """The exact cost of one threshold."""
@@ -207,10 +232,10 @@ class Sweep:
         spread = np.linspace(0, len(every) - 1, min(most, len(every))).astype(np.intp)
         thresholds = np.unique(np.concatenate([every[spread], np.array(also, every.dtype)]))
         saved = sum(to_float(saving) * confidences.reaching(thresholds) for saving, confidences in self._answers)
-        severity = self._weighted_severity(scenario).floats() * self._wrong_count
-        slope_from = np.append(np.cumsum(severity[::-1])[::-1], 0)
-        slope = slope_from[np.searchsorted(self._wrong_confidence, thresholds, "left")]
-        return Curve(thresholds, np.maximum(to_float(self._all_handed) - saved, 0), slope)
+        fixed = np.maximum(to_float(self._all_handed) - saved, 0)
+        if self._weighted_fixed is not None:
+            fixed = fixed + self._float_totals(self._weighted_fixed, thresholds)
+        return Curve(thresholds, fixed, self._float_totals(self._weighted_severity(scenario), thresholds))
 
     def lowest_with_accuracy(self, accuracy: float) -> float | None:
         """The lowest threshold at which this share of the answers is right. Counts are not weighted."""
@@ -219,6 +244,22 @@ class Sweep:
         wrong = _SortedConfidences(self._wrong_confidence, self._wrong_count).reaching(every)
         enough = np.flatnonzero((answered - wrong) / answered >= accuracy)
         return as_printed(every[enough[0]]) if len(enough) else None
+
+
+def _never_cheapest(savings: Floats, losses: Floats, slopes: Floats) -> Flags:
+    """Which of the candidates between two segments are clearly beaten at every r.
+
+    Answering a segment gains `saving - loss - r × slope`. A candidate needs an r at which the segment above it gains
+    something, and the one below it does not.
+    """
+    # Each part is widened apart, since their difference may be all rounding.
+    most_above = savings[1:] * (1 + _CLEARLY) - losses[1:] * (1 - _CLEARLY)
+    least_below = savings[:-1] * (1 - _CLEARLY) - losses[:-1] * (1 + _CLEARLY)
+    above_never_gains = most_above <= 0
+    below_always_gains = (slopes[:-1] == 0) & (least_below > 0)
+    below_gains_longer = most_above * slopes[:-1] < least_below * slopes[1:]
+    beaten: Flags = above_never_gains | below_always_gains | below_gains_longer
+    return beaten
 
 
 def _group_by_saving(messages: Messages, weights: TrafficWeights, answerable: Flags) -> tuple[Fraction, list[_Answers]]:

@@ -40,6 +40,7 @@ class Mistake:
     handed: bool
     confidence: float | None
     messages: int
+    # 0 for a hand-off, and for a wrong answer at a fixed cost.
     severity: float
     cost: float
     # The most similar training messages of the intent that was chosen.
@@ -104,7 +105,7 @@ def find_mistakes(
         if name not in costs.truths:
             raise InputError(f"{quote(name)} means a hand-off; name an intent")
         is_truth = cells.truths.among(frozenset([name]))
-        if name in costs.spec.out_of_scope:
+        if name not in costs.spec.intents:
             kinds = {"misses": cells.wrong & is_truth}
         else:
             figures = by_intent(tally)[costs.spec.intents.index(name)]
@@ -136,12 +137,16 @@ def _listing(kind: str, selection: Selection, rows: Rows, cells: Cells, among: F
     def cell(role: str, position: int) -> str | None:
         return rows.names[role].name(listed[position]) if role in rows.names else None
 
+    def as_answered(prediction: str | None) -> str:
+        """A retired name as the spec spells it, also where it came as a class number; any other as it came."""
+        return selection.costs.naming.meaning(prediction, rows.numbering) or prediction or ""
+
     shown = [
         Mistake(
             id=cell("id", n),
             text=cell("text", n),
             truth=cells.truths.name(n),
-            decision=(cell("prediction", n) or "") if invented[n] else cells.decisions.name(n),
+            decision=as_answered(cell("prediction", n)) if invented[n] else cells.decisions.name(n),
             handed=bool(handed[n]),
             confidence=as_printed(confidence[n]) if np.isfinite(confidence[n]) else None,
             messages=int(count[listed[n]]),

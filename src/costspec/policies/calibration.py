@@ -35,7 +35,7 @@ class ClassColumns:
             raise InputError("no class is an intent of the spec")
         self.intents = decisions[decisions.is_intent]
         self.intent_names = [name for name, keep in zip(classes, decisions.is_intent, strict=True) if keep]
-        self.others = np.flatnonzero(decisions.handed)
+        self.others = np.flatnonzero(~decisions.is_intent)
         self._of_intents = np.flatnonzero(decisions.is_intent) if len(self.others) else slice(None)
         # Numbered as they come, so that the spec's order of teams changes no sum.
         teams = self.intents.teams

@@ -1,18 +1,19 @@
 """Take the decision of least expected cost, on calibrated probabilities.
 
-Every wrong answer scales with r and no hand-off does. So the best answer is the same at every r,
-and each message has one r from which it is handed off. One matrix product serves every r.
+Where every wrong answer scales with r, the best answer is the same at every r, and each message has
+one r from which it is handed off. One matrix product then serves every r. With fixed costs the best
+answer changes too, so each r is worked out by itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from costspec.costs.arrays import Floats
+from costspec.costs.arrays import Floats, Ints
 from costspec.costs.axes import Cells, Decisions
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, to_float
@@ -27,6 +28,8 @@ from costspec.policies.method import Method, finite_numbers
 
 _BLOCK = 1 << 17  # cells; a block stays in the cache
 _FEWEST_ROWS = 64
+# Above any cost in a valid table. Infinity in its place would give NaN at a probability of 0.
+_HIGHEST = 1e305
 
 
 class BestAnswers(NamedTuple):
@@ -50,43 +53,76 @@ class Expectations:
         intents = self._columns.intents
         names = classes if calibration is None else [*self._columns.intent_names, *calibration.outside_shares]
         truths = costs.axes.truths(names)
-        severity = costs.severities.of(scenario, Cells(truths[:, None], intents)).floats()
-        table = np.column_stack([severity, costs.handoff_costs(truths).floats()])
-        if calibration is not None:
-            table *= np.array([calibration.weights.get(name, 1) for name in names])[:, None]
-            # The truths that have no column become one last row.
-            outside = np.array(list(calibration.outside_shares.values())) @ table[len(intents) :]
-            table = np.vstack([table[: len(intents)], outside])
+        cells = Cells(truths[:, None], intents)
+        handoff_cost = costs.handoff_costs(truths).floats()
+        table = self._by_chance(names, np.column_stack([costs.severities.of(scenario, cells).floats(), handoff_cost]))
+        # What an answer's fixed cost exceeds the hand-off by, so that two equal costs give exactly 0.
+        self._excess = None
+        if costs.spec.fixed and (fixed := costs.fixed(cells).floats()).any():
+            self._excess = self._by_chance(names, fixed - handoff_cost[:, None])
+        elif calibration is not None:
             fits_float32 = (table == 0) | ((table > 1e-8) & (table < 1e8))
             if fits_float32.all():
                 table = table.astype(np.float32)
         self._severity = np.ascontiguousarray(table[:, :-1])
         self._handoff_cost = table[:, -1].copy()
 
-    def _expected(self, probabilities: Floats) -> tuple[Floats, Floats]:
-        """The severity of each answer, and the cost of a hand-off."""
-        if self._calibration is None:
-            return probabilities @ self._severity, probabilities @ self._handoff_cost
-        chances, outside = self._calibration.chances(self._columns, probabilities)
-        severity = chances @ self._severity[:-1]
-        handoff_cost = chances @ self._handoff_cost[:-1]
-        if outside is None:
-            return severity, handoff_cost
-        return severity + np.outer(outside, self._severity[-1]), handoff_cost + outside * self._handoff_cost[-1]
+    def _by_chance(self, names: Sequence[str], table: Floats) -> Floats:
+        """From a row for each of these truths, to one for each chance that the calibration gives."""
+        calibration = self._calibration
+        if calibration is None:
+            return table
+        table = table * np.array([calibration.weights.get(name, 1) for name in names])[:, None]
+        # The truths that have no column become one last row.
+        intents = len(self._columns.intents)
+        outside = np.array(list(calibration.outside_shares.values())) @ table[intents:]
+        return np.vstack([table[:intents], outside])
 
-    def best_answers(self, probabilities: Floats) -> BestAnswers:
-        """Of equally good answers, the one in the earlier column."""
-        best = np.empty(len(probabilities), np.intp)
-        least_severity, handoff_cost = np.empty((2, len(probabilities)))
+    def _expected(self, probabilities: Floats, *tables: Floats) -> Iterator[tuple[slice, Sequence[Floats]]]:
+        """A few messages at a time: their rows, and what they expect of each table, in proportion."""
         step = max(_BLOCK // probabilities.shape[1], _FEWEST_ROWS)
         for start in range(0, len(probabilities), step):
             rows = slice(start, start + step)
-            severity, handoff_cost[rows] = self._expected(for_arithmetic(probabilities[rows]))
+            block = for_arithmetic(probabilities[rows])
+            if self._calibration is None:
+                yield rows, [block @ table for table in tables]
+                continue
+            chances, outside = self._calibration.chances(self._columns, block)
+            expected = [chances @ table[:-1] for table in tables]
+            if outside is not None:
+                expected = [
+                    inside + np.multiply.outer(outside, table[-1])
+                    for inside, table in zip(expected, tables, strict=True)
+                ]
+            yield rows, expected
+
+    def _answers(self, columns: Ints) -> Decisions:
+        intents = self._columns.intents
+        return Decisions(intents.axes, intents.codes.astype(np.int16)[columns])  # small, since each r copies it
+
+    def decider(self, probabilities: Floats) -> Callable[[Fraction], Decisions]:
+        """The decisions at any r. Equal costs go to handing off, and else to the earlier column."""
+        if self._excess is None:
+            return self._best_answers(probabilities).at
+        return partial(self._with_fixed_costs, probabilities, self._excess)
+
+    def _best_answers(self, probabilities: Floats) -> BestAnswers:
+        best = np.empty(len(probabilities), np.intp)
+        least_severity, handoff_cost = np.empty((2, len(probabilities)))
+        for rows, (severity, of_handoff) in self._expected(probabilities, self._severity, self._handoff_cost):
+            handoff_cost[rows] = of_handoff
             best[rows] = severity.argmin(axis=1)
             least_severity[rows] = severity[np.arange(len(severity)), best[rows]]
-        intents = self._columns.intents
-        answers = Decisions(intents.axes, intents.codes.astype(np.int16)[best])  # small, since each r copies it
-        return BestAnswers(answers, least_severity, handoff_cost)
+        return BestAnswers(self._answers(best), least_severity, handoff_cost)
+
+    def _with_fixed_costs(self, probabilities: Floats, fixed_excess: Floats, r: Fraction) -> Decisions:
+        best = np.empty(len(probabilities), np.intp)
+        beats_handoff = np.empty(len(probabilities), np.bool_)
+        table = fixed_excess + np.minimum(self._severity, _HIGHEST / max(to_float(r), 1)) * to_float(r)
+        for rows, (excess,) in self._expected(probabilities, table):
+            best[rows] = excess.argmin(axis=1)
+            beats_handoff[rows] = excess[np.arange(len(excess)), best[rows]] < 0
+        return self._answers(best).handed_off_unless(beats_handoff)
 
 
 class LeastExpectedCost(Method):
@@ -121,13 +157,13 @@ class LeastExpectedCost(Method):
         table = probabilities.in_order(self.classes)  # so that ties and rounding fall as they did in tuning
 
         @cache
-        def best_answers(scenario: str) -> BestAnswers:
+        def decider(scenario: str) -> Callable[[Fraction], Decisions]:
             if scenario not in self._expectations:
                 self._expectations[scenario] = Expectations(self._costs, scenario, self.classes, self.calibration)
-            return self._expectations[scenario].best_answers(table)
+            return self._expectations[scenario].decider(table)
 
         def at(point: Point) -> Decided:
-            return Decided(best_answers(point.scenario).at(point.r).on(predicted.costs.axes))
+            return Decided(decider(point.scenario)(point.r).on(predicted.costs.axes))
 
         return at
 

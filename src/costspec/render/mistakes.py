@@ -35,6 +35,8 @@ def to_data(findings: MistakesFindings) -> Data:
 
 def _entry(mistake: Mistake) -> list[Block]:
     details = [f"costs {figures.written(mistake.cost)}"]
+    if mistake.cost and not mistake.severity and not mistake.handed:
+        details[0] += " at any r"
     if mistake.confidence is not None:
         details.append(f"confidence {mistake.confidence:.6g}")
     if mistake.messages > 1:

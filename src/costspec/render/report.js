@@ -44,7 +44,7 @@ function drawAgainstR({ systems, break_evens, hand_off_everything }, r) {
     hovermode: "x unified",
     xaxis: {
       type: "log", range: [Math.log10(span[0]) - 0.03, Math.log10(span[1]) + 0.03], hoverformat: ".3g",
-      tickvals: data.r, ticktext: data.r.map(String), title: { text: "r: hand-offs per wrong answer" },
+      tickvals: data.r, ticktext: data.r_labels, title: { text: "r: hand-offs per wrong answer" },
     },
     // Costs differ most at a high r, and a linear axis would flatten the crossings before it.
     yaxis: systems.every((system) => system.low.every((low) => low > 0))

@@ -28,9 +28,14 @@ def _handoffs(r: Fraction) -> str:
     return "1 hand-off" if r == 1 else f"{figures.written(r)} hand-offs"
 
 
+def _wrong_answer(selection: Selection) -> str:
+    """The one that r prices."""
+    return "a wrong answer without a fixed cost" if selection.costs.spec.fixed else "a wrong answer"
+
+
 def _verdict(findings: Findings, point: Point) -> list[Block]:
     winner = findings.winners[point]
-    premise = f"If a wrong answer is as bad as {_handoffs(point.r)}"
+    premise = f"If {_wrong_answer(findings.selection)} is as bad as {_handoffs(point.r)}"
     if winner == HAND_OFF_EVERYTHING:
         return say(f"{premise}, it is cheapest to hand every message to a person.", strong=True)
     if not findings.pairs:
@@ -133,10 +138,16 @@ def to_report(findings: Findings, charts: Mapping[str, Any]) -> str:
     at_sign = ""
     if any(system.description.threshold is not None for system in systems):
         at_sign = " The number after @ is a confidence threshold: below it, the system hands off."
+    fixed_costs = ""
+    if spec.fixed:
+        fixed_costs = " A confusion with a fixed cost has no severity: it costs the same at every r."
+    charts = {**charts, "r_labels": list(map(figures.written, selection.r))}
     return Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
         marker=MARKER,
         caveats=_caveats(findings),
         at_sign=at_sign,
+        wrong_answer=_wrong_answer(selection).capitalize(),
+        fixed_costs=fixed_costs,
         title=escape(spec.name or "Cost report"),
         subtitle=escape(f"{spec.description or ''} {sizes}".strip()),
         scenario_options=_options(selection.scenarios, selection.scenarios.index(selection.focus.scenario)),

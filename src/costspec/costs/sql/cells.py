@@ -1,7 +1,8 @@
 """The cost of each cell, in SQL."""
 
 from costspec.costs.compiled import Costs
-from costspec.costs.sql.syntax import double, text, values
+from costspec.costs.sql.fixed import with_fixed_costs
+from costspec.costs.sql.syntax import among, double, text, values
 from costspec.language.spec import ByPairs, BySides, Rule, WithinTeam
 
 
@@ -9,10 +10,6 @@ def outcome_tests(costs: Costs) -> tuple[str, str]:
     """Whether a row with the codes `t` and `d` is a hand-off, and whether it is a right answer."""
     handoff = costs.axes.handoff.codes.item()
     return f"c.d = {handoff}", f"(c.d = c.t AND c.d < {handoff})"
-
-
-def _among(column: str, costs: Costs, names: frozenset[str]) -> str:
-    return f"{column} IN ({', '.join(map(str, sorted(costs.axes.truths(names).codes.tolist())))})"
 
 
 def _factor(costs: Costs, rule: Rule, pairs_alias: str) -> str:
@@ -24,9 +21,9 @@ def _factor(costs: Costs, rule: Rule, pairs_alias: str) -> str:
             tests.append(f"c.truth_team = c.answer_team AND c.truth_team < {len(costs.spec.teams)}")
         case BySides():
             if rule.truths is not None:
-                tests.append(_among("c.t", costs, rule.truths))
+                tests.append(among("c.t", costs.axes.codes_of(rule.truths)))
             if rule.answers is not None:
-                tests.append(_among("c.d", costs, rule.answers))
+                tests.append(among("c.d", costs.axes.codes_of(rule.answers)))
     return f"CASE WHEN {' AND '.join(tests) or 'TRUE'} THEN {double(rule.times)} ELSE 1e0 END"
 
 
@@ -50,9 +47,15 @@ def priced(costs: Costs, cells: str) -> str:
         products.append(f"\n    WHEN s.position = {position} THEN " + ("\n      * ".join(factors) or "1e0"))
     is_handed, is_right = outcome_tests(costs)
     scenarios = values("s(position, scenario)", enumerate(map(text, costs.scenarios)))
+    of_an_answer = "0e0"
+    has_no_severity = f"{is_handed} OR {is_right}"
+    if costs.spec.fixed:
+        cells = with_fixed_costs(costs.axes, cells)
+        of_an_answer = f"CASE WHEN {is_right} THEN 0e0 ELSE coalesce(c.fixed_cost, 0e0) END"
+        has_no_severity += " OR c.fixed_cost IS NOT NULL"
     return f"""SELECT c.*, s.position, s.scenario,
-  CASE WHEN {is_handed} THEN c.handoff_cost ELSE 0e0 END AS fixed,
-  CASE WHEN {is_handed} OR {is_right} THEN 0e0{"".join(products)}
+  CASE WHEN {is_handed} THEN c.handoff_cost ELSE {of_an_answer} END AS fixed,
+  CASE WHEN {has_no_severity} THEN 0e0{"".join(products)}
   END AS severity
 FROM {cells} c
 CROSS JOIN {scenarios}{"".join(joins)}"""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from costspec.costs.arrays import Ints
+
 # The dialects escape quotes and backslashes differently, Spark expands ${...}, and clients split at ";".
 _SPECIAL = re.compile(r"""(['"\\$;{}\x00-\x1f\x7f])""")
 
@@ -22,6 +24,11 @@ def double(number: Fraction | float) -> str:
     """A float. Without an exponent, either engine would read a decimal."""
     written = repr(float(number))
     return written if "e" in written else f"{written}e0"
+
+
+def among(column: str, codes: Ints) -> str:
+    """Whether a column holds one of these codes."""
+    return f"{column} IN ({', '.join(map(str, codes.tolist()))})"
 
 
 def values(alias: str, rows: Iterable[Sequence[object]]) -> str:
