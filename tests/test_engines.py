@@ -223,6 +223,21 @@ def test_sql_gives_the_reference_numbers(sql):
     assert (first[2], first[6], first[7]) == (len(rows) + 3, 3, None)
 
 
+def test_sql_gives_the_reference_numbers_with_fixed_costs_and_a_retired_name(sql):
+    fixed = {
+        "into_c": {"answer": [C], "cost": "50 EUR"},
+        "cell": {"truth": [C], "answer": [A], "cost": 0},
+        "block": {"truth": ["other", "gone"], "answer": [A, "HANDOFF"], "cost": "0.25"},
+    }
+    spec = AWKWARD | {"fixed": fixed, "retired": ["gone"], "handoff": {"price": 3, "currency": "EUR"}}
+    rows = [(t, a) for n, t in enumerate([A, B, C, "o'o", "other", "gone"]) for a in [A, B, C, "HANDOFF", "gone"] * n]
+    truth, prediction = map(list, zip(*rows, strict=True))
+    script = run("compile", write("s.yaml", json.dumps(spec)), "--to", "sql").stdout
+    assert {row[0]: row[-1] for row in sql(script, {"truth": truth, "prediction": prediction})} == pytest.approx(
+        {s: float(reference.cost(spec, s, truth, prediction, 2)) for s in spec["scenarios"]}
+    )
+
+
 def test_relations_of_two_connections_are_paired():
     first, second = (duckdb.connect().from_arrow(pa.table(COLUMNS)) for _ in range(2))
     scores = costspec.score_table(costs_of(), first), costspec.score_table(costs_of(), second, threshold=0.7)

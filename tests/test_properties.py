@@ -4,25 +4,31 @@ import copy
 import json
 from fractions import Fraction
 from itertools import combinations, product
+from unittest.mock import patch
 
+import duckdb
 import numpy as np
+import pytest
 import reference
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from strategies import ratios, runs, specs
+from strategies import ratios, runs, specs, truths_of
 from support import SPEC, costs_of
 
 import costspec
 from costspec.api.init import starter
 from costspec.api.validate import validate_text
+from costspec.costs import fixed_cells
 from costspec.costs.diff import differences
+from costspec.costs.sql.script import Query, to_sql
+from costspec.evaluation import sweep
 from costspec.language.labels import LabelSet
 from costspec.language.names import is_fallback, is_out_of_scope
 from costspec.render.diagnostics import to_github, to_text
 
 
 def table(spec, scenario, r=1):
-    truths, decisions = spec["labels"] + spec["out_of_scope"], [*spec["labels"], "HANDOFF"]
+    truths, decisions = truths_of(spec), [*spec["labels"], "HANDOFF"]
     return [[reference.cell(spec, scenario, truth, decision, r) for decision in decisions] for truth in truths]
 
 
@@ -32,21 +38,73 @@ def test_matrix_agrees_cell_by_cell(spec, r):
         assert costs_of(spec).matrix(scenario, r).tolist() == np.array(table(spec, scenario, r), float).tolist()
 
 
-@given(specs())
-def test_worst_severity_is_the_row_maximum(spec):
-    answers = [*spec["labels"], "made up"]
+@given(specs(), ratios, ratios)
+def test_a_fixed_cell_is_the_same_at_every_r_and_in_every_scenario(spec, r, other):
     costs = costs_of(spec)
-    expected = [max(reference.cell(spec, "s", truth, answer, 1) for answer in answers) for truth in costs.truths]
-    assert costs.severities.worst("s").severity.tolist() == list(map(float, expected))
+    matrices = [costs.matrix(scenario, value) for scenario in costs.scenarios for value in (r, other)]
+    for (row, truth), (column, decision) in product(enumerate(costs.truths), enumerate(costs.decisions)):
+        if truth != decision and (known := reference.known_costs(spec, truth, decision)):
+            assert {matrix[row, column] for matrix in matrices} == set(map(float, known))
+
+
+@given(specs(), ratios, st.sampled_from([0, 2, 1024]))
+def test_the_worst_cell_is_the_row_maximum(spec, r, most_listed):
+    costs = costs_of(spec)
+    with patch.object(fixed_cells, "_MOST_LISTED", most_listed):
+        assert costs.matrix("s", r).tolist() == np.array(table(spec, "s", r), float).tolist()
+        worst, worst_fixed = costs.severities.worst("s"), costs.fixed_cells.worst
+    for row, truth in enumerate(costs.truths):
+        fixed = {answer: reference.cell(spec, "s", truth, answer, 0) for answer in [*spec["labels"], "made up"]}
+        severity = [reference.cell(spec, "s", truth, answer, 1) - part for answer, part in fixed.items()]
+        assert (worst.severity[row], worst_fixed.cost[row]) == (float(max(severity)), float(max(fixed.values())))
+        assert fixed.get(worst_fixed.answers.name(row), fixed["made up"]) == max(fixed.values())
+
+
+@given(runs())
+@settings(max_examples=settings.default.max_examples // 6)
+def test_sql_agrees_in_its_cells_and_its_score(run):
+    spec, truths, confidences, predictions = run
+    script = to_sql(costs_of(spec | {"r": ["10 EUR"]}), None, Query(threshold=0.5)).decode()
+    database = duckdb.connect()
+    table = "CREATE TABLE predictions AS SELECT unnest(?) truth, unnest(?) prediction, unnest(?) confidence"
+    database.execute(table, [truths, predictions, confidences])
+    decisions = reference.thresholded(predictions, confidences, 0.5)
+    for scenario, r, *_, cost in database.execute(script).fetchall():
+        assert r == 10 / 3
+        assert cost == pytest.approx(float(reference.cost(spec, scenario, truths, decisions, Fraction(10, 3))))
+    cells = database.execute("SELECT scenario, truth, decision, fixed + 7 * severity FROM costspec_costs").fetchall()
+    assert len(cells) == 2 * len(truths_of(spec)) * (len(truths_of(spec)) + 1)
+    assert [cell[3] for cell in cells] == pytest.approx([float(reference.cell(spec, *cell[:3], 7)) for cell in cells])
+
+
+@given(specs(), ratios, st.data())
+def test_least_cost_agrees_with_brute_force(spec, r, data):
+    classes = data.draw(st.permutations(truths_of(spec)))
+    sixteenths = data.draw(st.lists(st.sampled_from(classes), min_size=4, max_size=4))
+    sixteenths += [data.draw(st.sampled_from(classes))] * 12
+    chances = [Fraction(sixteenths.count(name), 16) for name in classes]
+
+    def expected(decision):
+        return sum(p * reference.cell(spec, "s", truth, decision, r) for truth, p in zip(classes, chances, strict=True))
+
+    by_decision = {decision: expected(decision) for decision in [*spec["labels"], "HANDOFF"]}
+    chosen = costspec.least_cost(costs_of(spec), "s", r, probabilities=list(map(float, chances)), classes=classes)
+    assert by_decision[chosen] == min(by_decision.values())
 
 
 @given(specs())
 def test_warnings_agree_with_the_dense_matrix(spec):
     codes = [found.code for found in validate_text(json.dumps(spec)).diagnostics]
-    wrong = [(t, a) for t, a in product(spec["labels"] + spec["out_of_scope"], spec["labels"]) if t != a]
-    dead = {name for name in spec["severity"] if not any(reference.matches(spec, name, *cell) for cell in wrong)}
-    assert codes.count("rule-matches-nothing") == len(dead)
-    if not dead & {name for uses in spec["scenarios"].values() for name in uses}:
+    wrong = [(t, a) for t, a in product(truths_of(spec), spec["labels"]) if t != a]
+    by_rules = [cell for cell in wrong if not reference.known_costs(spec, *cell)]
+    dead = {name for name in spec["severity"] if not any(reference.matches(spec, name, *cell) for cell in by_rules)}
+    without_a_cell = [
+        entry
+        for entry in spec.get("fixed", {}).values()
+        if "HANDOFF" not in entry.get("answer", ()) and not any(reference.on_sides(spec, entry, *c) for c in wrong)
+    ]
+    assert codes.count("rule-matches-nothing") == len(dead) + len(without_a_cell)
+    if not dead & {name for scenario in spec["scenarios"] for name in reference.multipliers(spec, scenario)}:
         assert ("same-matrix" in codes) == (table(spec, "s") == table(spec, "scaled"))
 
 
@@ -138,7 +196,8 @@ def test_a_raised_multiplier_never_lowers_a_cost(run, rule, r):
 def test_threshold_search_agrees_with_brute_force(run, r, counted):
     spec, truths, confidences, predictions = run
     count = [1 + row % 3 for row in range(len(truths))] if counted else None
-    policy = costspec.tune(costs_of(spec), truths, predictions, confidence=confidences, count=count)
+    with patch.object(sweep, "_FEW_CANDIDATES", 1):  # so that floats discard candidates even among these few
+        policy = costspec.tune(costs_of(spec), truths, predictions, confidence=confidences, count=count)
     if counted:
         truths, predictions, confidences = (
             np.repeat(each, count).tolist() for each in (truths, predictions, confidences)

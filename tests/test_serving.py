@@ -13,7 +13,7 @@ import pytest
 import reference
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import ratios, specs
+from strategies import ratios, specs, truths_of
 from support import CONFIDENCE, PREDICTION, ROOT, SPEC, TRUTH, costs_of, write
 
 import costspec
@@ -39,7 +39,7 @@ def policy():
 @st.composite
 def messages(draw, spec, classes, size):
     """Truths, and all that a system could say of them."""
-    names = spec["labels"] + spec["out_of_scope"]
+    names = truths_of(spec)
     weights = st.lists(st.integers(0, 6), min_size=len(classes), max_size=len(classes)).filter(sum)
     table = np.array([draw(weights) for _ in range(size)], float)
     return {
@@ -53,7 +53,7 @@ def messages(draw, spec, classes, size):
 @pytest.mark.parametrize("method", [method.name for method in METHODS])
 @given(spec=specs(), r=ratios, data=st.data())
 def test_a_reloaded_policy_serves_exactly_the_decisions_that_were_scored(method, spec, r, data):
-    classes = data.draw(st.permutations(spec["labels"] + spec["out_of_scope"]))
+    classes = data.draw(st.permutations(truths_of(spec)))
     own = data.draw(st.sampled_from([(), ("prediction",), ("prediction", "confidence")]))
     validation, test = (data.draw(messages(spec, classes, size)) for size in (10, 6))
     given_too = {role: validation[role] for role in own}
