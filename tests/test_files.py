@@ -107,7 +107,7 @@ def test_every_form_gives_the_clean_result(name):
         ("q.csv", CLEAN.replace("0.8", ""), ": an answer has no confidence"),
         ("q.csv", CLEAN.replace("0.8", "high"), 'q.csv, line 3: the confidence is not a number: "high"'),
         ("q.csv", CLEAN.replace("m2,lost", "m2,"), "q.csv, line 3: the truth is empty"),
-        ("q.csv", CLEAN.replace(",oos", ",NA"), '"NA" (2 messages; nearest label'),
+        ("q.csv", CLEAN.replace(",oos", ",NA"), '"NA" (2 messages; no label is near'),
         ("q.csv", CLEAN.replace("id,", "label,"), '"truth" and "label" could each be the truth'),
         ("q.csv", CLEAN.replace("id,", "truth,"), "could each be the truth"),
         ("q.csv", CLEAN.replace("confidence", "score"), "may be correctness"),

@@ -129,3 +129,13 @@ def test_a_version_1_policy_that_states_its_scale_still_opens():
     assert policy.decide("uniform", 5, prediction=["fee"] * 2, confidence=[70, 69]).tolist() == ["fee", "HANDOFF"]
     with pytest.raises(costspec.InputError, match="different scales"):
         policy.decide("uniform", 5, prediction="fee", confidence=0.7)
+
+
+def test_stored_files_with_every_addition_still_open():
+    stored = ROOT / "tests/stored/v1-with-additions"
+    costs, policy = costspec.load(stored / "cost.yaml"), costspec.load_policy(stored / "policy.json")
+    assert (costs.locked, policy.fingerprint) == (True, costs.fingerprint)
+    assert policy.costs.matrix("harsh", "10 EUR", classes=["lost", "fee", "atm"])[0].tolist() == [0, 20 / 3, 50 / 3, 1]
+    outputs = ["Intent: Stolen.", "Sorry, no", "fee"]
+    decided = policy.decide("harsh", "10 EUR", prediction=outputs, confidence=[0.6, 0.9, 0.5])
+    assert decided.tolist() == ["lost", "HANDOFF", "HANDOFF"]

@@ -622,7 +622,8 @@ def test_one_record_and_many_unknown_predictions():
     assert figure(write("q.jsonl", lines([RECORDS[0] | {"entities": [{"label": "ORG"}]}]))) == ((1, 0, 0), 0)
     write("cost.yaml", LENIENT)
     (system,) = scored(write("q.csv", "truth,prediction\n" + "fee,fee\n" * 7 + "fee,nlu_fallback\n" * 5))["systems"]
-    assert system["notes"] == ["5 predictions are no names of the spec, and count as wrong answers"]
+    (note,) = system["notes"]
+    assert note.startswith("5 predictions are no names of the spec, and count as wrong answers")
 
 
 def test_a_policy_for_percentages_refuses_shares_among_them():

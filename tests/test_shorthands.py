@@ -175,5 +175,5 @@ def test_kdd_cup_99_as_a_matrix(rows, shuffled):
         random.Random(1).shuffle(lines)
     write_csv("m.csv", lines, ["", *names])
     costs = costs_of({"version": 1, "labels": names, "fixed": {"contest": {"matrix": "m.csv", "rows": rows}}})
-    scored = costspec.evaluate(costs, EXAMPLES / "kdd99/winner.csv")
+    scored = costspec.score_table(costs, EXAMPLES / "kdd99/winner.csv")
     assert {scored.cost(r=r) for r in (*costs.r, 0.001, 1e6)} == {72500 / 311029}

@@ -11,6 +11,8 @@ from costspec.api.score import score
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real
 from costspec.errors import InputError
+from costspec.language.names import as_name
+from costspec.sources.probabilities import merged
 
 __all__ = ["Scorer", "scorer"]
 
@@ -33,7 +35,11 @@ class Scorer:
             raise InputError("a threshold needs predict_proba; wrap the estimator in CalibratedClassifierCV")
         else:
             probabilities = estimator.predict_proba(messages)
-            prediction = np.asarray(estimator.classes_)[probabilities.argmax(axis=1)]
+            classes = np.asarray(estimator.classes_)
+            if rename := self.costs.naming.renaming(self.classes):
+                probabilities, firsts = merged(probabilities, [rename(as_name(name) or "") for name in classes])
+                classes = classes[firsts]
+            prediction = classes[probabilities.argmax(axis=1)]
             confidence = probabilities.max(axis=1)
         scored = score(
             self.costs, truth, prediction, confidence=confidence, threshold=self.threshold, classes=self.classes

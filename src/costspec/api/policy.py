@@ -140,13 +140,14 @@ class Policy(Result):
             classes=numbering,
             usual_classes=self._fitted.classes,
         )
-        decide = self._fitted.decide(resolve_predictions(self.costs, rows), self._fitted.method_for(rows, method))
+        predicted = resolve_predictions(self.costs, rows)
+        decide = self._fitted.decide(predicted, self._fitted.method_for(rows, method))
 
         def served(point: Point) -> NDArray[Any]:
             decisions = decide(point).decisions
             if indices:
-                return as_positions(decisions, rows.names["prediction"], numbering)
-            return as_names(decisions, rows.names["prediction"])
+                return as_positions(decisions, predicted.answers, numbering)
+            return as_names(decisions, predicted.answers)
 
         return shaped(points, served, several_r=is_several(r), single=single)
 

@@ -26,7 +26,7 @@ def points_of(costs: Costs, scenario: str | None, r: Ratios) -> list[Point]:
     """One for each r, in the order given."""
     if r is None:
         return [costs.point(scenario, None)]
-    points = [costs.point(scenario, value) for value in each_exact(r)]
+    points = [costs.point(scenario, value) for value in each_exact(r, costs.amounts.read)]
     if not points:
         raise InputError("give at least one value of r")
     return points

@@ -6,6 +6,9 @@ from fractions import Fraction
 
 from costspec.costs.exact import Real, exact, to_float
 from costspec.errors import InputError
+from costspec.language.diagnostics import Fault
+from costspec.language.money import in_handoffs
+from costspec.language.numbers import read_amount
 from costspec.language.spec import Spec
 from costspec.language.words import decimal, listing
 
@@ -41,9 +44,6 @@ class Amounts:
         return self._by_float.get(to_float(amount), amount)
 
     def _money(self, written: str, what: str) -> Fraction:
-        # These bring in pydantic, which a policy that is served at plain numbers does without.
-        from costspec.language.money import in_handoffs
-        from costspec.language.scalars import Fault, read_amount
 
         try:
             amount = read_amount(written.strip())

@@ -39,6 +39,9 @@ class Axes:
         self.truth_codes = {name: code for code, name in enumerate(spec.truths)}
         self.decision_codes = self.truth_codes | dict.fromkeys(spec.handoff_names + spec.out_of_scope, self._handoff)
         self.decision_codes |= dict.fromkeys(spec.retired or (), self._invented)
+        # A classifier's classes may be aliases.
+        for codes in (self.truth_codes, self.decision_codes):
+            codes |= {old: codes[new] for old, new in (spec.aliases or {}).items() if new in codes}
         self._masks: dict[frozenset[str], Flags] = {}
         self._sides: dict[frozenset[str], Ints] = {}
 

@@ -41,6 +41,8 @@ class Unseen(NamedTuple):
     truth: str
     answer: str
     severity: float
+    # Its whole cost, where that is fixed; its severity is then 0.
+    fixed: float | None = None
 
 
 class Tally:
@@ -156,14 +158,29 @@ class Tally:
 
     def unseen(self, point: Point, estimate: Estimate) -> Unseen | None:
         """The mistake that never occurred, where it makes up a tenth or more of the estimate's upper margin."""
+        r = to_float(point.r)
         worst = self.costs.severities.worst(point.scenario)
         truth = int(worst.severity.argmax())
-        severity = float(worst.severity[truth])
+        mistake = Unseen(self.costs.truths[truth], worst.answers.name(truth), float(worst.severity[truth]))
+        cost = r * mistake.severity
         seen = max(each.severity for groups in self._sample(point.scenario).strata.values() for each in groups)
-        pull = EXTRA_ROW * to_float(point.r) * severity / (self._effective_of_all or self.outcomes.messages)
-        if severity <= to_float(seen) or pull < (estimate.high - estimate.value) / 10:
+        highest_seen = r * to_float(seen)
+        if self.costs.spec.fixed:
+            highest_seen = max(highest_seen, self._highest_fixed_seen)
+            fixed = self.costs.fixed_cells.worst
+            truth = int(fixed.cost.argmax())
+            if fixed.cost[truth] > cost:
+                cost = float(fixed.cost[truth])
+                mistake = Unseen(self.costs.truths[truth], fixed.answers.name(truth), 0.0, cost)
+        pull = EXTRA_ROW * cost / (self._effective_of_all or self.outcomes.messages)
+        if cost <= highest_seen or pull < (estimate.high - estimate.value) / 10:
             return None
-        return Unseen(self.costs.truths[truth], worst.answers.name(truth), severity)
+        return mistake
+
+    @cached_property
+    def _highest_fixed_seen(self) -> float:
+        """Among the wrong answers."""
+        return float(self.costs.fixed(self.cells.take(self.cells.wrong)).floats().max(initial=0))
 
     @cached_property
     def handing_everything_off(self) -> Line:

@@ -92,6 +92,8 @@ class AlikePair(NamedTuple):
     same_team: bool | None
     # By scenario: the severity of answering a with b, and b with a.
     severity: dict[str, tuple[float, float]]
+    # The same two answers' fixed costs, where they have one; the severity is then 0.
+    fixed: tuple[float | None, float | None] = (None, None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,4 +203,7 @@ def _alike(selection: Selection, a: str, b: str, similarity: float) -> AlikePair
         there, back = costs.severities.of(scenario, both_ways).floats().tolist()
         severity[scenario] = (there, back)
     same_team = costs.spec.team_of[a] == costs.spec.team_of[b] if costs.spec.teams else None
-    return AlikePair(a, b, similarity, same_team, severity)
+    fixed = costs.fixed(both_ways).floats().tolist()
+    is_fixed = costs.fixed_cells.covers(both_ways)
+    a_as_b, b_as_a = (cost if covered else None for cost, covered in zip(fixed, is_fixed, strict=True))
+    return AlikePair(a, b, similarity, same_team, severity, (a_as_b, b_as_a))

@@ -2,7 +2,7 @@
 
 from costspec.language.names import DEFAULT_HANDOFF
 from costspec.language.nodes import Path
-from costspec.language.scalars import Number
+from costspec.language.numbers import Number
 from costspec.language.words import decimal, quote
 
 

@@ -2,10 +2,11 @@
 
 from fractions import Fraction
 
+from costspec.language.diagnostics import Fault
 from costspec.language.draft import Draft
 from costspec.language.model import Handoff
 from costspec.language.money import in_handoffs
-from costspec.language.scalars import Fault, Number, without_place
+from costspec.language.numbers import Number, without_place
 
 
 class Till:

@@ -8,10 +8,10 @@ from costspec.language.fixed import KnownCosts
 from costspec.language.labels import LabelSet
 from costspec.language.lints import lint
 from costspec.language.model import Document
+from costspec.language.numbers import Number, without_place
 from costspec.language.renaming import read_aliases, read_answers
 from costspec.language.roster import read_vocabulary
 from costspec.language.rules import Rulebook, read_at_risk
-from costspec.language.scalars import Number, without_place
 from costspec.language.selectors import Selector
 from costspec.language.sheets import Sheets
 from costspec.language.spec import DEFAULT_CHECKS, DEFAULT_R, GateSettings, Spec

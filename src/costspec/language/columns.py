@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from costspec.errors import InputError
-from costspec.language.diagnostics import Diagnostic, Note, Report, SpecError
+from costspec.language.diagnostics import Diagnostic, Fault, Note, Report, SpecError
 from costspec.language.draft import Draft
 from costspec.language.marks import is_marked
 from costspec.language.model import Like
 from costspec.language.names import Spellings, fold, is_slip
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Fault
 from costspec.language.sheets import Entry, Sheets
 from costspec.language.words import quote
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from costspec.errors import CostspecError
+from costspec.errors import CostspecError, InputError
 from costspec.language.names import Speller
 from costspec.language.words import quote, quoted, yaml_name
 
@@ -204,3 +204,19 @@ class Report:
             return in_another_file, diagnostic.file, diagnostic.line, diagnostic.column
 
         return sorted(self._diagnostics.values(), key=reading_order)
+
+
+class Fault(InputError):
+    """A diagnostic that has no place yet. `mended` is what to write there instead, if that is beyond doubt."""
+
+    def __init__(self, code: str, message: str, help: str, mended: str | None = None) -> None:
+        super().__init__(f"{message}; {help}")
+        self.code = code
+        self.message = message
+        self.help = help
+        self.mended = mended
+
+    def report(self, report: Report, place: Place) -> None:
+        """Record it at this place."""
+        fix = None if self.mended is None else report.respelling(place, self.mended)
+        report.add(self.code, place, self.message, self.help, fix=fix)

@@ -13,7 +13,7 @@ from costspec.language.masks import Masks
 from costspec.language.matrices import MatrixCell, MatrixReader
 from costspec.language.model import Document, FixedSides
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Number, without_place
+from costspec.language.numbers import Number, without_place
 from costspec.language.selectors import Selector
 from costspec.language.sheets import Sheets
 from costspec.language.spec import FixedCost

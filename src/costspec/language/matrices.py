@@ -7,13 +7,13 @@ from typing import NamedTuple
 from costspec.errors import InputError
 from costspec.language.amounts import Till
 from costspec.language.columns import report_unreadable, respelt
-from costspec.language.diagnostics import Note
+from costspec.language.diagnostics import Fault, Note
 from costspec.language.draft import Draft
 from costspec.language.model import FixedMatrix
 from costspec.language.money import SIGNS
 from costspec.language.names import fold
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Fault, Number, read_amount
+from costspec.language.numbers import Number, read_amount
 from costspec.language.sheets import CostGrid, Priced, Sheets
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote

@@ -2,9 +2,10 @@
 
 from fractions import Fraction
 
+from costspec.language.diagnostics import Fault
 from costspec.language.limits import MAX_EXPONENT
 from costspec.language.names import fold
-from costspec.language.scalars import Fault, Number, without_place
+from costspec.language.numbers import Number, without_place
 from costspec.language.words import decimal, quote
 
 SIGNS: dict[str, str] = {"EUR": "€", "GBP": "£", "USD": "$", "JPY": "¥", "INR": "₹"}

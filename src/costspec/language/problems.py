@@ -4,10 +4,10 @@ from typing import Any
 
 from costspec.language import model
 from costspec.language.advice import for_money
-from costspec.language.diagnostics import Place
+from costspec.language.diagnostics import Fault, Place
 from costspec.language.names import Speller
 from costspec.language.nodes import Entries, Items, Node, Path, Scalar, is_omitted
-from costspec.language.scalars import Fault, MoneyOutOfPlace
+from costspec.language.numbers import MoneyOutOfPlace
 from costspec.language.words import listing, quote, quoted
 
 _SECTIONS: dict[str, type[model.Section]] = {

@@ -5,6 +5,7 @@ import warnings
 
 from costspec.language.diagnostics import Report
 from costspec.language.draft import Draft
+from costspec.language.expressions import why_too_large
 from costspec.language.limits import MAX_PATTERN_LENGTH
 from costspec.language.model import AnswersSection
 from costspec.language.nodes import Scalar
@@ -63,6 +64,8 @@ def _check_pattern(report: Report, pattern: Scalar) -> None:
         help = "write a regular expression as Python's re module reads it, in single quotes"
         report.add("bad-pattern", pattern.place, f"this is no regular expression: {error}", help)
         return
-    if groups > 1:
+    if problem := why_too_large(pattern):
+        report.add("bad-pattern", pattern.place, problem, "write + or * in place of a large count, and nest less")
+    elif groups > 1:
         help = "keep the one around the name, and write the others as (?:...)"
         report.add("bad-pattern", pattern.place, f"the pattern has {groups} groups", help)

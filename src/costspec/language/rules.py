@@ -8,7 +8,7 @@ from costspec.language.columns import marks_in_column
 from costspec.language.draft import Draft
 from costspec.language.model import Document, Multipliers, PairsRule, Severity, SidesRule
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Number, without_place
+from costspec.language.numbers import Number, without_place
 from costspec.language.selectors import Selector
 from costspec.language.sheets import Sheets
 from costspec.language.spec import ByPairs, BySides, Rule, Scenario, WithinTeam

@@ -12,8 +12,8 @@ from costspec.language.limits import MAX_LABELS
 from costspec.language.model import Document
 from costspec.language.names import DEFAULT_HANDOFF, Speller, Spellings, is_fallback, is_out_of_scope
 from costspec.language.nodes import Scalar
+from costspec.language.numbers import Number
 from costspec.language.patterns import Index
-from costspec.language.scalars import Number
 from costspec.language.tree import report_too_many_labels
 from costspec.language.words import decimal, quote, yaml_name
 

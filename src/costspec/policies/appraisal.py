@@ -13,6 +13,7 @@ from costspec.costs.exact import Point, to_float
 from costspec.data.messages import Messages
 from costspec.data.overlap import Overlap
 from costspec.data.precision import as_printed
+from costspec.data.read_by import ReadBy
 from costspec.data.units import Units
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.selection import Selection
@@ -69,6 +70,8 @@ class TuningFindings:
     notes: Sequence[str]
     columns: Mapping[str, str]
     for_rasa: bool
+    # For "validation", and for "test" if there is one.
+    read_by: Mapping[str, ReadBy]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +113,7 @@ class Appraisal:
             asked = ask(self.asked, self._sweep, self.selection, self._held_out)
             thresholds.append(asked.threshold)
         units = Units.of((self._held_out or self.tuning.validation).rows)
+        sets = {"validation": self.tuning.validation, "test": self.test}
         return TuningFindings(
             selection=self.selection,
             fitted=fitted,
@@ -123,6 +127,7 @@ class Appraisal:
             notes=self.notes,
             columns=self.columns or {},
             for_rasa=self.for_rasa,
+            read_by={name: each.predicted.read_by for name, each in sets.items() if each is not None},
         )
 
     def _applied(self, method: Method, messages: Messages) -> AdaptiveSystem:

@@ -33,6 +33,8 @@ class FittedMethods:
     # The kind of class scores that it was tuned on.
     scores: str
     scale: Scale | None
+    # The columns of the probabilities that it was tuned on, where some were aliases.
+    given_classes: Sequence[str] | None = None
 
     @property
     def baseline(self) -> Method:
@@ -42,7 +44,8 @@ class FittedMethods:
     @property
     def classes(self) -> Sequence[str] | None:
         """The order of the probabilities that it was tuned on."""
-        return next((method.classes for method in self.methods.values() if method.classes), None)
+        todays = next((method.classes for method in self.methods.values() if method.classes), None)
+        return self.given_classes or todays
 
     def method_for(self, rows: Rows, name: str | None = None) -> Method:
         """The one that is named; else the recommended one, or the baseline for rows that lack what that reads."""
@@ -72,6 +75,8 @@ class FittedMethods:
             "decisions": list(self.costs.decisions),
             "scale": None if self.scale is None else self.scale.store(),
         }
+        if self.given_classes is not None:
+            stored["given_classes"] = list(self.given_classes)
         stored |= dict.fromkeys(method.key for method in METHODS)
         return stored | {method.key: method.store() for method in self.methods.values()}
 
@@ -88,7 +93,12 @@ class FittedMethods:
         else:
             scale = None if stored["scale"] is None else Scale.restore(stored["scale"])
         return FittedMethods(
-            costs=costs, methods=methods, recommended=methods[stored["method"]], scores=stored["scores"], scale=scale
+            costs=costs,
+            methods=methods,
+            recommended=methods[stored["method"]],
+            scores=stored["scores"],
+            scale=scale,
+            given_classes=costs.naming.classes(stored["given_classes"]) if "given_classes" in stored else None,
         )
 
 

@@ -35,6 +35,7 @@ class Tuning:
             recommended=min(methods, key=lambda method: self.relative_costs[method.name]),
             scores=scores,
             scale=Scale.of(predicted.confidence[predicted.decisions.answered]),
+            given_classes=validation.rows.given_classes,
         )
 
     @cached_property

@@ -13,13 +13,16 @@ _FEW = 6
 
 def _alike_data(pair: AlikePair, first: str, second: str) -> Data:
     severity = [{"scenario": name, "a_as_b": there, "b_as_a": back} for name, (there, back) in pair.severity.items()]
-    return {
+    data: Data = {
         first: pair.a,
         second: pair.b,
         "similarity": pair.similarity,
         "same_team": pair.same_team,
         "severity": severity,
     }
+    if pair.fixed != (None, None):
+        data["fixed"] = dict(zip(("a_as_b", "b_as_a"), pair.fixed, strict=True))
+    return data
 
 
 def _split_data(split: SplitSizes) -> Data:
@@ -106,7 +109,11 @@ def _pairs(title: str, first: str, pairs: Sequence[AlikePair], scenario: str) ->
     rows = []
     for pair in pairs:
         other = f"{pair.b} *" if pair.same_team is False else pair.b
-        severity = "/".join(map(figures.written, dict.fromkeys(pair.severity[scenario])))
+        both_ways = [
+            figures.written(times) if fixed is None else f"fixed {figures.written(fixed)}"
+            for times, fixed in zip(pair.severity[scenario], pair.fixed, strict=True)
+        ]
+        severity = "/".join(dict.fromkeys(both_ways))
         rows.append((pair.a, other, f"{pair.similarity:.3f}", severity))
     return [Heading(title), TextTable((first, "reads like", "cosine", "r ×"), rows, 2)]
 
@@ -120,6 +127,8 @@ def _similarities(audit: AuditFindings) -> list[Block]:
         f'"r ×" is what confusing the two costs in the scenario {scenario}; where two figures stand, the first is '
         "for a message of the left intent."
     )
+    if audit.selection.costs.spec.fixed:
+        legend += ' A "fixed" figure is the whole cost, at every r.'
     if audit.selection.costs.spec.teams:
         legend += " * marks another team."
     return [

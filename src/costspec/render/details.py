@@ -35,10 +35,10 @@ def _legend(selection: Selection) -> str:
 
 def confusions_table(confusions: Sequence[Confusion]) -> TextTable:
     """Each with its part of the cost per message."""
-    rows = [
-        (each.truth, each.answer, f"{each.messages:,}", figures.written(each.severity), figures.cost(each.cost))
-        for each in confusions
-    ]
+    rows = []
+    for each in confusions:
+        severity = "fixed" if each.cost and not each.severity else figures.written(each.severity)
+        rows.append((each.truth, each.answer, f"{each.messages:,}", severity, figures.cost(each.cost)))
     return TextTable(("truth", "answer", "n", "severity", "cost"), rows, 2)
 
 

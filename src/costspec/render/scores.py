@@ -141,8 +141,11 @@ def notes(findings: Findings) -> list[str]:
     for system in findings.systems:
         unseen = [cost.unseen for cost in system.costs.at.values() if cost.unseen]
         if unseen:
-            worst = max(unseen, key=lambda mistake: mistake.severity)
-            mistake = f"{worst.truth} answered with {worst.answer} (severity {figures.written(worst.severity)})"
+            worst = max(unseen, key=lambda mistake: (mistake.fixed or 0, mistake.severity))
+            size = f"severity {figures.written(worst.severity)}"
+            if worst.fixed is not None:
+                size = f"a fixed cost of {figures.written(worst.fixed)}"
+            mistake = f"{worst.truth} answered with {worst.answer} ({size})"
             names_by_mistake[mistake].append(system.name)
     lines = [
         f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."

@@ -12,6 +12,7 @@ from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import AT_RISK, Moved
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
+from costspec.evaluation.tally import Unseen
 from costspec.render.figures import number
 from costspec.render.footer import Data, stamp
 
@@ -52,12 +53,16 @@ def _lines(costs: CostFindings) -> list[Data]:
     ]
 
 
+def _unseen(mistake: Unseen) -> Data:
+    return {key: value for key, value in mistake._asdict().items() if value is not None}
+
+
 def _cost(point: Point, cost: CostAt) -> Data:
     return {
         **_point(point),
         **_estimate("cost", cost.estimate),
         "money_per_1000": cost.money,
-        "unseen_mistake": None if cost.unseen is None else cost.unseen._asdict(),
+        "unseen_mistake": None if cost.unseen is None else _unseen(cost.unseen),
     }
 
 

@@ -12,6 +12,7 @@ from costspec.policies.reverse import AskedInScenario, AskedThreshold
 from costspec.render import figures
 from costspec.render.blocks import Block, Code, Heading, TextTable, say
 from costspec.render.footer import columns_note, footer
+from costspec.render.read_by import read_by_table
 
 
 def _threshold(step: Step | Choice, printable: Mapping[float, str]) -> str:
@@ -145,6 +146,7 @@ def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
     blocks += _lead(findings) + _choices(findings)
     scenarios = selection.scenarios if everything else [selection.focus.scenario]
     blocks += _steps(findings.fitted, scenarios, findings.printable)
+    blocks += read_by_table(findings.read_by)
     if findings.for_rasa:
         blocks += _rasa(findings)
     notes = [*(f"Validation: {note}." for note in findings.notes), *columns_note(findings.columns)]

@@ -59,10 +59,12 @@ def to_data(findings: TuningFindings) -> Data:
     asked = []
     if findings.asked is not None:
         asked = [_asked(scenario, findings.asked.threshold) for scenario in findings.asked.scenarios]
+    read_by = {name: dict(steps) for name, steps in findings.read_by.items() if steps}
     return policy_data(findings.selection, findings.fitted) | {
         "test_cost_from": "test" if findings.from_test else "cross-validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
         "units": findings.units,
         "results": [_choice(choice, findings.fitted.recommended.name) for choice in findings.choices],
         "given": asked,
+        **({"read_by": read_by} if read_by else {}),
     }

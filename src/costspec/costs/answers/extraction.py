@@ -48,14 +48,17 @@ def json_parts(key: str, text: str) -> list[str]:
 
 @lru_cache(maxsize=16)
 def _compiled(pattern: str) -> Any:
-    import regex
-
-    from costspec.costs.answers.translation import translated
+    import regex  # `re` cannot give up after a time
 
     # A policy file brings a pattern that no check of the language has seen.
     if problem := why_too_large(pattern):
         raise InputError(f'{problem}; in "answers", write + or * in place of a large count')
-    return regex.compile(translated(pattern), regex.VERSION1)
+    try:
+        return regex.compile(pattern, regex.VERSION0)
+    except regex.error as error:
+        raise InputError(
+            f'the pattern in "answers" cannot be run: {error}; put a backslash before a plain {{'
+        ) from None
 
 
 class TimedPattern:

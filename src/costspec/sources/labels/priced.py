@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.keywords import keyword
-from costspec.language.diagnostics import SpecError
+from costspec.language.diagnostics import Fault, SpecError
 from costspec.language.labels import LabelSet
 from costspec.language.matrices import HANDOFFS, is_same_currency, means_handoffs
 from costspec.language.money import SIGNS
 from costspec.language.names import DEFAULT_HANDOFF, fold, is_fallback
-from costspec.language.scalars import Fault, read_amount
+from costspec.language.numbers import read_amount
 from costspec.language.sheets import CostGrid
 from costspec.language.starter import MatrixEntry
 from costspec.language.words import quote, quoted

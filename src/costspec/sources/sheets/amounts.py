@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from costspec.language.diagnostics import Fault
 from costspec.language.matrices import DASHES
-from costspec.language.scalars import Fault
 from costspec.language.words import quote
 from costspec.sources.sheets.sheet import Stored, formula_fault
 

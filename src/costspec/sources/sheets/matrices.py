@@ -5,10 +5,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from costspec.language.diagnostics import Diagnostic
+from costspec.language.diagnostics import Diagnostic, Fault
 from costspec.language.names import fold
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Fault
 from costspec.language.sheets import CostGrid, IsName, Priced
 from costspec.language.words import quote, quoted
 from costspec.sources.headers import header_key

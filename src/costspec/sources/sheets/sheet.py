@@ -7,9 +7,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from costspec.language.diagnostics import Diagnostic, Place, Source
+from costspec.language.diagnostics import Diagnostic, Fault, Place, Source
 from costspec.language.nodes import Scalar
-from costspec.language.scalars import Fault
 from costspec.language.words import how_many, quote
 from costspec.sources.tables.sheet_xml import UNCALCULATED
 
