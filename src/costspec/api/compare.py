@@ -20,6 +20,7 @@ from costspec.evaluation.system import System
 from costspec.language.spec import GateSettings
 from costspec.render import scores, scores_data
 from costspec.render.blocks import Block
+from costspec.render.gate import gate_data, gate_page
 
 
 class Gate(Result):
@@ -47,11 +48,11 @@ class Gate(Result):
         return self._findings.where
 
     def _page(self, *, everything: bool) -> list[Block]:
-        return scores.gate_page(self._findings)
+        return gate_page(self._findings)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict, the margin and every test."""
-        return scores_data.gate_data(self._findings)
+        return gate_data(self._findings)
 
 
 class Comparison(Result):

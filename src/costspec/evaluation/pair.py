@@ -54,7 +54,9 @@ class SurelyCheaper(NamedTuple):
     b: RangeOfR | None
 
 
-class _Drawn(NamedTuple):
+class Drawn(NamedTuple):
+    """The draws of a difference, on some of the messages."""
+
     draws: Draws
     messages: int
     # What these messages add to the whole difference.
@@ -95,7 +97,7 @@ class Pair:
         self.costs = a.costs
         self._joint = joint
         self._are_lines = isinstance(a, FixedSystem) and isinstance(b, FixedSystem)
-        self._drawn: dict[object, _Drawn | None] = {}
+        self._drawn: dict[object, Drawn | None] = {}
 
     def crossing(self, scenario: str) -> Crossing | None:
         """None where a system is no single line."""
@@ -112,14 +114,14 @@ class Pair:
             return truths.among(frozenset(self.costs.spec.at_risk))
         return np.equal(truths.teams, self.costs.axes.team_names.index(group))
 
-    def _draws(self, point: Point, size: int, group: str | None = None) -> _Drawn | None:
+    def _draws(self, point: Point, size: int, group: str | None = None) -> Drawn | None:
         """None for a group without messages."""
         key = (point.scenario if self._are_lines else point, size, group)
         if key not in self._drawn:
             self._drawn[key] = self._draw(point, size, self._members(group))
         return self._drawn[key]
 
-    def _draw(self, point: Point, size: int, among: Flags | None) -> _Drawn | None:
+    def _draw(self, point: Point, size: int, among: Flags | None) -> Drawn | None:
         a = self.a.at(point).tally
         b = self.b.at(point).tally
         joint = self._joint(point) if self._joint else None
@@ -127,7 +129,7 @@ class Pair:
             sample = Sample(self.costs, point.scenario, joint, a.weights, price=b.price - a.price, among=among)
             if not sample.messages:
                 return None
-            return _Drawn(
+            return Drawn(
                 draw(sample, affordable_draws(sample, wanted=size)), sample.messages, _times(sample.line, sample.mass)
             )
         first = Sample(self.costs, point.scenario, a.counts, a.weights, price=a.price, among=among)
@@ -138,12 +140,12 @@ class Pair:
             both = UnitSample([first, second], joint.units)
             # With other numbers of tries, a group has another share of each system's messages.
             part = _times(second.line, second.mass) - _times(first.line, first.mass)
-            return _Drawn(draw(both, affordable_draws(both, wanted=size)), first.messages, part)
+            return Drawn(draw(both, affordable_draws(both, wanted=size)), first.messages, part)
         of_a = in_units(first, a.by_unit)
         of_b = in_units(second, b.by_unit)
         size = affordable_draws(of_a, of_b, wanted=size)
         draws = draw(of_b, size, stream=1).minus(draw(of_a, size))
-        return _Drawn(draws, first.messages, _times(draws.line, first.mass))
+        return Drawn(draws, first.messages, _times(draws.line, first.mass))
 
     def _whole(self, point: Point, size: int = DRAWS) -> Draws:
         drawn = self._draws(point, size)

@@ -5,10 +5,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from costspec.costs.exact import Line, Point
+from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.lines import lowest
 from costspec.evaluation.system import FixedSystem, System
-
-HAND_OFF_EVERYTHING = "hand off everything"
 
 
 class Cheapest(NamedTuple):

@@ -43,6 +43,8 @@ class Selection:
     r: tuple[Fraction, ...]
     # The keywords of the arguments that replaced something in the spec.
     overrides: tuple[str, ...] = ()
+    # Messages in a period, where costs are also wanted for that many.
+    volume: int | None = None
 
     @staticmethod
     def of(costs: Costs, scenarios: Scenarios = None, r: Ratios = None) -> "Selection":

@@ -1,6 +1,7 @@
 """One set of decisions, counted; and its cost, with an interval."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -131,6 +132,7 @@ class Tally:
         effective = self._effective_of_all
         return {
             "accuracy": Proportion(right, messages, effective),
+            "handled_right": Proportion(right + self._total(caught), messages, effective),
             "answered_accuracy": Proportion(right, right + wrong, self._effective(self.cells.decisions.answered)),
             "out_of_scope_recall": Proportion(
                 self._total(caught), self._total(out_of_scope), self._effective(out_of_scope)
@@ -183,11 +185,25 @@ class Tally:
         return float(self.costs.fixed(self.cells.take(self.cells.wrong)).floats().max(initial=0))
 
     @cached_property
+    def all_handed_off(self) -> "Tally":
+        """The same messages with no system at all. Its counts have the same rows, so that the units still fit."""
+        handed = self.cells.decisions.handed_off_unless(np.zeros((), np.bool_))
+        tally = copy(self)
+        for name, attribute in vars(Tally).items():
+            if isinstance(attribute, cached_property):
+                vars(tally).pop(name, None)
+        tally.price = Fraction(0)
+        tally.counts = self.counts._replace(decisions=[handed])
+        tally.cells = tally.counts.cells()
+        tally.segments = {}
+        tally._samples = {}
+        tally._estimates = Estimates()
+        return tally
+
+    @property
     def handing_everything_off(self) -> Line:
         """What the same messages cost with no system at all."""
-        handed = self.cells.decisions.handed_off_unless(np.zeros((), np.bool_))
-        counts = self.counts._replace(decisions=[handed])
-        return Sample(self.costs, self.costs.scenarios[0], counts, self.weights).line
+        return self.all_handed_off.line(self.costs.scenarios[0])
 
 
 def _rows_by_segment(column: Coded) -> Iterator[tuple[str, Ints]]:

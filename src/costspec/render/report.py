@@ -13,7 +13,7 @@ from typing import Any
 
 from costspec.costs.exact import Point
 from costspec.evaluation.findings import Findings, SystemFindings
-from costspec.evaluation.ranking import HAND_OFF_EVERYTHING
+from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.selection import Selection
 from costspec.language.words import how_many, listing
 from costspec.render import details, figures, rules, scores, verdicts

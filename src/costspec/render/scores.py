@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 from costspec.evaluation.findings import Findings, PairFindings, SystemFindings
-from costspec.evaluation.gate import GateFindings
 from costspec.evaluation.selection import Selection
-from costspec.language.words import how_many, listing
+from costspec.language.words import listing
 from costspec.render import details, figures, verdicts
 from costspec.render.blocks import Block, Heading, TextTable, say
 from costspec.render.footer import columns_note, footer
+from costspec.render.gate import gate_page
 from costspec.render.read_by import read_by_table
 
 
@@ -32,19 +32,6 @@ def page(findings: Findings, *, everything: bool) -> list[Block]:
         if system.confusions:
             blocks += details.of_system(selection, system, selection.focus, everything=everything)
     return blocks + footer(selection, *notes(findings))
-
-
-def gate_page(gate: GateFindings) -> list[Block]:
-    """The verdict, and every test."""
-    rows = [
-        (test.system, test.scenario, figures.written(test.r), figures.difference(test.difference), test.verdict)
-        for test in gate.tests
-    ]
-    return [
-        *say(verdicts.gate_verdict(gate), strong=True),
-        Heading(f"Extra cost per message; the {how_many(len(rows), 'test')} share one 5%"),
-        TextTable(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2),
-    ]
 
 
 def _sureness(selection: Selection, pair: PairFindings, *, with_break_even: bool) -> list[Block]:

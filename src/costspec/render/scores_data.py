@@ -6,7 +6,6 @@ from math import inf
 from costspec.costs.exact import Point
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost
 from costspec.evaluation.findings import CostAt, CostFindings, Findings, PairFindings, SystemFindings
-from costspec.evaluation.gate import GateFindings, GateTest
 from costspec.evaluation.intervals import Estimate, RangeOfR
 from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import AT_RISK, Moved
@@ -15,6 +14,7 @@ from costspec.evaluation.selection import Selection
 from costspec.evaluation.tally import Unseen
 from costspec.render.figures import number
 from costspec.render.footer import Data, stamp
+from costspec.render.gate import gate_data
 
 # Python refuses to print a longer integer.
 _LONGEST_FRACTION_BITS = 4000
@@ -176,25 +176,6 @@ def _moved(pair: PairFindings, moved: Moved) -> Data:
         "too_few": moved.too_few,
         "precision": [moved.a.precision.value, moved.b.precision.value],
         "recall": [moved.a.recall.value, moved.b.recall.value],
-    }
-
-
-def _gate_test(test: GateTest) -> Data:
-    return {
-        "system": test.system,
-        **_point(Point(test.scenario, test.r)),
-        **_estimate("difference", test.difference),
-        "verdict": test.verdict,
-    }
-
-
-def gate_data(gate: GateFindings) -> Data:
-    """The verdict, and every test."""
-    return {
-        "verdict": gate.verdict,
-        "margin": number(gate.margin),
-        "where": list(map(_gate_test, gate.where)),
-        "tests": list(map(_gate_test, gate.tests)),
     }
 
 

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from math import inf
 
 from costspec.evaluation.findings import Findings, PairFindings
-from costspec.evaluation.gate import GateFindings
+from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import SurelyCheaper
-from costspec.evaluation.ranking import HAND_OFF_EVERYTHING
 from costspec.evaluation.selection import Selection
 from costspec.language.words import listing
 from costspec.render import figures
@@ -109,16 +108,3 @@ def _sure_ranges(pair: PairFindings, ranges: SurelyCheaper) -> str:
     if reached < inf:
         parts.append(f"cannot tell {figures.r_range(reached, None)}")
     return "; ".join(parts) + "."
-
-
-def gate_verdict(gate: GateFindings) -> str:
-    """Whether it passed; and if not, for which systems and where."""
-    beyond = f"{gate.baseline} by over the margin of {figures.written(gate.margin)}"
-    if gate.verdict == "pass":
-        return f"Gate: pass. No system costs more than {beyond}."
-    names = list(dict.fromkeys(test.system for test in gate.where))
-    where = listing(dict.fromkeys(f"{test.scenario} at r = {figures.written(test.r)}" for test in gate.where), 4)
-    if gate.verdict == "fail":
-        verb = "is" if len(names) == 1 else "are"
-        return f"Gate: fail. {listing(names)} {verb} surely costlier than {beyond}, in {where}."
-    return f"Gate: cannot tell. {listing(names)} may cost more than {beyond}, in {where}."
