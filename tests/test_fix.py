@@ -111,8 +111,8 @@ def test_a_doubtful_fault_is_left_and_nothing_is_written(text):
 def test_a_diagnostic_carries_its_edit():
     write("s.yaml", SLIPPED + "colour: red\n")
     assert [each["fix"] for each in run_json("validate", "s.yaml", status=1)["diagnostics"]] == [
-        {"line": 4, "column": 18, "end_line": 4, "end_column": 27, "text": "card_lost"},
-        None,
+        [{"line": 4, "column": 18, "end_line": 4, "end_column": 27, "text": "card_lost"}],
+        [],
     ]
     for format in ("text", "github"):
         assert run("validate", "s.yaml", "--format", format, status=1).stdout.count("validate --fix can mend") == 1

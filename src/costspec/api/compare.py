@@ -7,11 +7,12 @@ from typing import Any
 
 from costspec.api.pairs import Scored, every_pair
 from costspec.api.result import Result
-from costspec.api.scored import Score, scored_by, shared_costs, with_prices
+from costspec.api.scored import Score, scored_by, shared_costs, with_prices, with_volume
 from costspec.costs.exact import Real
 from costspec.errors import InputError
 from costspec.evaluation.findings import Extent, finish
 from costspec.evaluation.gate import GateFindings, GateTest, Verdict, gate_overrides, gate_settings, run_gate
+from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
 from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_ranges
@@ -104,13 +105,13 @@ class Comparison(Result):
 
     def _page(self, *, everything: bool) -> list[Block]:
         focus = [self._selection.focus]
-        pairs = self._pairs if everything else self._with_the_first
-        extent = Extent(segments=focus)
-        if everything or not pairs:
+        extent = Extent(segments=focus, every_pair=everything)
+        if everything or len(self._systems) == 1:
             extent = extent._replace(breakdowns=focus)
-        if everything or len(pairs) == 1:
+        if everything:
             extent = extent._replace(groups=focus)
-        return scores.page(finish(self._selection, self._systems, pairs, self._gate, extent), everything=everything)
+        findings = finish(self._selection, self._systems, self._pairs, self._gate, extent)
+        return scores.page(findings, everything=everything)
 
     def to_dict(self) -> dict[str, Any]:
         """Every system and every pair, in every scenario and at every r."""
@@ -126,11 +127,13 @@ def compare(
     unpaired: bool = False,
     gate: bool = False,
     margin: Real | None = None,
+    volume: int | None = None,
 ) -> Comparison:
     """Compare two or more scores. Their rows are paired by id or by order, unless they are `unpaired`.
 
     `scenarios` and `r` replace the spec's. With `gate`, each later system is held to the first, and may cost
-    `margin` more per message. An r or the margin may be money, such as "12 EUR".
+    `margin` more per message. An r or the margin may be money, such as "12 EUR". `volume` is the messages in a
+    period, for which costs and savings are then given too.
     """
     if len(systems) < 2:
         raise InputError("compare needs two or more systems")
@@ -142,13 +145,13 @@ def compare(
     scenarios = scenario_names(costs, scenarios)
     r = sorted_ratios(r, costs.amounts.read)
     settings = gate_settings(costs, scenarios, r, margin) if gate else None
-    selection = Selection.of(costs, scenarios, r)
+    selection = with_volume(Selection.of(costs, scenarios, r), volume)
     return Comparison(selection, [each.system for each in scored], every_pair(scored, unpaired=unpaired), settings)
 
 
 def with_distinct_names(scored: list[Scored]) -> list[Scored]:
     """As they are, or as A, B and so on if two share a name."""
-    if len({each.system.description.name for each in scored}) == len(scored):
+    if len({HAND_OFF_EVERYTHING, *(each.system.description.name for each in scored)}) > len(scored):
         return scored
     renamed = []
     for position, each in enumerate(scored):

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 from costspec.api.arguments import read_threshold
 from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point
 from costspec.data.messages import Messages
 from costspec.errors import InputError
-from costspec.evaluation.system import Decider
+from costspec.evaluation.steps import step_at
+from costspec.evaluation.sweep import distinct_finite
+from costspec.evaluation.system import Decided, Decider
+from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.appraisal import _shortest
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.folds import Folds
 from costspec.policies.threshold import CheapestThreshold
@@ -30,10 +35,20 @@ class AtBest:
     reads_probabilities = False
 
     def apply(self, messages: Messages) -> Applied:
-        """Rows that count several messages come back split among the folds."""
+        """Rows that count several messages come back split among the folds. The threshold is the one to ship."""
         folds = Folds(messages)
-        note = "each message is decided by the threshold that is cheapest on the other folds"
-        return Applied(folds.messages, folds.decide(CheapestThreshold), note)
+        cross_validated = folds.decide(CheapestThreshold)
+        weights = TrafficWeights(messages.truths, messages.rows.count, messages.rows.origin)
+        on_all_rows = CheapestThreshold.fit(messages, weights)
+        distinct = [distinct_finite([messages.predicted.confidence])]
+
+        def decide(point: Point) -> Decided:
+            step = step_at(on_all_rows.steps(point.scenario), point.r)
+            short = None if step.confidence is None else _shortest(step.confidence, distinct)
+            return Decided(cross_validated(point).decisions, step, short)
+
+        note = "the threshold is the one to ship, chosen on all rows; the cost and counts are cross-validated"
+        return Applied(folds.messages, decide, note)
 
 
 class ByPolicy:

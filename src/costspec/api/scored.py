@@ -1,6 +1,8 @@
 """`Score`, the result of `score` and `score_table`."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from costspec.api.entries import Entry
@@ -14,6 +16,7 @@ from costspec.evaluation.findings import Extent, Findings, finish
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.system import AdaptiveSystem, FixedSystem, System
 from costspec.evaluation.tally import Tally
+from costspec.keywords import keyword
 from costspec.language.words import quote
 from costspec.render import scores, scores_data
 from costspec.render.blocks import Block
@@ -24,6 +27,17 @@ def with_prices(selection: Selection, systems: Sequence[System]) -> Selection:
     if any(system.description.price for system in systems):
         return selection.overridden_by("price")
     return selection
+
+
+def with_volume(selection: Selection, volume: object) -> Selection:
+    """With the number of messages in a period, if one is given."""
+    if volume is None:
+        return selection
+    text = str(volume).strip().removesuffix(".0")
+    if not re.fullmatch("[1-9][0-9]{0,14}", text):
+        problem = f"{keyword('volume')} is the number of messages in a period, not {quote(text)}"
+        raise InputError(f"{problem}; write a whole number above 0 with no separator, such as 50000")
+    return replace(selection, volume=int(text))
 
 
 class Score(Result):
@@ -143,6 +157,11 @@ class Score(Result):
     def accuracy(self) -> float:
         """Right answers ÷ all messages."""
         return self.right / self.messages
+
+    @property
+    def handled_right(self) -> float | None:
+        """(Right answers + out-of-scope messages that were handed off) ÷ all messages."""
+        return self._tally.proportions["handled_right"].value
 
     @property
     def answered_accuracy(self) -> float | None:

@@ -7,7 +7,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, S
 
 
 @click.command("compare", epilog=options.SYSTEM_HELP)
-@options.spec(options.scenarios, options.ratios)
+@options.spec(options.scenarios, options.ratios, options.volume)
 @click.argument("arguments", metavar="SYSTEM SYSTEM...", nargs=-1, required=True)
 @click.option("--gate", is_flag=True, help="Exit 1 if a later system is surely costlier than the first.")
 @click.option("--gate-strict", is_flag=True, help="As --gate, and exit 1 also where the data cannot tell.")

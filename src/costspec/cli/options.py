@@ -39,6 +39,7 @@ class SpecOptions:
     labels: str | None
     scenarios: Sequence[str] = ()
     r: Sequence[str] = ()
+    volume: str | None = None
 
     def load(self) -> "Costs":
         """The table, held to its lock."""
@@ -50,9 +51,10 @@ class SpecOptions:
 
     def selection(self) -> "Selection":
         """The table, with the scenarios and values of r to report."""
+        from costspec.api.scored import with_volume
         from costspec.evaluation.selection import Selection
 
-        return Selection.of(self.load(), self.scenarios, self.r)
+        return with_volume(Selection.of(self.load(), self.scenarios, self.r), self.volume)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,6 +156,7 @@ ignore = click.option("--ignore", metavar="COLUMN", multiple=True, help="This co
 repeats = click.option("--repeats", is_flag=True, help="Rows that share an id are tries at one message, or turns.")
 ratios = click.option("--r", metavar="AMOUNT", multiple=True, help='In place of the spec\'s r: 5 or "12 EUR". Repeats.')
 scenarios = click.option("--scenario", "scenarios", metavar="NAME", multiple=True, help="Only this scenario. Repeats.")
+volume = click.option("--volume", metavar="N", help="Messages in a period: give costs and savings for that many too.")
 everything = click.option("--all", "everything", is_flag=True, help="Show every row and every detail.")
 unpaired = click.option("--unpaired", is_flag=True, help="The systems saw different messages.")
 by = click.option("--by", metavar="COLUMN", help="Also give the cost for each value of this column.")

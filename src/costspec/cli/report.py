@@ -7,7 +7,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, SpecOptions
 
 
 @click.command("report", epilog=options.SYSTEM_HELP)
-@options.spec(options.scenarios, options.ratios)
+@options.spec(options.scenarios, options.ratios, options.volume)
 @click.argument("arguments", metavar="SYSTEM...", nargs=-1, required=True)
 @options.output("The HTML file to write.", required=True)
 @options.force

@@ -32,9 +32,9 @@ class Severities:
         self._listed: dict[str, tuple[Ints, ExactArray]] = {}
         self._worst: dict[str, Worst] = {}
 
-    def of(self, scenario: str, cells: Cells) -> ExactArray:
-        """Each cell's severity: 0 unless the answer is wrong and has no fixed cost."""
-        factors = (self.multiplier(scenario, name, cells) for name in self._spec.scenarios[scenario])
+    def of(self, scenario: str, cells: Cells, *, without: str | None = None) -> ExactArray:
+        """Each cell's severity: 0 unless the answer is wrong and has no fixed cost. One rule may be left out."""
+        factors = (self.multiplier(scenario, name, cells) for name in self._spec.scenarios[scenario] if name != without)
         product = next(factors, ExactArray(np.zeros((), np.intp), [ONE]))
         for factor in factors:
             product = product.combine(factor, mul)

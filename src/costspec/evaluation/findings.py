@@ -7,14 +7,18 @@ from typing import NamedTuple
 from costspec.costs.exact import Line, Point
 from costspec.data.read_by import ReadBy
 from costspec.data.slips import class_order_notes
+from costspec.evaluation.answer import Answer, Flip, answer_at, flips
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost, by_intent, by_team, costliest_confusions
 from costspec.evaluation.gate import GateFindings
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import GroupDifference, Moved, Pair, SurelyCheaper
 from costspec.evaluation.proportions import Proportion
-from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_at, cheapest_ranges
+from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_ranges
+from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.selection import Selection
+from costspec.evaluation.settling import Forecast, forecasts
+from costspec.evaluation.steps import Answers
 from costspec.evaluation.system import Description, FixedSystem, System
 from costspec.evaluation.tally import Outcomes, Tally, Unseen
 
@@ -27,6 +31,8 @@ class Extent(NamedTuple):
     segments: Sequence[Point] = ()
     # Of each pair: the difference by team. With any, also the intents that moved.
     groups: Sequence[Point] = ()
+    # Whether each pair is wanted, and not only the one pair of two systems.
+    every_pair: bool = True
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -38,7 +44,9 @@ class CostAt:
     unseen: Unseen | None
     outcomes: Outcomes
     accuracy: float | None
+    handled_right: Proportion
     threshold: float | None
+    answers: Answers | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +92,8 @@ class PairFindings:
     crossings: Mapping[str, Crossing]
     surely_cheaper: Mapping[str, SurelyCheaper]
     differences: Mapping[Point, Estimate]
+    # Empty at a point where the difference is settled.
+    forecasts: Mapping[Point, Sequence[Forecast]]
     groups: Mapping[Point, Sequence[GroupDifference]]
     moved: Sequence[Moved]
 
@@ -97,9 +107,12 @@ class Findings:
     pairs: Sequence[PairFindings]
     gate: GateFindings | None
     are_lines: bool
-    # By scenario, and by point.
+    answers: Mapping[Point, Answer]
+    # By scenario. There are no flips where a system is no single line, or several were not compared.
     cheapest: Mapping[str, Sequence[Cheapest]]
-    winners: Mapping[Point, str]
+    flips: Mapping[str, Sequence[Flip]]
+    # Why some rows are not paired, for each reason that there is.
+    why_unpaired: Sequence[str]
 
 
 def finish(
@@ -110,14 +123,19 @@ def finish(
     extent: Extent,
 ) -> Findings:
     """Works every figure out, draws included."""
+    rivals = Rivals(systems, pairs, selection.focus)
+    cheapest = {scenario: cheapest_ranges(systems, scenario, selection.r) for scenario in selection.scenarios}
+    has_flips = are_lines(systems) and rivals.are_compared
     return Findings(
         selection=selection,
         systems=[_system(selection, system, extent) for system in systems],
-        pairs=[_pair(selection, pair, extent) for pair in pairs],
+        pairs=[_pair(selection, pair, extent) for pair in pairs if extent.every_pair or len(pairs) == 1],
         gate=gate,
         are_lines=are_lines(systems),
-        cheapest={scenario: cheapest_ranges(systems, scenario, selection.r) for scenario in selection.scenarios},
-        winners={point: cheapest_at(systems, point) for point in selection.points},
+        answers={point: answer_at(rivals, point) for point in selection.points},
+        cheapest=cheapest,
+        flips={scenario: flips(rivals, spans) for scenario, spans in cheapest.items() if has_flips},
+        why_unpaired=list(dict.fromkeys(pair.why_unpaired for pair in pairs if pair.why_unpaired)),
     )
 
 
@@ -139,7 +157,9 @@ def _costs(selection: Selection, system: System, points: Sequence[Point], segmen
             unseen=tally.unseen(point, estimate),
             outcomes=tally.outcomes,
             accuracy=tally.proportions["accuracy"].value,
+            handled_right=tally.proportions["handled_right"],
             threshold=there.description.threshold,
+            answers=there.description.answers,
         )
     return CostFindings(lines=lines, at=at, units=tally_of(system.at(selection.focus)).units)
 
@@ -169,13 +189,16 @@ def _pair(selection: Selection, pair: Pair, extent: Extent) -> PairFindings:
             crossings[scenario] = crossing
         if ranges := pair.surely_cheaper(scenario):
             surely_cheaper[scenario] = ranges
+    differences = {point: pair.difference(point) for point in selection.points}
+    messages = max(system.at(selection.focus).tally.outcomes.messages for system in (pair.a, pair.b))
     return PairFindings(
         a=pair.a.description.name,
         b=pair.b.description.name,
         why_unpaired=pair.why_unpaired,
         crossings=crossings,
         surely_cheaper=surely_cheaper,
-        differences={point: pair.difference(point) for point in selection.points},
+        differences=differences,
+        forecasts={point: forecasts(difference, messages) for point, difference in differences.items()},
         groups={point: pair.by_group(point) for point in extent.groups},
         moved=pair.moved(selection.focus) if extent.groups else [],
     )

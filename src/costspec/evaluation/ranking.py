@@ -30,7 +30,7 @@ def _contenders(systems: Sequence[System], point: Point) -> tuple[list[str], lis
     return names, [*(tally.line(point.scenario) for tally in tallies), tallies[0].handing_everything_off]
 
 
-def cheapest_at(systems: Sequence[System], point: Point) -> str:
+def _cheapest_at(systems: Sequence[System], point: Point) -> str:
     """A tie goes to the earlier system."""
     names, lines = _contenders(systems, point)
     costs = [line.at(point.r) for line in lines]
@@ -40,6 +40,6 @@ def cheapest_at(systems: Sequence[System], point: Point) -> str:
 def cheapest_ranges(systems: Sequence[System], scenario: str, listed: Sequence[Fraction]) -> list[Cheapest]:
     """Ranges from r = 0 on; or, where a system is no single line, each listed r as a range of its own."""
     if not are_lines(systems):
-        return [Cheapest(scenario, cheapest_at(systems, Point(scenario, r)), r, r) for r in listed]
+        return [Cheapest(scenario, _cheapest_at(systems, Point(scenario, r)), r, r) for r in listed]
     names, lines = _contenders(systems, Point(scenario, listed[0]))
     return [Cheapest(scenario, names[span.position], span.start, span.end) for span in lowest(lines)]

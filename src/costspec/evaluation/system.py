@@ -11,14 +11,17 @@ from costspec.costs.exact import Point
 from costspec.data.messages import Messages
 from costspec.data.units import Units
 from costspec.errors import InputError
+from costspec.evaluation.steps import Answers, Step
 from costspec.evaluation.tally import Tally
 
 
 class Decided(NamedTuple):
-    """A decision for each message, and the threshold that made them if one did."""
+    """A decision for each message, and the threshold that stands behind them if one does."""
 
     decisions: Decisions
-    threshold: float | None = None
+    step: Step | None = None
+    # The shortest decimal that decides every row as that threshold does.
+    short_threshold: str | None = None
 
 
 Decider = Callable[[Point], Decided]
@@ -31,6 +34,9 @@ class Description:
 
     name: str
     threshold: float | None = None
+    # Only of a system that adapts, as it decides at one point: what its threshold answers, and that in short.
+    answers: Answers | None = None
+    short_threshold: str | None = None
     # The system's own price per message, in hand-offs.
     price: Fraction = Fraction(0)
     # The column that was read for each role.
@@ -65,7 +71,7 @@ class AdaptiveSystem:
     rows: tuple[Messages, Decider] | None
     # Those of the rows, found once for every point.
     units: Units | None
-    known: dict[Point, tuple[Tally, float | None]] = field(default_factory=dict)
+    known: dict[Point, FixedSystem] = field(default_factory=dict)
 
     @staticmethod
     def of(description: Description, messages: Messages, decide: Decider) -> "AdaptiveSystem":
@@ -78,10 +84,17 @@ class AdaptiveSystem:
             if self.rows is None:
                 raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
             messages, decide = self.rows
-            decisions, threshold = decide(point)
-            self.known[point] = Tally(messages, decisions, self.description.price, units=self.units), threshold
-        tally, threshold = self.known[point]
-        return FixedSystem(replace(self.description, threshold=threshold), tally)
+            decisions, step, short_threshold = decide(point)
+            description = replace(
+                self.description,
+                threshold=step and step.confidence,
+                answers=step and step.answers,
+                short_threshold=short_threshold,
+            )
+            self.known[point] = FixedSystem(
+                description, Tally(messages, decisions, description.price, units=self.units)
+            )
+        return self.known[point]
 
     def without_rows(self, points: Iterable[Point]) -> "AdaptiveSystem":
         """Only its counts, at these points and at those that were asked for before."""

@@ -8,21 +8,13 @@ from costspec.evaluation.findings import PairFindings, SystemFindings
 from costspec.evaluation.pair import AT_RISK
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
-from costspec.keywords import keyword
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, TextTable, say
-
-_FEW = 10
+from costspec.render.blocks import Block, Heading, TextTable
 
 
-def _titled(title: str, table: TextTable, *, everything: bool) -> list[Block]:
-    """Nothing for a table without rows, and only the first few unless everything is wanted."""
-    if not table.rows:
-        return []
-    if everything or len(table.rows) <= _FEW:
-        return [Heading(title), table]
-    more = f"{len(table.rows) - _FEW:,} more with {keyword('everything', True)}."
-    return [Heading(title), table._replace(rows=table.rows[:_FEW]), *say(more)]
+def _titled(title: str, table: TextTable) -> list[Block]:
+    """Nothing for a table without rows."""
+    return [Heading(title), table] if table.rows else []
 
 
 def _marked(intent: Intent) -> str:
@@ -52,7 +44,7 @@ def intents_table(intents: Sequence[Intent]) -> TextTable:
     return TextTable(("intent", "n", "precision", "recall", "F1"), rows)
 
 
-def of_system(selection: Selection, system: SystemFindings, point: Point, *, everything: bool) -> list[Block]:
+def of_system(selection: Selection, system: SystemFindings, point: Point) -> list[Block]:
     """Its confusions, teams and intents."""
     place = figures.place(point)
     teams = [
@@ -68,7 +60,7 @@ def of_system(selection: Selection, system: SystemFindings, point: Point, *, eve
     }
     blocks = []
     for title, table in tables.items():
-        blocks += _titled(f"{system.name}: {title}", table, everything=everything)
+        blocks += _titled(f"{system.name}: {title}", table)
     return blocks
 
 
@@ -76,7 +68,7 @@ def _change(before: Proportion, after: Proportion) -> str:
     return f"{figures.percent(before.value, 0)} → {figures.percent(after.value, 0)}"
 
 
-def of_pair(selection: Selection, pair: PairFindings, point: Point, *, everything: bool) -> list[Block]:
+def of_pair(selection: Selection, pair: PairFindings, point: Point) -> list[Block]:
     """Their difference by team, and the intents that moved."""
     groups = [
         (group.group, f"{group.messages:,}", figures.difference(group.difference), figures.cost(group.part, "+"))
@@ -90,11 +82,9 @@ def of_pair(selection: Selection, pair: PairFindings, point: Point, *, everythin
         *_titled(
             f"{pair.b} minus {pair.a}, by team ({figures.place(point)})",
             TextTable(("team", "messages", "per message of the team", "part of the whole"), groups),
-            everything=everything,
         ),
         *_titled(
             f"Intents that moved from {pair.a} to {pair.b}{_legend(selection)}",
             TextTable(("intent", "messages", "precision", "recall"), moved),
-            everything=everything,
         ),
     ]

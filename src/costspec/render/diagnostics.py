@@ -143,7 +143,7 @@ def _one_as_json(diagnostic: Diagnostic) -> dict[str, Any]:
         "help": diagnostic.help,
         "source": diagnostic.place.text[:1000],
         "related": related,
-        "fix": diagnostic.fix and diagnostic.fix._asdict(),
+        "fix": [diagnostic.fix._asdict()] if diagnostic.fix else [],
     }
 
 

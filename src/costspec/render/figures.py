@@ -42,6 +42,24 @@ def money(amount: float | None) -> str:
     return f"{amount:,.2f}"
 
 
+def rough_money(amount: float, sign: str = "-") -> str:
+    """An estimate, without its currency. Cents would claim too much: `1,234`, `56`, `4.4` or `0.043`."""
+    if 10 <= abs(amount) < 1e15:
+        return f"{amount:{sign},.0f}"
+    return f"{amount:{sign}.2g}"
+
+
+def rough_count(messages: int) -> str:
+    """A forecast, rounded up to two digits."""
+    step = 10 ** max(len(str(messages)) - 2, 0)
+    return f"{-(-messages // step) * step:,}"
+
+
+def multiplier(times: Fraction) -> str:
+    """One that was computed: `10.94` or `0.511`."""
+    return ratio(times) if times >= 1 else f"{to_float(times):.3g}"
+
+
 def ratio(r: Fraction | float) -> str:
     """A value of r that was computed."""
     value = to_float(Fraction(r))
@@ -123,8 +141,8 @@ def units_note(units: int) -> str:
 
 
 def place(point: Point) -> str:
-    """`scenario both, r = 5`."""
-    return f"scenario {point.scenario}, r = {written(point.r)}"
+    """`scenario both at r = 5`."""
+    return f"scenario {point.scenario} at r = {written(point.r)}"
 
 
 def row_label(selection: Selection, point: Point) -> tuple[str, str]:

@@ -13,11 +13,10 @@ from typing import Any
 
 from costspec.costs.exact import Point
 from costspec.evaluation.findings import Findings, SystemFindings
-from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.selection import Selection
-from costspec.language.words import how_many, listing
-from costspec.render import details, figures, rules, scores, verdicts
-from costspec.render.blocks import Block, TextTable, say
+from costspec.language.words import how_many
+from costspec.render import answer, details, figures, notes, rules, verdicts
+from costspec.render.blocks import Block, say
 from costspec.render.footer import footer
 from costspec.render.markup import escape, to_html
 
@@ -34,46 +33,15 @@ def _wrong_answer(selection: Selection) -> str:
 
 
 def _verdict(findings: Findings, point: Point) -> list[Block]:
-    winner = findings.winners[point]
-    premise = f"If {_wrong_answer(findings.selection)} is as bad as {_handoffs(point.r)}"
-    if winner == HAND_OFF_EVERYTHING:
-        return say(f"{premise}, it is cheapest to hand every message to a person.", strong=True)
-    if not findings.pairs:
-        cost = findings.systems[0].costs.at[point].estimate.value
-        return say(f"{premise}, {winner} costs as much as handing off {cost:.1%} of all messages.", strong=True)
-    close = []
-    for pair in findings.pairs:
-        difference = pair.differences[point]
-        if winner in (pair.a, pair.b) and difference.low <= 0 <= difference.high:
-            close.append(pair.b if winner == pair.a else pair.a)
-    sureness = "The gap is larger than chance explains."
-    if close:
-        sureness = f"But this data cannot tell it apart from {listing(close)}."
-    return say(f"{premise}, {winner} is the cheapest.", strong=True) + say(sureness)
+    return say(answer.sentence(findings.selection, findings.answers[point]), strong=True)
 
 
 def _summary(findings: Findings, point: Point) -> list[Block]:
-    spec = findings.selection.costs.spec
-    header = ["system", "cost per message (95% interval)"]
-    if spec.price is not None:
-        header.append(f"{spec.currency or 'money'} per 1,000")
-    rows = []
-    for system in findings.systems:
-        cost = system.costs.at[point]
-        row = [system.name, figures.estimate(cost.estimate)]
-        if spec.price is not None:
-            row.append(figures.money(cost.money))
-        rows.append([*row, *(f"{count:,}" for count in cost.outcomes), figures.percent(cost.accuracy)])
-    return [TextTable([*header, "right", "wrong", "handed off", "accuracy"], rows)]
+    return answer.table(findings.selection, findings.answers[point])
 
 
 def _flips(findings: Findings, point: Point) -> list[Block]:
-    lines = [f"The {verdicts.cheapest(findings, point.scenario)}"]
-    for pair in findings.pairs:
-        if pair.a == findings.systems[0].name:
-            sureness = verdicts.sureness(findings.selection, pair, point.scenario)
-            lines.append(f"Allowing for chance, {pair.a} against {pair.b}: {sureness}")
-    return [block for line in lines for block in say(line.replace("r = ", "r\xa0=\xa0"))]
+    return say(verdicts.over_r(findings, point.scenario), *verdicts.handing_off(findings, point.scenario))
 
 
 def _confusions(system: SystemFindings, point: Point) -> list[Block]:
@@ -90,7 +58,7 @@ def _intents(findings: Findings, system: SystemFindings) -> str:
 
 
 def _caveats(findings: Findings) -> str:
-    lines = scores.system_notes(findings)
+    lines = notes.system_notes(findings)
     if findings.selection.costs.spec.traffic:
         lines.append("Costs are weighted to match real traffic, so some messages count for more than others.")
     return to_html(say(*lines))
@@ -160,7 +128,7 @@ def to_report(findings: Findings, charts: Mapping[str, Any]) -> str:
         confusions=_each_system(_each_point(selection, partial(_confusions, system)) for system in systems),
         intents=_each_system(_intents(findings, system) for system in systems),
         table=to_html(rules.whole_table(selection)),
-        notes=to_html(footer(selection, *scores.notes(findings))),
+        notes=to_html(footer(selection, *notes.unseen_notes(findings), *notes.reading_notes(findings))),
         style=assets.joinpath("report.css").read_text("utf-8"),
         data=json.dumps(charts, allow_nan=False).replace("<", "\\u003c"),
         plotly=get_plotlyjs(),

@@ -1,148 +1,140 @@
-"""The page of `score` and `compare`."""
+"""The page of `score` and `compare`: the answer on one screen, and every detail on request."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 
-from costspec.evaluation.findings import Findings, PairFindings, SystemFindings
-from costspec.evaluation.selection import Selection
-from costspec.language.words import listing
-from costspec.render import details, figures, verdicts
+from costspec.evaluation.findings import Findings, SystemFindings
+from costspec.keywords import keyword
+from costspec.language.words import how_many
+from costspec.render import answer, cost_tables, details, figures, notes, verdicts
+from costspec.render.answer import Unit
 from costspec.render.blocks import Block, Heading, TextTable, say
-from costspec.render.footer import columns_note, footer
+from costspec.render.fitting import Section, fitted
+from costspec.render.footer import footer
 from costspec.render.gate import gate_page
 from costspec.render.read_by import read_by_table
 
+_MOST_SCENARIOS = 8
+_FEW_CONFUSIONS = (5, 3)
+_MOST_RATIOS = 8
+
 
 def page(findings: Findings, *, everything: bool) -> list[Block]:
-    """The answer, how sure it is, the figures, and whichever details the findings hold."""
+    """With a gate, only what is gated, unless everything is wanted."""
     selection = findings.selection
-    blocks = gate_page(findings.gate) if findings.gate else []
-    blocks += say(*verdicts.leads(findings), strong=True)
-    blocks += say(*system_notes(findings))
-    blocks += say(*verdicts.handing_off(findings), figures.R_MEANS)
-    for pair in findings.pairs:
-        blocks += _sureness(selection, pair, with_break_even=len(findings.systems) > 2)
-    blocks += _counts(findings) + read_by_table({system.name: system.read_by for system in findings.systems})
-    blocks += _costs(findings) + _money(findings)
-    for system in findings.systems:
-        blocks += _segments(selection, system)
-    for pair in findings.pairs:
-        if pair.groups:
-            blocks += details.of_pair(selection, pair, selection.focus, everything=everything)
-    for system in findings.systems:
-        if system.confusions:
-            blocks += details.of_system(selection, system, selection.focus, everything=everything)
-    return blocks + footer(selection, *notes(findings))
+    reading = notes.reading_notes(findings)
+    gate = gate_page(findings.gate) if findings.gate else []
+    if gate and not everything:
+        return gate + say(*notes.system_notes(findings)) + footer(selection, *reading)
+    sections = _of_one(findings) if len(findings.systems) == 1 else _of_several(findings)
+    segments = [block for system in findings.systems for block in cost_tables.segments(selection, system)]
+    if everything:
+        blocks = [block for section in sections if section.in_full for block in section.forms[0]]
+        return (
+            gate + blocks + segments + _details(findings) + footer(selection, *notes.unseen_notes(findings), *reading)
+        )
+    end = footer(selection, *reading, f"{figures.R_MEANS} {keyword('everything', True)} shows more.")
+    blocks = fitted([*sections, Section([end])])
+    # Segments were asked for, so they are shown however many there are.
+    return blocks[: -len(end)] + segments + end
 
 
-def _sureness(selection: Selection, pair: PairFindings, *, with_break_even: bool) -> list[Block]:
-    lines = []
-    for scenario in selection.scenarios:
-        sentence = verdicts.sureness(selection, pair, scenario)
-        if with_break_even and pair.crossings:
-            sentence = f"{verdicts.which_is_cheaper(pair.crossings[scenario], pair.a, pair.b)}; {sentence}"
-        lines.append(f"{scenario}: {sentence}")
-    return [Heading(f"How sure, at 95%: {pair.a} against {pair.b}"), *say(*lines)]
+def _read_by(findings: Findings) -> Section:
+    return Section([read_by_table({system.name: system.read_by for system in findings.systems}), []], worth=3)
 
 
-def _counts_of(selection: Selection, system: SystemFindings) -> dict[str, str]:
-    spec = selection.costs.spec
-    outcomes = system.costs.at[selection.focus].outcomes
-    totals = {
-        "messages": outcomes.messages,
-        "right": outcomes.right,
-        "wrong": outcomes.wrong,
-        "handed off": outcomes.handed,
-    }
-    if spec.unknown_prediction != "error":
-        totals["unknown predictions"] = system.unknown
-    if spec.empty_prediction != "error":
-        totals["empty predictions"] = system.empty
-    shares = {"accuracy": "accuracy", "accuracy when answering": "answered_accuracy"}
-    if spec.out_of_scope or spec.retired:
-        shares["out-of-scope recall"] = "out_of_scope_recall"
-    cells = {title: f"{total:,}" for title, total in totals.items()}
-    return cells | {title: figures.proportion(system.proportions[key]) for title, key in shares.items()}
+def _over_r(findings: Findings) -> Section:
+    """A line for each scenario; or, where those do not fit, for the first few and the one in focus."""
+    selection = findings.selection
+    title = verdicts.title(findings)
+    lines = {scenario: f"{scenario}: {verdicts.over_r(findings, scenario)}" for scenario in selection.scenarios}
+    others = [scenario for scenario in lines if scenario != selection.focus.scenario]
+    forms = [[Heading(title), *say(*lines.values())]]
+    for kept in reversed(range(min(len(others), _MOST_SCENARIOS))):
+        shown = [line for scenario, line in lines.items() if scenario not in others[kept:]]
+        more = f"{title}; {how_many(len(others) - kept, 'more scenario')} with {keyword('everything', True)}"
+        forms.append([Heading(more), *say(*shown)])
+    return Section(forms, worth=9)
 
 
-def _counts(findings: Findings) -> list[Block]:
-    columns = [_counts_of(findings.selection, system) for system in findings.systems]
-    rows = [(title, *(column[title] for column in columns)) for title in columns[0]]
-    title = "Messages" if findings.are_lines else f"Messages ({figures.place(findings.selection.focus)})"
-    return [Heading(title), TextTable(("", *(system.name for system in findings.systems)), rows)]
-
-
-def _costs(findings: Findings) -> list[Block]:
-    header = ["scenario", "r", *(system.name for system in findings.systems)]
-    header += [f"{pair.b} minus {pair.a}" for pair in findings.pairs]
-    rows = []
-    for point in findings.selection.points:
-        costs = [figures.estimate(system.costs.at[point].estimate) for system in findings.systems]
-        differences = [figures.difference(pair.differences[point]) for pair in findings.pairs]
-        rows.append((*figures.row_label(findings.selection, point), *costs, *differences))
-    return [Heading("Cost per message, in hand-offs (95% interval)"), TextTable(header, rows, 2)]
-
-
-def _money(findings: Findings) -> list[Block]:
-    spec = findings.selection.costs.spec
-    if spec.price is None:
-        return []
-    rows = []
-    for point in findings.selection.points:
-        amounts = [figures.money(system.costs.at[point].money) for system in findings.systems]
-        rows.append((*figures.row_label(findings.selection, point), *amounts))
+def _of_several(findings: Findings) -> list[Section]:
+    selection = findings.selection
+    at_focus = findings.answers[selection.focus]
     return [
-        Heading(f"{spec.currency or 'Money'} per 1,000 messages"),
-        TextTable(("scenario", "r", *(system.name for system in findings.systems)), rows, 2),
+        Section([answer.opening(selection, at_focus, notes.system_notes(findings))]),
+        _over_r(findings),
+        Section([say(*verdicts.handing_off(findings, selection.focus.scenario)), []], worth=4),
+        Section([say(*answer.holds(at_focus), *answer.settling(at_focus))]),
+        _read_by(findings),
     ]
 
 
-def _segments(selection: Selection, system: SystemFindings) -> list[Block]:
-    if not system.segments:
-        return []
-    rows = []
-    for name, costs in system.segments.items():
-        cost = costs.at[selection.focus]
-        counts = (cost.outcomes.messages, cost.outcomes.wrong, cost.outcomes.handed)
-        rows.append((name or "(empty)", *(f"{count:,}" for count in counts), figures.estimate(cost.estimate)))
-    column = system.description.columns.get("segment", "segment")
+def _of_one(findings: Findings) -> list[Section]:
+    selection = findings.selection
+    (system,) = findings.systems
+    confusions = system.confusions[selection.focus]
+    heading = Heading(f"The costliest confusions, in hand-offs per message ({figures.place(selection.focus)})")
+    tables: list[Sequence[Block]] = [[heading, details.confusions_table(confusions[:few])] for few in _FEW_CONFUSIONS]
     return [
-        Heading(f"{system.name}: cost by {column} ({figures.place(selection.focus)})"),
-        TextTable((column, "messages", "wrong", "handed off", "cost per message"), rows),
+        Section([say(_cost_sentence(findings), strong=True) + say(*notes.system_notes(findings))]),
+        Section([say(*_outcomes(findings, system))]),
+        _over_r(findings),
+        Section([_grid(findings, system), []], worth=5, in_full=False),
+        Section([*tables, []] if confusions else [[]], worth=2, in_full=False),
+        _read_by(findings),
+        Section([say(*notes.unseen_notes(findings)), []], worth=6, in_full=False),
     ]
 
 
-def system_notes(findings: Findings) -> list[str]:
-    """They may change how the answer is read, so they stand right under it."""
-    names_by_note = defaultdict(list)
-    for system in findings.systems:
-        for note in system.description.notes:
-            names_by_note[note].append(system.name)
-        if system.costs.units is not None:
-            names_by_note[figures.units_note(system.costs.units)].append(system.name)
-    return [f"{listing(names)}: {note}." for note, names in names_by_note.items()]
+def _cost_sentence(findings: Findings) -> str:
+    selection = findings.selection
+    (system,) = findings.systems
+    cost = Unit.of(selection).in_words(system.costs.at[selection.focus].estimate)
+    sentence = f"In {figures.place(selection.focus)}, {system.name} costs {cost}."
+    (own,) = (rank for rank in findings.answers[selection.focus].ranks if rank.name == system.name)
+    if not findings.are_lines and (threshold := answer.threshold(own.description)):
+        sentence += f" Its threshold there: {threshold}."
+    return sentence
 
 
-def notes(findings: Findings) -> list[str]:
-    """What the intervals allow for, and how the data was read and weighted."""
-    names_by_mistake = defaultdict(list)
-    for system in findings.systems:
-        unseen = [cost.unseen for cost in system.costs.at.values() if cost.unseen]
-        if unseen:
-            worst = max(unseen, key=lambda mistake: (mistake.fixed or 0, mistake.severity))
-            size = f"severity {figures.written(worst.severity)}"
-            if worst.fixed is not None:
-                size = f"a fixed cost of {figures.written(worst.fixed)}"
-            mistake = f"{worst.truth} answered with {worst.answer} ({size})"
-            names_by_mistake[mistake].append(system.name)
-    lines = [
-        f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."
-        for mistake, names in names_by_mistake.items()
+def _outcomes(findings: Findings, system: SystemFindings) -> list[str]:
+    """Where messages are out of scope, handing those off is right, so plain accuracy would mislead."""
+    right, wrong, handed = outcomes = system.costs.at[findings.selection.focus].outcomes
+    shares = system.proportions
+    counts = f"{right:,} answered rightly, {wrong:,} wrongly and {handed:,} handed off"
+    lines = [f"{how_many(outcomes.messages, 'message')}: {counts} ({figures.percent(shares['handoff_rate'].value)})."]
+    answering = f"accuracy when answering {figures.proportion(shares['answered_accuracy'])}"
+    if shares["out_of_scope_recall"].total:
+        handled = f"Handled right: {figures.proportion(shares['handled_right'])}"
+        lines.insert(0, f"{handled}, with the out-of-scope messages that were handed off.")
+        lines.append(f"Out-of-scope recall {figures.proportion(shares['out_of_scope_recall'])}; {answering}.")
+    else:
+        lines.append(f"Accuracy {figures.proportion(shares['accuracy'])}; {answering}.")
+    return lines
+
+
+def _grid(findings: Findings, system: SystemFindings) -> list[Block]:
+    selection = findings.selection
+    if len(selection.points) == 1 or len(selection.r) > _MOST_RATIOS:
+        return []
+    unit = Unit.of(selection)
+    rows = [
+        (scenario, *(unit.figure(system.costs.at[point].estimate.value) for point in selection.points_in(scenario)))
+        for scenario in selection.scenarios
     ]
+    header = ("scenario", *(f"r = {figures.written(r)}" for r in selection.r))
+    return [Heading(f"Cost, {unit.title}"), TextTable(header, rows)]
+
+
+def _details(findings: Findings) -> list[Block]:
+    selection = findings.selection
+    blocks = say(figures.R_MEANS)
+    if not verdicts.is_two_lines(findings):
+        for pair in findings.pairs:
+            lines = (f"{name}: {verdicts.between_two(selection, pair, name)}" for name in selection.scenarios)
+            blocks += [Heading(f"{pair.a} against {pair.b}"), *say(*lines)]
+    blocks += cost_tables.counts(findings) + cost_tables.costs(findings) + cost_tables.money(findings)
     for pair in findings.pairs:
-        if pair.why_unpaired:
-            lines.append(f"Rows are unpaired ({pair.why_unpaired}), so differences have the wider interval.")
-    if findings.selection.costs.spec.traffic:
-        lines.append("Costs are weighted by traffic. Counts, accuracy, precision and recall are not.")
+        blocks += details.of_pair(selection, pair, selection.focus)
     for system in findings.systems:
-        lines += columns_note(system.description.columns)
-    return list(dict.fromkeys(lines))
+        blocks += details.of_system(selection, system, selection.focus)
+    return blocks

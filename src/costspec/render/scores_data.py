@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from costspec.costs.exact import Point
+from costspec.evaluation.answer import Answer, Rank
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost
 from costspec.evaluation.findings import CostAt, CostFindings, Findings, PairFindings, SystemFindings
 from costspec.evaluation.intervals import Estimate, RangeOfR
@@ -81,6 +82,10 @@ def _by_point(rows: Mapping[Point, Sequence[Confusion | TeamCost]]) -> list[Data
     return [_point(point) | row._asdict() for point in rows for row in rows[point]]
 
 
+def _as_decided(cost: CostAt) -> Data:
+    return {"threshold": cost.threshold, "answers": cost.answers, **_proportion("handled_right", cost.handled_right)}
+
+
 def _system(system: SystemFindings, focus: Point) -> Data:
     outcomes = system.costs.at[focus].outcomes
     counts: Data = outcomes._asdict()
@@ -92,8 +97,7 @@ def _system(system: SystemFindings, focus: Point) -> Data:
     else:  # it adapts, so its counts belong to each cost
         counts = dict.fromkeys(counts)
         costs = [
-            _cost(point, cost) | cost.outcomes._asdict() | {"threshold": cost.threshold}
-            for point, cost in system.costs.at.items()
+            _cost(point, cost) | cost.outcomes._asdict() | _as_decided(cost) for point, cost in system.costs.at.items()
         ]
         intents = []
     return {
@@ -144,7 +148,8 @@ def _pair(selection: Selection, pair: PairFindings, scenario: str) -> Data:
     teams = []
     for point in selection.points_in(scenario):
         r = {"r": number(point.r)}
-        differences.append(r | _estimate("difference", pair.differences[point]))
+        settle = [forecast._asdict() for forecast in pair.forecasts[point]]
+        differences.append(r | _estimate("difference", pair.differences[point]) | {"settle": settle})
         for group in pair.groups[point]:
             figures = {**r, "messages": group.messages, **_estimate("difference", group.difference), "part": group.part}
             if group.group == AT_RISK:
@@ -179,6 +184,48 @@ def _moved(pair: PairFindings, moved: Moved) -> Data:
     }
 
 
+def _amounts(selection: Selection, key: str, cost: float | None) -> Data:
+    """A cost per message as money, and for the period's messages. Null without a price or a volume."""
+    money = None if cost is None else selection.money(cost)
+    volume = selection.volume
+    return {
+        f"{key}_money_per_1000": money,
+        f"{key}_per_period": None if cost is None or volume is None else cost * volume,
+        f"{key}_money_per_period": None if money is None or volume is None else money * volume / 1000,
+    }
+
+
+def _rank(selection: Selection, point: Point, rank: Rank) -> Data:
+    saving, low, high = rank.saving or (None, None, None)
+    return {
+        **_point(point),
+        "system": rank.name,
+        "threshold": rank.description.threshold,
+        "handed_share": rank.outcomes.handed / rank.outcomes.messages,
+        "cost": number(rank.cost),
+        "saving": saving,
+        "low": low,
+        "high": high,
+        "sure": rank.sure,
+        **_amounts(selection, "cost", number(rank.cost)),
+        **_amounts(selection, "saving", saving),
+    }
+
+
+def _holds(answer: Answer) -> list[Data]:
+    return [
+        {
+            **_point(answer.point),
+            "system": answer.ranks[0].name,
+            "rule": hold.rule,
+            "times": number(hold.times),
+            "from_times": number(hold.from_times),
+            "to_times": number(hold.to_times),
+        }
+        for hold in answer.holds
+    ]
+
+
 def to_data(findings: Findings) -> Data:
     """The findings must have every detail at every point."""
     selection = findings.selection
@@ -186,6 +233,9 @@ def to_data(findings: Findings) -> Data:
     data = stamp(selection) | {
         "weighted_by_traffic": bool(selection.costs.spec.traffic),
         "currency": selection.costs.spec.currency,
+        "volume": selection.volume,
+        "ranking": [_rank(selection, point, rank) for point, each in findings.answers.items() for rank in each.ranks],
+        "holds": [hold for answer in findings.answers.values() for hold in _holds(answer)],
         "systems": [_system(system, selection.focus) for system in findings.systems],
         "cheapest": [span._asdict() | {"from_r": number(span.from_r), "to_r": number(span.to_r)} for span in spans],
     }

@@ -1,0 +1,125 @@
+"""The answer in one scenario and at one r: who is cheapest, by how much, how surely, and what would change that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from costspec.costs.exact import Point, to_float
+from costspec.evaluation.holds import Hold, holds
+from costspec.evaluation.intervals import Estimate, RangeOfR
+from costspec.evaluation.ranking import Cheapest
+from costspec.evaluation.rivals import Rivals
+from costspec.evaluation.settling import Forecast, forecasts
+from costspec.evaluation.system import Description
+from costspec.evaluation.tally import Outcomes
+
+# As for the thresholds that `tune` calls nearly as good.
+NEGLIGIBLE_SHARE = 0.05
+
+
+class Rank(NamedTuple):
+    """One choice, as it decides here."""
+
+    description: Description
+    cost: Fraction
+    outcomes: Outcomes
+    handled_right: float | None
+    # The next one's cost minus this one's; None for the last, and where the systems were not compared.
+    saving: Estimate | None
+
+    @property
+    def name(self) -> str:
+        """As it is shown."""
+        return self.description.name
+
+    @property
+    def sure(self) -> bool | None:
+        """Whether the saving's interval lies above 0."""
+        return None if self.saving is None else self.saving.low > 0
+
+
+class Doubt(NamedTuple):
+    """A rival that the data cannot tell from the cheapest."""
+
+    rival: str
+    saving: Estimate
+    # Whether the two make the same decision on every message.
+    decide_alike: bool
+    # The larger bound, as a share of the cheapest's cost; None unless that is too small to be worth settling.
+    negligible_share: float | None
+    forecasts: Sequence[Forecast]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """Every choice, cheapest first."""
+
+    point: Point
+    ranks: Sequence[Rank]
+    # Against every other choice, in their order: beating the runner-up surely need not mean beating the third so.
+    doubts: Sequence[Doubt]
+    holds: Sequence[Hold]
+
+
+def answer_at(rivals: Rivals, point: Point) -> Answer:
+    """It does not depend on the order of the systems, but for ties."""
+    names = rivals.cheapest_first(point)
+    savings = {}
+    doubts = []
+    if rivals.are_compared:
+        savings = {name: rivals.saving(name, following, point) for name, following in pairwise(names)}
+        doubts = [doubt for rival in names[1:] if (doubt := _doubt(rivals, names[0], rival, point))]
+    tallies = [rivals.tally(name, point) for name in names]
+    ranks = [
+        Rank(
+            rivals.by_name[name].at(point).description,
+            rivals.cost(name, point),
+            tally.outcomes,
+            tally.proportions["handled_right"].value,
+            savings.get(name),
+        )
+        for name, tally in zip(names, tallies, strict=True)
+    ]
+    return Answer(point=point, ranks=ranks, doubts=doubts, holds=holds(tallies[0], tallies[1:], point))
+
+
+def _doubt(rivals: Rivals, winner: str, rival: str, point: Point) -> Doubt | None:
+    saving = rivals.saving(winner, rival, point)
+    if saving.low > 0:
+        return None
+    cost = to_float(rivals.cost(winner, point))
+    widest = max(-saving.low, saving.high)
+    messages = max(rivals.tally(name, point).outcomes.messages for name in (winner, rival))
+    return Doubt(
+        rival,
+        saving,
+        rivals.pair(winner, rival).decide_alike(point),
+        widest / cost if 0 < widest <= NEGLIGIBLE_SHARE * cost else None,
+        forecasts(saving, messages),
+    )
+
+
+class Flip(NamedTuple):
+    """An r at which the cheapest choice changes, and where each of the two is surely cheaper than the other."""
+
+    r: Fraction
+    below: str
+    above: str
+    sure_below: RangeOfR | None
+    sure_above: RangeOfR | None
+
+
+def flips(rivals: Rivals, spans: Sequence[Cheapest]) -> list[Flip]:
+    """Between each two neighbours among the ranges of one scenario. Every system must be a line."""
+    return [
+        Flip(
+            above.from_r,
+            below.system,
+            above.system,
+            rivals.surely_cheaper(below.system, above.system, below.scenario),
+            rivals.surely_cheaper(above.system, below.system, below.scenario),
+        )
+        for below, above in pairwise(spans)
+    ]

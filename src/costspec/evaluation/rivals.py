@@ -1,0 +1,62 @@
+"""The choices at stake, which are the systems and handing everything off; and any two of them, side by side."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from costspec.costs.exact import Point
+from costspec.evaluation.handing_off import AgainstHandingOff, handing_off
+from costspec.evaluation.intervals import Estimate, RangeOfR
+from costspec.evaluation.pair import Pair
+from costspec.evaluation.system import System
+from costspec.evaluation.tally import Tally
+
+
+class Rivals:
+    """A choice is known by its name. Without `pairs`, nothing is said of how two systems differ."""
+
+    def __init__(self, systems: Sequence[System], pairs: Sequence[Pair], any_point: Point) -> None:
+        everything = handing_off(systems[0], any_point)
+        self.by_name = {each.description.name: each for each in (*systems, everything)}
+        self._pairs = {(pair.a.description.name, pair.b.description.name): pair for pair in pairs}
+        if pairs or len(systems) == 1:
+            for system in systems:
+                pair: Pair = AgainstHandingOff(system, any_point)
+                if system.at(any_point).tally.handing_everything_off != everything.tally.handing_everything_off:
+                    pair = Pair(system, everything, None, "the systems saw different messages")
+                self._pairs[system.description.name, everything.description.name] = pair
+
+    @property
+    def are_compared(self) -> bool:
+        """Whether every two of them have a difference."""
+        return bool(self._pairs)
+
+    def tally(self, name: str, point: Point) -> Tally:
+        """One choice as it decides here."""
+        return self.by_name[name].at(point).tally
+
+    def cost(self, name: str, point: Point) -> Fraction:
+        """Exactly."""
+        return self.tally(name, point).line(point.scenario).at(point.r)
+
+    def cheapest_first(self, point: Point) -> list[str]:
+        """A tie goes to the earlier system."""
+        return sorted(self.by_name, key=lambda name: self.cost(name, point))
+
+    def pair(self, one: str, other: str) -> Pair:
+        """In whichever order it was made."""
+        return self._pairs.get((one, other)) or self._pairs[other, one]
+
+    def saving(self, one: str, other: str, point: Point) -> Estimate:
+        """The other's cost minus the one's."""
+        pair = self.pair(one, other)
+        value, low, high = pair.difference(point)
+        if pair.a.description.name == one:
+            return Estimate(value, low, high)
+        return Estimate(0 - value, 0 - high, 0 - low)  # no negative zero
+
+    def surely_cheaper(self, one: str, other: str, scenario: str) -> RangeOfR | None:
+        """Where the one is surely cheaper than the other. Both must be lines."""
+        pair = self.pair(one, other)
+        ranges = pair.surely_cheaper(scenario)
+        assert ranges is not None
+        return ranges.a if pair.a.description.name == one else ranges.b

@@ -1,0 +1,173 @@
+"""The answer at one scenario and r, in a sentence and a ranked table. The terminal and the report share it."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from costspec.costs.exact import to_float
+from costspec.evaluation.answer import Answer, Doubt, Rank
+from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
+from costspec.evaluation.holds import Hold
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.system import Description
+from costspec.language.words import how_many, listing
+from costspec.render import figures
+from costspec.render.blocks import Block, Heading, TextTable, say
+
+_USUAL_VOLUME = 1000
+
+
+class Unit(NamedTuple):
+    """What costs are shown in: so many of these make one hand-off per message."""
+
+    scale: float
+    name: str
+    per: str
+    is_rough: bool
+
+    @staticmethod
+    def of(selection: Selection) -> "Unit":
+        """Money where there is a price, and for the period's messages where there is a volume."""
+        spec = selection.costs.spec
+        messages = selection.volume
+        if spec.price is None and messages is None:
+            return Unit(1, "hand-offs", "per message", is_rough=False)
+        messages = messages or _USUAL_VOLUME
+        name = "hand-offs" if spec.price is None else figures.currency(spec)
+        return Unit(
+            to_float(messages * (spec.price or Fraction(1))),
+            name,
+            f"per {how_many(messages, 'message')}",
+            is_rough=True,
+        )
+
+    @property
+    def title(self) -> str:
+        """`in EUR per 1,000 messages`."""
+        return f"in {self.name.removeprefix('in ')} {self.per}"
+
+    def figure(self, cost: float, sign: str = "-") -> str:
+        """A cost per message, in this unit."""
+        return figures.rough_money(cost * self.scale, sign) if self.is_rough else figures.cost(cost, sign)
+
+    def bounds(self, estimate: Estimate) -> str:
+        """`-0.009 to 0.066`."""
+        return f"{self.figure(estimate.low)} to {self.figure(estimate.high)}"
+
+    def in_words(self, estimate: Estimate) -> str:
+        """`148 EUR per 1,000 messages (95% interval 12 to 290)`."""
+        amount = f"{self.figure(estimate.value)} {self.name} {self.per}"
+        return amount if estimate.low == estimate.high else f"{amount} (95% interval {self.bounds(estimate)})"
+
+
+def subject(name: str) -> str:
+    """A choice, as a sentence names it."""
+    return "handing everything off" if name == HAND_OFF_EVERYTHING else name
+
+
+def sentence(selection: Selection, answer: Answer) -> str:
+    """The cheapest choice, tested against the runner-up. It calls it the cheapest only if it surely beats them all."""
+    first, second = answer.ranks[:2]
+    winner = subject(first.name)
+    runner_up = subject(second.name)
+    where = f"In {figures.place(answer.point)}"
+    if first.saving is None:
+        return f"{where}, {winner} has the lowest cost on this data. Whether that is chance, compare says."
+    if first.cost == second.cost:
+        return f"{where}, {_tie(answer)}."
+    saving = Unit.of(selection).in_words(first.saving)
+    if not first.sure:
+        return f"{where}, this data cannot tell {winner} from {runner_up}: {winner} is ahead by {saving}."
+    if answer.doubts:
+        rivals = listing((subject(doubt.rival) for doubt in answer.doubts), 3, "or")
+        return f"{where}, {winner} saves {saving} over {runner_up}, but this data cannot tell it from {rivals}."
+    return f"{where}, {winner} is surely the cheapest: it saves {saving} over {runner_up}."
+
+
+def _tie(answer: Answer) -> str:
+    tied = [rank.name for rank in answer.ranks if rank.cost == answer.ranks[0].cost]
+    alike = [doubt.rival for doubt in answer.doubts if doubt.decide_alike]
+    text = f"{listing(map(subject, tied))} cost the same"
+    if set(alike) >= set(tied[1:]):
+        return f"{text}: they decide every message alike"
+    return f"{text} on this data, which cannot tell them apart"
+
+
+def threshold(description: Description) -> str:
+    """The one that it decides by; under @best, the one to ship. Blank where it has none."""
+    if description.answers in ("all", "none"):
+        return "answer all" if description.answers == "all" else "hand off all"
+    if description.threshold is None:
+        return ""
+    return description.short_threshold or figures.written(description.threshold)
+
+
+def _saving(unit: Unit, rank: Rank) -> str:
+    if rank.saving is None:
+        return ""
+    return f"{unit.figure(rank.saving.value)} ({unit.bounds(rank.saving)})"
+
+
+def table(selection: Selection, answer: Answer) -> list[Block]:
+    """Cheapest first. A column that would be empty, or would say nothing new, is left out."""
+    ranks = answer.ranks
+    spec = selection.costs.spec
+    unit = Unit.of(selection)
+    columns = {"system": [rank.name for rank in ranks], "threshold": [threshold(rank.description) for rank in ranks]}
+    columns["handed off"] = [figures.percent(rank.outcomes.handed / rank.outcomes.messages) for rank in ranks]
+    if spec.out_of_scope or spec.retired:
+        columns["handled right"] = [figures.percent(rank.handled_right) for rank in ranks]
+    columns["cost"] = [unit.figure(to_float(rank.cost)) for rank in ranks]
+    columns["saving over the next (95%)"] = [_saving(unit, rank) for rank in ranks]
+    filled = {title: cells for title, cells in columns.items() if any(cells)}
+    heading = Heading(f"Cheapest first, {unit.title}")
+    return [heading, TextTable(list(filled), list(zip(*filled.values(), strict=True)))]
+
+
+def _range(hold: Hold) -> str:
+    rule = f"{hold.rule} (now {figures.written(hold.times)})"
+    if hold.to_times is None:
+        return f"{rule} is above {figures.multiplier(hold.from_times)}"
+    if not hold.from_times:
+        return f"{rule} is below {figures.multiplier(hold.to_times)}"
+    return f"{rule} is between {figures.multiplier(hold.from_times)} and {figures.multiplier(hold.to_times)}"
+
+
+def holds(answer: Answer) -> list[str]:
+    """Whether the multipliers matter. Nothing where there are none, or there is no one winner."""
+    first, second = answer.ranks[:2]
+    if not answer.holds or first.cost == second.cost:
+        return []
+    bounded = [_range(hold) for hold in answer.holds if hold.from_times or hold.to_times is not None]
+    free = [hold.rule for hold in answer.holds if not hold.from_times and hold.to_times is None]
+    conditions = [f"while {condition}" for condition in bounded]
+    if free:
+        conditions.append(f"at any {listing(free, 20, 'or')}")
+    lead = "Changing one multiplier at a time" if len(answer.holds) > 1 else "Changing the multiplier"
+    return [f"{lead}, {subject(first.name)} stays ahead {listing(conditions, 20)}."]
+
+
+def settling(answer: Answer) -> list[str]:
+    """What more messages would do for the first doubt that they bear on."""
+    doubt = next((doubt for doubt in answer.doubts if not doubt.decide_alike), None)
+    if doubt is None:
+        return []
+    return _settling(answer.ranks[0], doubt, named=doubt.rival != answer.ranks[1].name)
+
+
+def _settling(winner: Rank, doubt: Doubt, *, named: bool) -> list[str]:
+    gap = f"gap to {subject(doubt.rival)}" if named else "gap"
+    if doubt.negligible_share is not None:
+        share = figures.percent(doubt.negligible_share)
+        return [f"The {gap} is at most {share} of the cost either way: too small to be worth more messages."]
+    if not doubt.forecasts:
+        return []
+    needed = figures.rough_count(doubt.forecasts[0].messages)
+    now = f"{winner.outcomes.messages:,}"
+    return [f"About {needed} messages (now {now}) would give an even chance of settling the {gap}."]
+
+
+def opening(selection: Selection, answer: Answer, notes: Sequence[str] = ()) -> list[Block]:
+    """The sentence, any notes that bear on it, and the table."""
+    return say(sentence(selection, answer), strong=True) + say(*notes) + table(selection, answer)

@@ -1,0 +1,59 @@
+"""What a reader of costs must also know."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from costspec.evaluation.findings import Findings, SystemFindings
+from costspec.language.words import how_many, listing
+from costspec.render import figures
+from costspec.render.footer import columns_note
+
+
+def system_notes(findings: Findings) -> list[str]:
+    """They may change how the answer is read, so they stand right under it."""
+    names_by_note = defaultdict(list)
+    for system in findings.systems:
+        for note in system.description.notes:
+            names_by_note[note].append(system.name)
+        if odd := _odd_predictions(system):
+            names_by_note[odd].append(system.name)
+        if system.costs.units is not None:
+            names_by_note[figures.units_note(system.costs.units)].append(system.name)
+    return [f"{_who(findings, names)}: {note}." for note, names in names_by_note.items()]
+
+
+def _odd_predictions(system: SystemFindings) -> str:
+    counts = {"unknown prediction": system.unknown, "empty prediction": system.empty}
+    return listing(how_many(count, noun) for noun, count in counts.items() if count)
+
+
+def _who(findings: Findings, names: Sequence[str]) -> str:
+    return "Every system" if len(names) == len(findings.systems) > 2 else listing(names)
+
+
+def unseen_notes(findings: Findings) -> list[str]:
+    """What the systems' upper bounds allow for."""
+    names_by_mistake = defaultdict(list)
+    for system in findings.systems:
+        unseen = [cost.unseen for cost in system.costs.at.values() if cost.unseen]
+        if unseen:
+            worst = max(unseen, key=lambda mistake: (mistake.fixed or 0, mistake.severity))
+            size = f"severity {figures.written(worst.severity)}"
+            if worst.fixed is not None:
+                size = f"a fixed cost of {figures.written(worst.fixed)}"
+            mistake = f"{worst.truth} answered with {worst.answer} ({size})"
+            names_by_mistake[mistake].append(system.name)
+    return [
+        f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."
+        for mistake, names in names_by_mistake.items()
+    ]
+
+
+def reading_notes(findings: Findings) -> list[str]:
+    """How the data was read, paired and weighted."""
+    lines = [f"Rows are unpaired ({why}), so differences have the wider interval." for why in findings.why_unpaired]
+    if findings.selection.costs.spec.traffic:
+        lines.append("Costs are weighted by traffic. Counts, accuracy, precision and recall are not.")
+    for system in findings.systems:
+        lines += columns_note(system.description.columns)
+    return list(dict.fromkeys(lines))
