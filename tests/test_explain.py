@@ -108,7 +108,7 @@ def test_the_whole_table_in_words():
 
 def test_the_grid_is_in_money_and_follows_the_options():
     page = explained()
-    assert "Cost by team, in EUR: scenario mixed, r = 1.5 message cards orders diet (no such intent) HANDOFF" in page
+    assert "Cost by team, in EUR: scenario mixed at r = 1.5 message cards orders diet (no such intent) HANDOFF" in page
     assert "cards 0.90–9 4.50–50 9–90 4.50–45 3 orders 4.50 0.90–50 9 4.50 3 diet 4.50 4.50–50 - 4.50 12" in page
     assert "(retired) 21 21–50 21 21 3" in explained("--scenario", "plain", "--r", 7)
     assert "| diet | 4.50 | 4.50–50 | - | 4.50 | 12 |" in explained("--format", "markdown")

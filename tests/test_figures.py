@@ -74,5 +74,5 @@ def test_the_main_job():
     assert [round(pair["break_even"], 4) for pair in found["pairs"]] == [5.4038, 3.1932, 12.5446, 7.8056]
     assert list(map(outcome, found["systems"])) == [(2735, 105, 240), (2506, 53, 521)]
     text = run(*arguments).stdout
-    assert text.startswith("uniform: minilm@0.5 is cheaper below r = 5.40, minilm@0.7 above.\n")
-    assert f"Handing everything off beats them above r = {(3080 - 521) / 53:.2f} (uniform)" in flat(text)
+    assert "uniform: minilm@0.5 is cheaper below r = 5.40, minilm@0.7 above (cannot tell from" in flat(text)
+    assert f"In scenario both, handing everything off beats the two above r = {(3080 - 521) / 34.6:.2f}" in flat(text)

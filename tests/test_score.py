@@ -95,7 +95,7 @@ def test_unknown_and_empty_predictions(unknown, empty, expected, slope):
     costs = costs_of(SPEC + f"unknown_prediction: {unknown}\nempty_prediction: {empty}\n")
     score = costspec.score(costs, ["lost", "fee", "fee", "oos"], ["None", None, " ", float("nan")])
     assert (counts(score), score.unknown, score.empty, score.line("all").slope * 4) == (expected, 1, 3, slope)
-    assert "unknown predictions 1 empty predictions 3" in flat(str(score))
+    assert "1 unknown prediction and 3 empty predictions" in flat(str(score))
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int64, np.uint64, np.float64, object])

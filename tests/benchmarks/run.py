@@ -1,4 +1,4 @@
-"""python tests/benchmarks/run.py [CASE...]: every speed case by default; also `coverage` and `calibration`."""
+"""python tests/benchmarks/run.py [CASE...]: every speed case by default; also `coverage`, `settling` and `calibration`."""
 
 import contextlib
 import sys
@@ -9,7 +9,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from support import SHARED  # noqa: E402
 
-from benchmarks import coverage, decisions, memory, speed  # noqa: E402
+from benchmarks import coverage, decisions, memory, settling, speed  # noqa: E402
 
 
 def calibration():
@@ -19,7 +19,7 @@ def calibration():
 if __name__ == "__main__":
     cases = {case.__name__: case for case in [*speed.CASES, memory.memory]}
     chosen = sys.argv[1:] or list(cases)
-    cases |= {"coverage": coverage.simulate, "calibration": calibration}
+    cases |= {"coverage": coverage.simulate, "settling": settling.simulate, "calibration": calibration}
     if not set(chosen) <= set(cases):
         sys.exit(f"the cases are: {', '.join(cases)}")
     for name in chosen:

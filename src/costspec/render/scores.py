@@ -32,7 +32,7 @@ def page(findings: Findings, *, everything: bool) -> list[Block]:
         return (
             gate + blocks + segments + _details(findings) + footer(selection, *notes.unseen_notes(findings), *reading)
         )
-    end = footer(selection, *reading, f"{figures.R_MEANS} {keyword('everything', True)} shows more.")
+    end = footer(selection, *reading, figures.R_MEANS)
     blocks = fitted([*sections, Section([end])])
     # Segments were asked for, so they are shown however many there are.
     return blocks[: -len(end)] + segments + end

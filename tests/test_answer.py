@@ -1,0 +1,191 @@
+"""What `compare` and `score` open with: the ranking, its doubt, and what would change it."""
+
+import copy
+import re
+from fractions import Fraction
+from itertools import permutations
+
+import pytest
+import reference
+from hypothesis import given
+from strategies import runs
+from support import BANKING, EXAMPLES, costs_of, flat, refusal, run, run_json, write, write_csv
+
+import costspec
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.settling import chance_of_settling, forecasts
+
+SPEC = BANKING / "cost.yaml"
+MODELS = ("minilm", "tfidf", "naive-bayes")
+EVERYTHING = "hand off everything"
+PLAIN = {"version": 1, "labels": ["a", "b"], "r": [5]}
+
+
+def system(model, threshold):
+    return f"{BANKING}/predictions/{model}.test.csv@{threshold}"
+
+
+def at(entries, scenario, r):
+    return [entry for entry in entries if (entry["scenario"], entry["r"]) == (scenario, r)]
+
+
+def scored(costs, name, *parts):
+    """Messages whose truth is a, from pairs of a prediction and its count."""
+    predictions = [prediction for prediction, count in parts for _ in range(count)]
+    return costspec.score(costs, ["a"] * len(predictions), predictions, name=name)
+
+
+def opening(result):
+    return flat(str(result).partition("\n\n")[0])
+
+
+def test_the_ranking_and_the_multipliers_ranges_on_banking77():
+    data = run_json("compare", SPEC, system("minilm", 0.7), system("minilm", 0.5), "--scenario", "both", "--r", 5)
+    low, high = (240 + 5 * 70.6) / 3080, (521 + 5 * 34.6) / 3080
+    assert [(each["system"], each["cost"], each["saving"], each["sure"]) for each in data["ranking"]] == [
+        ("minilm@0.5", pytest.approx(low), pytest.approx(high - low), False),
+        ("minilm@0.7", pytest.approx(high), pytest.approx(1 - high), True),
+        (EVERYTHING, 1, None, None),
+    ]
+    assert {each["rule"]: (each["system"], each["from_times"], each["to_times"]) for each in data["holds"]} == {
+        "at_risk": ("minilm@0.5", 0, 186 / 17),
+        "same_team": ("minilm@0.5", 0, 166 / 325),
+    }
+
+
+@given(runs(systems=2))
+def test_holds_agrees_with_brute_force(case):
+    spec, truths, _, *predictions = case
+    costs = costs_of(spec)
+    scores = [costspec.score(costs, truths, each, name=name) for name, each in zip("AB", predictions, strict=True)]
+    decisions = dict(zip("AB", predictions, strict=True)) | {EVERYTHING: ["HANDOFF"] * len(truths)}
+    data = costspec.compare(*scores, scenarios="s", r=2).to_dict()
+    multiplied = [rule for rule in reference.multipliers(spec, "s") if rule != "listed"]
+    assert sorted(hold["rule"] for hold in data["holds"]) == sorted(multiplied)
+
+    def is_cheapest(hold, times):
+        moved = copy.deepcopy(spec)
+        uses = reference.multipliers(spec, "s") | {hold["rule"]: times}
+        moved["scenarios"]["s"] = [{rule: each} for rule, each in uses.items()]
+        by_name = {name: reference.cost(moved, "s", truths, each, 2) for name, each in decisions.items()}
+        return by_name[hold["system"]] == min(by_name.values())
+
+    step = Fraction(1, 10**9)
+    for hold in data["holds"]:
+        start = Fraction(hold["from_times"]).limit_denominator(10**7)
+        end = Fraction(hold["to_times"] if hold["to_times"] is not None else 10**9).limit_denominator(10**7)
+        assert is_cheapest(hold, start)
+        assert is_cheapest(hold, end)
+        assert not start or not is_cheapest(hold, start - step)
+        assert hold["to_times"] is None or not is_cheapest(hold, end + step)
+
+
+def test_the_winner_is_tested_against_the_runner_up_in_any_order():
+    costs = costs_of(PLAIN)
+    scores = [
+        scored(costs, "poor", ("b", 150), ("a", 850)),
+        scored(costs, "best", ("b", 20), ("a", 980)),
+        scored(costs, "next", ("b", 22), ("a", 978)),
+    ]
+    (sentence,) = {opening(costspec.compare(*order)) for order in permutations(scores)}
+    assert "this data cannot tell best from next: best is ahead by 0.010 hand-offs per message" in sentence
+    rankings = [costspec.compare(*order).to_dict()["ranking"] for order in permutations(scores)]
+    assert all(ranking == rankings[0] for ranking in rankings)
+
+
+def test_beating_the_runner_up_surely_is_not_being_the_cheapest():
+    costs = costs_of(PLAIN)
+    best = scored(costs, "best", ("b", 100), ("a", 900))
+    twin = scored(costs, "twin", ("b", 112), ("a", 888))
+    other = scored(costs, "other", ("a", 885), ("b", 115))
+    assert "best is surely the cheapest: it saves 0.060" in opening(costspec.compare(twin, best))
+    assert "over twin, but this data cannot tell it from other." in opening(costspec.compare(twin, other, best))
+
+
+def test_one_changed_message_settles_nothing():
+    costs = costs_of(PLAIN)
+    page = flat(str(costspec.compare(*(scored(costs, f"v{n}", ("b", n), ("a", 1000 - n)) for n in (100, 101)))))
+    assert page.startswith("In scenario uniform at r = 5, this data cannot tell v100 from v101")
+    assert "cheaper at every r" not in page
+    assert "too small to be worth more messages" in page
+
+
+def test_identical_systems_have_no_winner():
+    costs = costs_of(PLAIN)
+    page = str(costspec.compare(*(scored(costs, name, ("b", 5), ("a", 95)) for name in ("old", "new"))))
+    assert "old and new cost the same: they decide every message alike." in flat(page)
+    assert "settling" not in page
+
+
+def test_handing_everything_off_is_doubted_too():
+    costs = costs_of(PLAIN)
+    few = [scored(costs, f"v{n}", ("b", n), ("a", 20 - n)) for n in (5, 6)]
+    assert "cannot tell handing everything off from v5" in opening(costspec.compare(*few))
+    many = [scored(costs, f"v{n}", ("b", n), ("a", 2000 - n)) for n in (500, 600)]
+    assert "handing everything off is surely the cheapest: it saves 0.250" in opening(costspec.compare(*many))
+
+
+def test_forecasts_follow_the_formula():
+    # z = 1: at four times the messages, Φ(0.04 ÷ √3) + Φ(−3.96 ÷ √3) = 0.5092 + 0.0111.
+    open_question = Estimate(1, -0.96, 2.96)
+    assert chance_of_settling(open_question, 4) == pytest.approx(0.5203, abs=1e-4)
+    even, likely = forecasts(open_question, 1000)
+    assert 3500 < even.messages < 4000 < likely.messages
+    assert (even.chance, likely.chance) == (pytest.approx(0.5, abs=1e-3), pytest.approx(0.8, abs=1e-3))
+    assert forecasts(Estimate(1, 0.1, 2), 1000) == forecasts(Estimate(0, 0, 0), 1000) == []
+
+
+def test_settle_stands_where_the_interval_holds_0():
+    (pair,) = run_json("compare", SPEC, system("minilm", 0.5), system("minilm", 0.7), "--scenario", "uniform")["pairs"]
+    assert [each["r"] for each in pair["differences"] if each["settle"]] == [5]
+
+
+def test_money_for_a_period_has_no_cents():
+    write("cost.yaml", PLAIN | {"handoff": {"price": "4.37", "currency": "EUR"}})
+    rows = [("a", "b" if n < 30 else "a", "HANDOFF" if n < 30 else "a") for n in range(1000)]
+    write_csv("w.csv", rows, ("truth", "old", "new"))
+    arguments = ("compare", "cost.yaml", "old=w.csv#old", "new=w.csv#new", "--volume", 52_000)
+    page = flat(run(*arguments).stdout)
+    assert "it saves 27,269 EUR per 52,000 messages" in page  # 0.12 × 4.37 × 52,000
+    assert not re.search(r"\d{2}\.\d\d\b", page)
+    first = run_json(*arguments)["ranking"][0]
+    assert (first["cost_per_period"], first["saving_money_per_period"]) == pytest.approx((1560, 27268.8))
+
+
+@pytest.mark.parametrize("volume", ["0", "50,000", "50.000", "1e5", "-3", "many"])
+def test_a_volume_that_could_be_misread_is_refused(volume):
+    assert "such as 50000" in flat(refusal("score", "cost.yaml", "p.csv", "--volume", volume))
+
+
+def test_at_best_gives_the_threshold_to_ship():
+    rows = [("a", "b" if n in (0, 1, 2, 4) else "a", round(0.1 + n / 50, 2)) for n in range(40)]
+    write("cost.yaml", PLAIN)
+    write_csv("c.csv", rows, ("truth", "prediction", "confidence"))
+    (cost,) = run_json("score", "cost.yaml", "c.csv@best")["systems"][0]["costs"]
+    assert (cost["threshold"], cost["answers"]) == (0.2, "some")
+    assert "Its threshold there: 0.2." in flat(run("score", "cost.yaml", "c.csv@best").stdout)
+
+
+def test_out_of_scope_messages_lead_with_the_share_handled_right():
+    costs = costs_of(PLAIN | {"out_of_scope": ["oos"]})
+    score = costspec.score(costs, ["oos"] * 7 + ["a"] * 3, ["oos"] * 6 + ["a", "a", "a", "HANDOFF"])
+    assert (score.handled_right, score.to_dict()["systems"][0]["handled_right"], score.accuracy) == (0.8, 0.8, 0.2)
+    assert "Handled right: 80.0%" in str(score)
+    assert "20.0%" not in str(score)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("score", SPEC, system("minilm", 0.7)),
+        ("score", EXAMPLES / "clinc150/cost.yaml", EXAMPLES / "clinc150/predictions/minilm.test.csv@best"),
+        ("score", SPEC, *(system(model, threshold) for model in MODELS for threshold in (0.5, 0.7))),
+        ("compare", SPEC, *(system(model, threshold) for model in MODELS for threshold in (0.5, 0.7))),
+        ("compare", SPEC, *(system(model, threshold) for model in MODELS for threshold in (0.7, "best"))),
+    ],
+)
+def test_the_answer_fits_one_screen(arguments):
+    lines = run(*arguments).stdout.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines)) <= 80
+    assert {line.partition(":")[0] for line in lines} >= {"uniform", "at_risk", "team", "both"}
