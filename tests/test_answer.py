@@ -104,8 +104,8 @@ def test_beating_the_runner_up_surely_is_not_being_the_cheapest():
 
 def test_one_changed_message_settles_nothing():
     costs = costs_of(PLAIN)
-    page = flat(str(costspec.compare(*(scored(costs, f"v{n}", ("b", n), ("a", 1000 - n)) for n in (100, 101)))))
-    assert page.startswith("In scenario uniform at r = 5, this data cannot tell v100 from v101")
+    page = flat(str(costspec.compare(*(scored(costs, f"v{n}", ("b", n), ("a", 1000 - n)) for n in (150, 151)))))
+    assert page.startswith("In scenario uniform at r = 5, this data cannot tell v150 from v151")
     assert "cheaper at every r" not in page
     assert "too small to be worth more messages" in page
 
