@@ -1,10 +1,12 @@
 import csv
 import os
+import re
 import select
 import signal
 import stat
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from rich.cells import cell_len
@@ -156,3 +158,36 @@ def test_a_long_cell_is_read_and_the_csv_modules_limit_left_alone():
     write("long.csv", f"truth,prediction,text\nfee,atm,{'x' * 200_000}\n")
     assert costspec.score_table(costspec.load("cost.yaml"), "long.csv").wrong == 1
     assert csv.field_size_limit() == 131_072
+
+
+def on_a_terminal(*arguments, **environment):
+    screen, terminal = os.openpty()
+    settings = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | environment
+    shown = b""
+    with subprocess.Popen([*COSTSPEC, *arguments], stdout=terminal, env=settings):
+        os.close(terminal)
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while part := os.read(screen, 1000):
+                shown += part
+    os.close(screen)
+    return shown.decode().replace("\r\n", "\n")
+
+
+@posix
+def test_colour_is_for_a_terminal_that_wants_it():
+    command = ("explain", "cost.yaml", "fee", "atm")
+    piped = run(*command).stdout
+    shown = on_a_terminal(*command)
+    assert shown.startswith("\x1b[1;36mAnswering fee with atm is wrong.\x1b[0m\n")
+    assert re.sub("\x1b\\[[0-9;]+m", "", shown) == piped
+    assert on_a_terminal(*command, NO_COLOR="1") == piped
+
+
+def test_a_gate_is_green_or_red_and_a_name_brings_no_colour_of_its_own():
+    costs = costspec.load("cost.yaml")
+    right = costspec.score(costs, ["fee"] * 50, ["fee"] * 50, name="\x1b[35mright")
+    wrong = costspec.score(costs, ["fee"] * 50, ["atm"] * 50, name="wrong")
+    for systems, start in (((wrong, right), "\x1b[1;32mGate: pass"), ((right, wrong), "\x1b[1;31mGate: fail")):
+        text = costspec.compare(*systems, gate=True, r=5, scenarios="uniform").to_text(colour=True)
+        assert text.startswith(start)
+        assert "\x1b[35m" not in text

@@ -100,7 +100,7 @@ def test_the_whole_table_in_words():
         "Every wrong answer without a fixed cost counts the same.",
         "on an at-risk message counts ×10",
         "wrong_cancel the answer is cancel 50",
-        "at most 0.02 (0.06 EUR) more per message than the old one, in plain and mixed, at r = 4 (12 EUR).",
+        "at most 0.02 (0.06 EUR) more per message than the old one, in scenarios plain and mixed, at r = 4 (12 EUR).",
         "no new mistake on plan.",
     ):
         assert words in page

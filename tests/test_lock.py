@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import BANKING, ROOT, ROWS, SPEC, flat, refusal, run, run_json, write, write_csv
+from support import BANKING, ROOT, ROWS, SPEC, refusal, run, run_json, write, write_csv
 
 import costspec
 
@@ -65,9 +65,28 @@ def test_every_result_states_its_lock():
     for command in [*SCORING[1:5], ("explain", "cost.yaml", "fee", "atm")]:
         found = run_json(*command)
         assert (found["lock"], found["fingerprint"]) == ("locked", fingerprint)
-        assert f"locked, but overridden by --r. Fingerprint: {fingerprint}" in flat(run(*command, "--r", 3).stdout)
-    found = run_json(*SCORING[2], "--gate", "--margin", 9, "--scenario", "all", "--r", 5)
-    assert found["overrides"] == ["--scenario", "--r", "--margin"]
+        last = run(*command, "--r", 3).stdout.splitlines()[-1]
+        assert last == f"Table: locked, but overridden by --r. Fingerprint: {fingerprint[:11]}"
+        assert run_json(*command, "--r", 5, "--scenario", "uniform")["lock"] == "locked"
+    assert run_json(*SCORING[2], "--gate", "--margin", 9, "--scenario", "all", "--r", 5)["overrides"] == ["--margin"]
+
+
+@pytest.mark.parametrize(
+    ("options", "overrides"),
+    [
+        ("", []),
+        ("--r 4", ["--r"]),
+        ("--r 2 --r 20", []),
+        ("--r 4 --r 10", []),
+        ("--r 5 --r 50", ["--r"]),
+        ("--r 3 --r 10", ["--r"]),
+        ("--scenario all", ["--scenario"]),
+        ("--scenario all --scenario uniform --scenario at_risk", []),
+    ],
+)
+def test_narrowing_the_gate_is_an_override_and_widening_it_is_none(options, overrides):
+    run("lock", write("cost.yaml", SPEC + "gate: {r: [4, 10], scenarios: [uniform, all]}"))
+    assert run_json("compare", "cost.yaml", "p.csv", "p.csv", "--gate", *options.split())["overrides"] == overrides
 
 
 def test_an_edited_or_foreign_lock_is_not_trusted_or_replaced():

@@ -249,7 +249,8 @@ def test_pages_count_the_steps_that_the_spec_uses_and_no_others():
     ]
     for command in commands:
         page = flat(run(*command).stdout)
-        assert "truths read by alias 0 8 predictions read by alias 0 3 retired truths 0 0" in page
+        assert "truths read by alias 0 8 predictions read by alias 0 3" in page
+        assert "retired truths" not in page
         assert "refusals" not in page
     assert run_json(*commands[1])["read_by"]["test"]["alias_predictions"] == 3
     write("cost.yaml", SPEC)

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from costspec.api.entries import AtBest, Entry
+from costspec.api.locked_data import with_evidence
 from costspec.costs.axes import Decisions
 from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages, RowError
@@ -50,7 +51,7 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
         messages, decide, note = entry.adapter.apply(messages)
         description = _describe(entry, messages, messages.predicted.decisions, note)
         systems.append(AdaptiveSystem.of(description, messages, decide))
-    return systems
+    return [with_evidence(system, entry.predictions) for system, entry in zip(systems, entries, strict=True)]
 
 
 def _cuts(costs: Costs, entries: Sequence[Entry]) -> dict[Predictions, list[float]]:

@@ -1,6 +1,9 @@
 """From a path to a cost table, held to its lock."""
 
+import os
+
 from costspec.api.lock import Lock
+from costspec.api.locked_costs import LockedCosts
 from costspec.api.shown import ShownCosts
 from costspec.api.validate import Labels, PathLike, read_spec
 from costspec.costs.compiled import Costs
@@ -15,6 +18,8 @@ def load(path: PathLike, *, labels: Labels = None) -> Costs:
     lock = Lock.beside(path)
     if lock and (changes := lock.changes(spec)):
         raise lock.refusal(path, changes)
+    if lock and lock.data:
+        return LockedCosts(spec, lock, os.fspath(path))
     return ShownCosts(spec, locked=lock is not None)
 
 

@@ -1,6 +1,5 @@
 """The lock beside a spec: what the table, and perhaps the data, was before the results came in."""
 
-import hashlib
 import os
 import shlex
 from collections.abc import Iterable, Mapping
@@ -17,7 +16,8 @@ from costspec.language.diagnostics import Diagnostic, Place, Source
 from costspec.language.spec import Spec
 from costspec.render.blocks import visible
 from costspec.render.diagnostics import LOCK_MISMATCH
-from costspec.sources.files import File, opened, reading
+from costspec.sources.digests import digest_to_lock, has_digest
+from costspec.sources.files import opened
 
 _CHANGES_SHOWN = 20
 
@@ -25,16 +25,6 @@ _CHANGES_SHOWN = 20
 def lock_path(spec_path: str | os.PathLike[str]) -> Path:
     """Where a spec's lock stands, if it has one."""
     return Path(spec_path).with_suffix(".lock")
-
-
-def _digest(path: Path) -> str:
-    """A folder's covers the names and bytes of its files, so that a new file is a change too."""
-    if path.is_dir():
-        names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
-        kept = (name for name in names if not name.endswith(".lock") and "/." not in f"/{name}")
-        return hashlib.sha256(b"".join(os.fsencode(f"{_digest(path / name)}  {name}\n") for name in kept)).hexdigest()
-    with reading(str(path)), File(str(path)).path.open("rb") as stream:  # as a File, it counts as an input
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -71,17 +61,23 @@ class Lock:
             file = self.path.parent / name
             if not file.exists():
                 changes.append(f"the data in {name} is missing")
-            elif _digest(file) != digest:
-                changes.append(f"the data in {name} has changed")
+            elif not has_digest(file, digest):
+                changes.append(data_changed(name))
         return changes
 
     def refusal(self, spec_path: str | os.PathLike[str], changes: list[str]) -> LockError:
         """The error for these changes. Its remedy is a command, since Python has no way to lock."""
-        remedy = f"Undo the change, or lock again on purpose: {_command(spec_path)} --force"
+        remedy = f"Undo the change, or lock again on purpose: {lock_command(spec_path)} --force"
         return LockError(f"{spec_path} no longer matches {self.path}:", *_listed(changes), remedy)
 
 
-def _command(spec_path: str | os.PathLike[str]) -> str:
+def data_changed(name: str) -> str:
+    """The sentence for a locked path that is no longer what it was."""
+    return f"the data in {name} has changed"
+
+
+def lock_command(spec_path: str | os.PathLike[str]) -> str:
+    """The command that locks this spec."""
     return f"costspec lock {shlex.quote(os.fspath(spec_path))}"
 
 
@@ -100,7 +96,7 @@ def lock_faults(spec_path: str, spec: Spec | None, *, labels_given: bool) -> lis
     try:
         lock = Lock.beside(spec_path)
     except InputError as error:
-        help = f"nothing can be scored until then. To start afresh, remove the file and run: {_command(spec_path)}"
+        help = f"nothing can be scored until then. To start afresh, remove the file and run: {lock_command(spec_path)}"
         return [Diagnostic("unreadable-lock", str(error), Place(Source(str(lock_path(spec_path)), "")), help)]
     if lock is None or spec is None or not (changes := lock.table_changes(spec)):
         return []
@@ -108,7 +104,7 @@ def lock_faults(spec_path: str, spec: Spec | None, *, labels_given: bool) -> lis
     again = "lock again on purpose"
     if labels_given:
         again += f", with the same {keyword('labels')}"
-    help = f"undo the change, or {again}: {_command(spec_path)} --force"
+    help = f"undo the change, or {again}: {lock_command(spec_path)} --force"
     return [Diagnostic(LOCK_MISMATCH, message, Place(Source(spec_path, "")), help)]
 
 
@@ -133,7 +129,7 @@ def write_lock(spec_path: str, spec: Spec, data: Iterable[str], *, force: bool) 
     digests = {}
     for file in (*files, *map(Path, data)):
         from_the_lock = os.path.relpath(file.parent.resolve() / file.name, path.parent.resolve())
-        digests[Path(from_the_lock).as_posix()] = _digest(file)
+        digests[Path(from_the_lock).as_posix()] = digest_to_lock(file)
     if inputs := opened.get():
         inputs.discard(path)  # the one input that is meant to be replaced
     write(path, LOCK.to_bytes(spec, {"data": dict(sorted(digests.items()))}), LOCK.signature)

@@ -3,14 +3,20 @@
 from typing import Any
 
 from costspec.api.arguments import Classes, class_names
+from costspec.api.locked_costs import LockedCosts
+from costspec.api.locked_data import with_evidence
 from costspec.api.policy import Policy
 from costspec.costs.compiled import Costs
+from costspec.data.messages import Messages
 from costspec.data.overlap import find_overlap
 from costspec.data.pairing import refuse_repeated, repeated_among, require_ids
 from costspec.data.resolving import resolve
+from costspec.data.rows import Rows
 from costspec.data.slips import check_scale, class_order_notes, refuse_one_sided
 from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
+from costspec.evaluation.system import Description, FixedSystem
+from costspec.evaluation.tally import Tally
 from costspec.policies.appraisal import Appraisal
 from costspec.policies.reverse import Asked
 from costspec.policies.tuning import Tuning
@@ -53,7 +59,16 @@ def tune(
     check_scale(None, messages.predicted)
     refuse_one_sided(messages)
     tuning = Tuning(messages, scores)
-    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=Selection.of(costs)))
+    selection = _checked(Selection.of(costs), "validation", messages, rows)
+    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=selection))
+
+
+def _checked(selection: Selection, name: str, messages: Messages, source: Predictions | Rows) -> Selection:
+    """With whether these messages, from which the costs to expect come, are those that were locked."""
+    if not isinstance(selection.costs, LockedCosts):
+        return selection
+    system = FixedSystem(Description(name=name), Tally(messages, messages.predicted.decisions))
+    return selection.checked_against_lock([with_evidence(system, source)])
 
 
 def tune_tables(
@@ -77,6 +92,10 @@ def tune_tables(
     notes += check_scale(None if asked is None else asked.threshold, messages.predicted)
     refuse_one_sided(messages)
     tuning = Tuning(messages, validation.reading.scores)
+    if test is None or tested is None or overlap is not None:
+        selection = _checked(selection, "validation", messages, validation)
+    else:
+        selection = _checked(selection, "test", tested, test)
     appraisal = Appraisal(
         tuning=tuning,
         selection=selection,

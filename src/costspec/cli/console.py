@@ -16,7 +16,7 @@ from costspec.errors import CostspecError
 from costspec.language.diagnostics import SpecError
 from costspec.render import diagnostics
 from costspec.render.blocks import visible
-from costspec.render.terminal import wrapped
+from costspec.render.terminal import BOLD, COLOURS, styled, wrapped
 
 if TYPE_CHECKING:
     from costspec.api.result import Result
@@ -70,7 +70,7 @@ def progress() -> Iterator[None]:
 def coloured(*, err: bool = False) -> bool:
     """Whether colour is wanted on that stream."""
     stream = sys.stderr if err else sys.stdout
-    return stream.isatty() and not os.environ.get("NO_COLOR")
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def put(text: str | bytes, *, err: bool = False) -> None:
@@ -99,7 +99,8 @@ def fail(error: CostspecError) -> None:
     if isinstance(error, SpecError):
         put("\n\n".join(diagnostics.to_text(each, colour=coloured(err=True)) for each in error.diagnostics), err=True)
     else:  # not wrapped, so that a path or a command can be copied
-        put("error: " + "\n".join(visible(str(line)) for line in error.args), err=True)
+        label = styled("error:", f"{BOLD};{COLOURS['bad']}", colour=coloured(err=True))
+        put(f"{label} " + "\n".join(visible(str(line)) for line in error.args), err=True)
 
 
 def show(result: "Result", display: "DisplayOptions") -> None:

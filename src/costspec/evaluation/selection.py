@@ -1,6 +1,6 @@
 """Which scenarios and values of r a result covers, and whether that is what was locked."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -8,6 +8,8 @@ from costspec.costs.amounts import Amounts
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real, each_exact, to_float
 from costspec.errors import InputError
+from costspec.evaluation.locked import LockedCheck
+from costspec.evaluation.system import System
 from costspec.keywords import keyword
 
 Scenarios = str | Iterable[str] | None
@@ -45,16 +47,16 @@ class Selection:
     overrides: tuple[str, ...] = ()
     # Messages in a period, where costs are also wanted for that many.
     volume: int | None = None
+    # Whether the scored messages are the locked ones; None unless some were scored and locked data has truths.
+    locked_data: LockedCheck | None = None
 
     @staticmethod
     def of(costs: Costs, scenarios: Scenarios = None, r: Ratios = None) -> "Selection":
-        """What is given, and otherwise the spec's own."""
+        """What is given, and otherwise the spec's own. Choosing among those is no override."""
         names = scenario_names(costs, scenarios) or costs.scenarios
         ratios = sorted_ratios(r, costs.amounts.read) or costs.spec.r
         overrides = []
-        if set(names) != set(costs.scenarios):
-            overrides.append("scenarios")
-        if ratios != costs.spec.r:
+        if not set(ratios) <= {*costs.spec.r, *costs.spec.gate.r}:
             overrides.append("r")
             worst = max(float(costs.severities.worst(name).severity.max()) for name in names)
             if to_float(ratios[-1]) * worst > _LARGEST_COST:
@@ -64,6 +66,19 @@ class Selection:
     def overridden_by(self, *keywords: str) -> "Selection":
         """The same, with more arguments that depart from the spec."""
         return replace(self, overrides=tuple(dict.fromkeys([*self.overrides, *keywords])))
+
+    def checked_against_lock(self, systems: Sequence[System]) -> "Selection":
+        """The same, with whether these systems were scored on the locked messages."""
+        known = [system.description.evidence for system in systems if system.description.evidence is not None]
+        if not known:
+            return self
+        # For a system that was scored with an unlocked copy of the table.
+        by_counts = known[0]._replace(ids=None)
+        matches = []
+        for system in systems:
+            evidence = system.description.evidence or by_counts
+            matches.append(evidence.match(system.description.name, system.at(Selection.of(system.costs).focus).tally))
+        return replace(self, locked_data=LockedCheck(matches))
 
     def point(self, scenario: str | None, r: Real | None) -> Point:
         """Any of the table's. Each may be left out where the selection has just one."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from costspec.inspection.audit import AlikePair, AuditFindings, Check, SplitSizes
 from costspec.language.words import how_many, listing, quoted
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, TextTable, say
-from costspec.render.footer import Data, footer, stamp
+from costspec.render.blocks import Block, Heading, TextTable, Toned, say
+from costspec.render.footer import Data, footer, short_fingerprint, stamp
 
 _FEW = 6
 
@@ -62,7 +62,7 @@ def to_data(audit: AuditFindings) -> Data:
     }
 
 
-def _check(check: Check, *, everything: bool) -> str:
+def _check(check: Check, *, everything: bool) -> str | Toned:
     if check.messages is None:
         return f"not run: {check.name} ({check.why_not_run})."
     verdict = "pass" if check.passed else "FAIL"
@@ -70,10 +70,10 @@ def _check(check: Check, *, everything: bool) -> str:
     sentence = f"{verdict}: {check.name} needs {check.needed:,}; {measure} {check.messages:,}."
     if check.short:
         short = [f"{name} ({messages:,})" for name, messages in check.short.items()]
-        return f"{sentence} Short: {listing(short, len(short) if everything else _FEW)}."
-    if not check.passed:
-        return f"{sentence} The spec names nothing as out_of_scope."
-    return sentence
+        sentence += f" Short: {listing(short, len(short) if everything else _FEW)}."
+    elif not check.passed:
+        sentence += " The spec names nothing as out_of_scope."
+    return Toned(sentence, "good" if check.passed else "bad")
 
 
 def _sizes(audit: AuditFindings, *, everything: bool) -> list[Block]:
@@ -100,7 +100,7 @@ def _warnings(audit: AuditFindings) -> list[Block]:
         lines.append(f"In both {listing(splits)}: {how_many(messages, 'message')}, such as {quoted(examples[:2])}.")
     for truth, traffic, test in audit.skews:
         lines.append(f"{truth} is {test:.1%} of the test set and {traffic:.1%} of traffic, so its rows are reweighted.")
-    return say(*lines)
+    return say(*lines, tone="warning")
 
 
 def _pairs(title: str, first: str, pairs: Sequence[AlikePair], scenario: str) -> list[Block]:
@@ -143,12 +143,13 @@ def page(audit: AuditFindings, *, everything: bool) -> list[Block]:
     outcomes = [check.passed for check in audit.checks]
     lead = f"Checks: {outcomes.count(True)} passed, {outcomes.count(False)} failed, {outcomes.count(None)} not run."
     blocks = [
-        *say(lead, strong=True),
+        *say(lead, strong=True, tone=None if audit.passed else "bad"),
         *say(*(_check(check, everything=everything) for check in audit.checks)),
         *_sizes(audit, everything=everything),
         *_warnings(audit),
         *_similarities(audit),
     ]
     if audit.lock_changes:
-        return blocks + say("The table differs from its lock:", *audit.lock_changes, audit.selection.costs.fingerprint)
+        fingerprint = f"Fingerprint: {short_fingerprint(audit.selection.costs.fingerprint)}"
+        return blocks + say("The table differs from its lock:", *audit.lock_changes, fingerprint, tone="warning")
     return blocks + footer(audit.selection)

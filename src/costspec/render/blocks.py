@@ -2,10 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 # Control characters, bidirectional overrides and half surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+Tone = Literal["good", "bad", "warning"]
+"""What a line means for the reader, for a terminal to colour. The words must say it too."""
+
+
+class Toned(NamedTuple):
+    """A line with a tone of its own."""
+
+    text: str
+    tone: Tone | None
 
 
 class Heading(NamedTuple):
@@ -19,6 +30,8 @@ class Paragraph(NamedTuple):
 
     lines: Sequence[str]
     strong: bool = False
+    # One for each line, or none at all.
+    tones: Sequence[Tone | None] = ()
 
 
 class Code(NamedTuple):
@@ -39,11 +52,12 @@ class TextTable(NamedTuple):
 Block = Heading | Paragraph | Code | TextTable
 
 
-def say(*lines: str, strong: bool = False) -> list[Block]:
-    """A paragraph of these lines; nothing where there are none."""
+def say(*lines: str | Toned, strong: bool = False, tone: Tone | None = None) -> list[Block]:
+    """A paragraph of these lines; nothing where there are none. `tone` is for those that have none of their own."""
     if not lines:
         return []
-    return [Paragraph(lines, strong)]
+    toned = [line if isinstance(line, Toned) else Toned(line, tone) for line in lines]
+    return [Paragraph([line.text for line in toned], strong, [line.tone for line in toned])]
 
 
 def visible(text: str) -> str:

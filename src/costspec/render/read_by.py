@@ -17,11 +17,10 @@ _TITLES = {
 
 
 def read_by_table(columns: Mapping[str, ReadBy]) -> list[Block]:
-    """A column for each system or set. Nothing where the spec uses no such step."""
-    first = next(iter(columns.values()), {})
+    """A column for each system or set. Only the steps that read a message have a row."""
     rows = [
         (title, *(f"{column[step]:,}" for column in columns.values()))
         for step, title in _TITLES.items()
-        if step in first
+        if any(column.get(step) for column in columns.values())
     ]
     return [Heading("How names were read"), TextTable(("", *columns), rows)] if rows else []

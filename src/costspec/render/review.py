@@ -14,7 +14,7 @@ from costspec.keywords import keyword
 from costspec.language.spec import Spec
 from costspec.language.words import how_many, listing
 from costspec.render import figures, rules
-from costspec.render.blocks import Block, Heading, TextTable, say
+from costspec.render.blocks import Block, Heading, TextTable, Toned, say
 from costspec.render.footer import footer
 
 CheapAnswers = Mapping[str, Sequence[Cheap]]
@@ -96,11 +96,17 @@ def _headline(spec: Spec) -> str:
     return f"The cost table{name} has {intents}, and {how_many(len(spec.scenarios), 'scenario')}."
 
 
-def _warning(cheap: CheapAnswers) -> list[str]:
+def _scenarios_named(names: Sequence[str], most: int = 6) -> str:
+    """With the noun, since a name such as `all` would read as a word of the sentence."""
+    return f"{'scenario' if len(names) == 1 else 'scenarios'} {listing(names, most)}"
+
+
+def _warning(cheap: CheapAnswers) -> list[Toned]:
     scenarios = [scenario for scenario, causes in cheap.items() if causes]
     if not scenarios:
         return []
-    return [f"In {listing(scenarios)}, some wrong answers are cheaper than a hand-off at every listed r."]
+    where = _scenarios_named(scenarios)
+    return [Toned(f"In {where}, some wrong answers are cheaper than a hand-off at every listed r.", "warning")]
 
 
 def _ratios(selection: Selection, most: int) -> list[str]:
@@ -225,7 +231,7 @@ def _gate(spec: Spec, most: int) -> list[str]:
     ratios = "at the r that each comparison gives"
     if ends:
         ratios = f"{'at' if len(ends) == 1 else 'from'} r = {' to '.join(ends)}"
-    lines = [f"A new system may cost {allowed}, in {listing(gate.scenarios, most)}, {ratios}."]
+    lines = [f"A new system may cost {allowed}, in {_scenarios_named(gate.scenarios, most)}, {ratios}."]
     if spec.gate_protect:
         lines.append(f"It may make no new mistake on {listing(spec.gate_protect, most, 'or')}.")
     return lines

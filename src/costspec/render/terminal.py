@@ -3,15 +3,18 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from costspec.render.blocks import Block, Code, Heading, Paragraph, TextTable, visible
+from costspec.render.blocks import Block, Code, Heading, Paragraph, TextTable, Tone, visible
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 WIDTH = 80
 BOLD = "1"
+COLOURS: dict[Tone, str] = {"good": "32", "bad": "31", "warning": "33"}
+_ANSWER_COLOUR = "36"
 _INDENT = "  "
 _GAP = 2
 # Names fold down to the first width to keep a table in one piece, and to the second in a table that is split.
@@ -23,6 +26,8 @@ _RULES = "    \n    \n -  \n    \n    \n    \n    \n    \n"
 # rich breaks lines only at white space. These two steer it, and `visible` has removed any that a user wrote.
 _MAY_BREAK = "\x1f"  # white space of no width
 _MAY_NOT_BREAK = "\ud800"  # stands in for a space
+# A number stays on one line with these words before it.
+_BEFORE_NUMBERS = ("r = ", "confidence of ")
 
 
 @cache
@@ -41,6 +46,11 @@ def width_of(text: str) -> int:
     return cell_len(text)
 
 
+def fits(line: str) -> bool:
+    """Whether this users' text takes one line."""
+    return width_of(visible(line)) <= WIDTH
+
+
 def styled(text: str, code: str, *, colour: bool) -> str:
     """The text in an ANSI style, if colour is wanted."""
     return f"\x1b[{code}m{text}\x1b[0m" if colour else text
@@ -49,14 +59,15 @@ def styled(text: str, code: str, *, colour: bool) -> str:
 def wrapped(line: str, indent: str = _INDENT) -> str:
     """One line of users' text, made safe, and broken where it is too wide. Later lines are indented."""
     line = visible(line)
-    if width_of(line) <= WIDTH:
+    if fits(line):
         return line
     from rich.text import Text
 
     def broken(text: str, width: int) -> list[str]:
         return [part.plain for part in Text(text).wrap(_console(), width, overflow="fold")]
 
-    line = line.replace("r = ", f"r{_MAY_NOT_BREAK}={_MAY_NOT_BREAK}")
+    for words in _BEFORE_NUMBERS:
+        line = line.replace(words, words.replace(" ", _MAY_NOT_BREAK))
     first = broken(line, WIDTH)[0]
     later = broken(line[len(first) :].lstrip(" "), WIDTH - len(indent))
     parts = [first, *(indent + part for part in later)]
@@ -114,6 +125,22 @@ def _table(table: TextTable) -> str:
     return "\n\n".join(_laid_out(safe, widths, columns) for columns in _column_groups(widths, table.labels))
 
 
+def _paragraph(paragraph: Paragraph, *, colour: bool) -> str:
+    lines = []
+    for line, tone in zip_longest(paragraph.lines, paragraph.tones):
+        codes = []
+        if paragraph.strong:
+            codes.append(BOLD)
+        if tone is not None:
+            codes.append(COLOURS[tone])
+        elif paragraph.strong:
+            codes.append(_ANSWER_COLOUR)
+        # Line by line, since a pager or a CI log ends a style where the line ends.
+        for part in wrapped(line).split("\n"):
+            lines.append(styled(part, ";".join(codes), colour=colour and bool(codes)))
+    return "\n".join(lines)
+
+
 def to_terminal(blocks: Iterable[Block], *, colour: bool = False) -> str:
     """The whole page, with an empty line after each block but a heading."""
     parts = []
@@ -121,8 +148,8 @@ def to_terminal(blocks: Iterable[Block], *, colour: bool = False) -> str:
         match block:
             case Heading(text):
                 parts.append(styled(wrapped(text, indent=""), BOLD, colour=colour) + "\n")
-            case Paragraph(lines, strong):
-                parts.append(styled("\n".join(map(wrapped, lines)), BOLD, colour=colour and strong) + "\n\n")
+            case Paragraph():
+                parts.append(_paragraph(block, colour=colour) + "\n\n")
             case Code(lines):
                 parts.append("\n".join(map(visible, lines)) + "\n\n")
             case TextTable():
