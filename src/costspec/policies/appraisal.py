@@ -49,6 +49,10 @@ class Choice:
     expected: Estimate
     money: float | None
     outcome: Outcomes
+    # What handing all of those messages off costs.
+    handing_off: float
+    # The share that this very choice hands off: of the test messages, or else of those that it was chosen on.
+    handed_share: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +165,8 @@ class Appraisal:
             threshold = step.threshold
             band = _band(curve, step, point.r)
         expected = unseen.estimate(point)
+        # Each fold has a threshold of its own, which is not the one to ship.
+        shipped = seen.outcomes if self._held_out is None else unseen.outcomes
         return Choice(
             scenario=point.scenario,
             r=point.r,
@@ -172,6 +178,8 @@ class Appraisal:
             expected=expected,
             money=self.selection.money(expected.value),
             outcome=unseen.outcomes,
+            handing_off=to_float(unseen.handing_everything_off.at(point.r)),
+            handed_share=shipped.handed / shipped.messages,
         )
 
     def _printable(self, thresholds: Iterable[float | None]) -> dict[float, str]:

@@ -1,18 +1,23 @@
 """The page of `tune`, and of a policy that was loaded."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from costspec.costs.exact import Point
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.steps import Step, step_at, with_ends
-from costspec.language.words import listing
+from costspec.keywords import keyword
+from costspec.language.words import how_many, listing
 from costspec.policies.appraisal import Choice, TuningFindings
 from costspec.policies.fitted import FittedMethods
-from costspec.policies.reverse import AskedInScenario, AskedThreshold
+from costspec.policies.reverse import AskedInScenario
 from costspec.render import figures
 from costspec.render.blocks import Block, Code, Heading, TextTable, say
 from costspec.render.footer import columns_note, footer
 from costspec.render.read_by import read_by_table
+from costspec.render.terminal import to_terminal
+
+_MOST_LINES = 40
+_MOST_ASKED = 4
 
 
 def _threshold(step: Step | Choice, printable: Mapping[float, str]) -> str:
@@ -33,24 +38,75 @@ def _overlap(findings: TuningFindings) -> list[Block]:
     return say(
         f"The test set is not held out: {messages:,} of its messages are in the validation set too, with the same "
         f"{evidence}. So the costs to expect are cross-validated on the validation set. To use the test set, remove "
-        "those messages from one of the two."
+        "those messages from one of the two.",
+        tone="warning",
     )
+
+
+def _rough_money(amount: float) -> str:
+    rounded = float(f"{amount:.3g}")
+    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:g}"
+
+
+def _hands_off_all(choice: Choice) -> bool:
+    """Then the folds' own thresholds say nothing of what is shipped."""
+    return choice.answers == "none" and choice.threshold is not None
+
+
+def _in_handoffs(choice: Choice) -> str:
+    return figures.cost(choice.handing_off) if _hands_off_all(choice) else figures.estimate(choice.expected)
+
+
+def _cost(selection: Selection, choice: Choice) -> str:
+    """In the unit that `_unit` names."""
+    if selection.costs.spec.price is None:
+        return _in_handoffs(choice)
+    if _hands_off_all(choice):
+        return _rough_money(selection.money(choice.handing_off) or 0)
+    value, low, high = (_rough_money(selection.money(cost) or 0) for cost in choice.expected)
+    return f"{value} ({low}–{high})"
+
+
+def _unit(selection: Selection) -> str:
+    if selection.costs.spec.price is None:
+        return "hand-offs per message"
+    return f"{figures.currency(selection.costs.spec)} per 1,000 messages"
+
+
+def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
+    """What to ship, what to expect of it, and whether that surely beats having no system."""
+    selection = findings.selection
+    where = f"In scenario {choice.scenario} at r = {figures.written(choice.r)}"
+    handed = figures.percent(choice.handed_share)
+    source = f"cross-validated on {how_many(choice.outcome.messages, 'message')}"
+    if findings.from_test:
+        source = f"as on {how_many(choice.outcome.messages, 'test message')}"
+    cost = f"Expect {_cost(selection, choice)} {_unit(selection)}"
+    if _hands_off_all(choice):
+        return [f"{where}, hand off all (100%): no threshold costs less on the validation messages.", f"{cost}."]
+    action = "answer all, with no threshold"
+    if choice.answers == "some":
+        action = f"answer from a confidence of {_threshold(choice, findings.printable)}"
+    if choice.expected.high < choice.handing_off:
+        return [f"{where}, hand off {handed}: {action}.", f"{cost}, {source}."]
+    rival = figures.cost(choice.handing_off)
+    if (money := selection.money(choice.handing_off)) is not None:
+        rival = _rough_money(money)
+    return [
+        f"{where}, handing everything off may cost less than the best guess, which hands off {handed}: {action}.",
+        f"{cost}, {source}, against {rival} for handing everything off.",
+    ]
 
 
 def _lead(findings: TuningFindings) -> list[Block]:
     fitted = findings.fitted
     baseline, *others = _choices_at(findings, findings.selection.focus)
-    action = _threshold(baseline, findings.printable)
-    if baseline.answers == "some":
-        action = f"answer from a confidence of {action}"
-    lines = [
-        f"For {figures.place(findings.selection.focus)}: {action}.",
-        f"Expect {figures.estimate(baseline.expected)} hand-offs per message.",
-    ]
+    lines = _answer(findings, baseline)
     comparisons = []
     for choice in others:
         lines.append(
-            f"Deciding by {fitted.methods[choice.method].in_words}, expect {figures.estimate(choice.expected)}."
+            f"By {fitted.methods[choice.method].in_words}, hand off {figures.percent(choice.handed_share)} "
+            f"and expect {_cost(findings.selection, choice)}."
         )
         relative = findings.relative_costs[choice.method]
         comparisons.append(f"{choice.method} costs {relative:.3f} times the {baseline.method}")
@@ -65,56 +121,86 @@ def _lead(findings: TuningFindings) -> list[Block]:
     return say(*lines, strong=True) + _overlap(findings) + say(*advice, figures.R_MEANS)
 
 
-def _choices(findings: TuningFindings) -> list[Block]:
-    source = "test cost" if findings.from_test else "cross-validated cost"
-    thresholds = []
-    by_method = []
-    for point in findings.selection.points:
-        label = figures.row_label(findings.selection, point)
-        choices = _choices_at(findings, point)
-        costs = [figures.estimate(choice.expected) for choice in choices]
-        band = "–".join(findings.printable[edge] for edge in choices[0].band or ())
-        thresholds.append((*label, _threshold(choices[0], findings.printable), band, costs[0]))
-        by_method.append((*label, *costs))
-    blocks: list[Block] = [
-        Heading("The cheapest threshold on validation, and its cost per message (95% interval)"),
-        TextTable(("scenario", "r", "threshold", "nearly as good", source), thresholds, 2),
-        *say("Thresholds that are nearly as good cost at most 5% more on validation."),
+def _source(findings: TuningFindings) -> str:
+    return "test cost" if findings.from_test else "cross-validated cost"
+
+
+def _labels(points: Sequence[Point]) -> list[tuple[str, str]]:
+    """A scenario is named on its first row alone."""
+    labels = []
+    previous = None
+    for point in points:
+        labels.append(("" if point.scenario == previous else point.scenario, figures.written(point.r)))
+        previous = point.scenario
+    return labels
+
+
+def _thresholds(findings: TuningFindings, points: Sequence[Point]) -> list[Block]:
+    selection = findings.selection
+    rows: list[tuple[str, ...]] = []
+    for point, label in zip(points, _labels(points), strict=True):
+        choice = _choices_at(findings, point)[0]
+        edges = [findings.printable[edge] for edge in choice.band or ()]
+        band = "–".join(edges) if len(set(edges)) > 1 else ""
+        threshold = _threshold(choice, findings.printable)
+        rows.append((*label, threshold, band, figures.percent(choice.handed_share), _cost(selection, choice)))
+    header: tuple[str, ...] = ("scenario", "r", "threshold", "cost within 5%", "handed off", _source(findings))
+    if not any(row[3] for row in rows):
+        header = header[:3] + header[4:]
+        rows = [row[:3] + row[4:] for row in rows]
+    return [
+        Heading(f"Cheapest thresholds on validation; {_unit(selection)} (95% interval)"),
+        TextTable(header, rows, 2),
     ]
-    if len(findings.fitted.methods) > 1:
-        blocks.append(Heading(f"Each method: {source} per message"))
-        blocks.append(TextTable(("scenario", "r", *findings.fitted.methods), by_method, 2))
-    return blocks
+
+
+def _methods(findings: TuningFindings) -> list[Block]:
+    if len(findings.fitted.methods) == 1:
+        return []
+    selection = findings.selection
+    rows = []
+    for point, label in zip(selection.points, _labels(selection.points), strict=True):
+        rows.append((*label, *(_cost(selection, choice) for choice in _choices_at(findings, point))))
+    return [
+        Heading(f"Each method's {_source(findings)}; {_unit(selection)}"),
+        TextTable(("scenario", "r", *findings.fitted.methods), rows, 2),
+    ]
 
 
 def _where_cheapest(asked: AskedInScenario) -> str:
     if asked.cheapest is None:
         r, cost = min(asked.costs.items(), key=lambda item: item[1].above_best)
-        return f"the cheapest for no r; at r = {figures.written(r)} it costs {figures.cost(cost.above_best)} more"
+        return f"the cheapest for no r ({figures.cost(cost.above_best, '+')} at r = {figures.written(r)})"
     start, end = asked.cheapest
     if start == end:
         return f"the cheapest only at r = {figures.ratio(start)}"
     return f"the cheapest {figures.r_range(start, end)}"
 
 
-def _asked(findings: TuningFindings, asked: AskedThreshold) -> list[Block]:
+def _asked(findings: TuningFindings, *, everything: bool) -> list[Block]:
+    asked = findings.asked
+    if asked is None:
+        return []
     if asked.threshold is None:
         name = "handing off all"
         which = "No threshold gets"
     else:
         name = f"the threshold {findings.printable[asked.threshold]}"
         which = f"{findings.printable[asked.threshold]} is the lowest threshold that gets"
-    blocks = []
+    lines = []
     if asked.accuracy is not None:
-        blocks += say(f"{which} {asked.accuracy:.1%} of its answers right on validation.")
-    rows = [
-        (each.scenario, *(figures.cost(cost.above_best, "+") for cost in each.costs.values()))
-        for each in asked.scenarios
-    ]
+        lines.append(f"{which} {asked.accuracy:.1%} of its answers right on validation.")
+    focus = findings.selection.focus
+    shown = asked.scenarios
+    if not everything and len(shown) > _MOST_ASKED:
+        shown = sorted(shown, key=lambda each: each.scenario != focus.scenario)[:_MOST_ASKED]
+    lines += [f"{each.scenario}: {name} is {_where_cheapest(each)}." for each in shown]
+    if not everything:
+        return say(*lines)
+    rows = [(each.scenario, *(figures.cost(cost.above_best, "+") for cost in each.costs.values())) for each in shown]
     return [
-        *blocks,
-        *say(*(f"{each.scenario}: {name} is {_where_cheapest(each)}." for each in asked.scenarios), strong=True),
-        Heading(f"What {name} costs above the best, per validation message"),
+        *say(*lines),
+        Heading(f"What {name} costs above the best, in hand-offs per validation message"),
         TextTable(("scenario", *(f"r = {figures.written(r)}" for r in findings.selection.r)), rows),
     ]
 
@@ -124,7 +210,8 @@ def _steps(fitted: FittedMethods, scenarios: Iterable[str], printable: Mapping[f
     for scenario in scenarios:
         spans = with_ends(fitted.baseline.steps(scenario))
         rows = [(figures.r_range(step.start, end), _threshold(step, printable)) for step, end in spans]
-        blocks += [Heading(f"The cheapest threshold at every r ({scenario})"), TextTable(("range", "threshold"), rows)]
+        title = f"The cheapest threshold at every r, in scenario {scenario}"
+        blocks += [Heading(title), TextTable(("range", "threshold"), rows)]
     return blocks
 
 
@@ -139,20 +226,39 @@ def _rasa(findings: TuningFindings) -> list[Block]:
     ]
 
 
-def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
-    """The threshold to ship, what to expect of it, and how it moves with r."""
-    selection = findings.selection
-    blocks = [] if findings.asked is None else _asked(findings, findings.asked)
-    blocks += _lead(findings) + _choices(findings)
-    scenarios = selection.scenarios if everything else [selection.focus.scenario]
-    blocks += _steps(findings.fitted, scenarios, findings.printable)
-    blocks += read_by_table(findings.read_by)
-    if findings.for_rasa:
-        blocks += _rasa(findings)
+def _ending(findings: TuningFindings, *more_notes: str) -> list[Block]:
     notes = [*(f"Validation: {note}." for note in findings.notes), *columns_note(findings.columns)]
-    if selection.costs.spec.traffic:
-        notes.append("Thresholds and costs are weighted by traffic.")
-    return blocks + footer(selection, *notes)
+    if findings.selection.costs.spec.traffic:
+        notes.append("Thresholds and costs are weighted by traffic. Shares handed off are not.")
+    blocks = _rasa(findings) if findings.for_rasa else []
+    return blocks + footer(findings.selection, *notes, *more_notes)
+
+
+def _shorter_and_shorter(selection: Selection) -> Iterator[list[Point]]:
+    """The points that share the focus's scenario or r, of which the farthest go one by one."""
+    focus = selection.focus
+    position = selection.r.index(focus.r)
+    nearest = sorted(enumerate(selection.points_in(focus.scenario)), key=lambda each: abs(each[0] - position))
+    wanted = [point for _, point in nearest]
+    wanted += [Point(name, focus.r) for name in selection.scenarios if name != focus.scenario]
+    for number in range(min(len(wanted), _MOST_LINES), 0, -1):
+        yield [point for point in selection.points if point in wanted[:number]]
+
+
+def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
+    """The threshold to ship, what to expect of it, and how it moves with r. Without `everything`, it fits a screen."""
+    selection = findings.selection
+    lead = _lead(findings) + _asked(findings, everything=everything)
+    read_by = read_by_table(findings.read_by)
+    if everything:
+        blocks = lead + _thresholds(findings, selection.points) + _methods(findings)
+        return blocks + _steps(findings.fitted, selection.scenarios, findings.printable) + read_by + _ending(findings)
+    ending = _ending(findings, f"For every scenario, r and method, say {keyword('everything', True)}.")
+    for points in _shorter_and_shorter(selection):
+        blocks = lead + _thresholds(findings, points) + read_by + ending
+        if len(to_terminal(blocks).splitlines()) <= _MOST_LINES:
+            return blocks
+    return lead + ending
 
 
 def policy_page(selection: Selection, fitted: FittedMethods) -> list[Block]:

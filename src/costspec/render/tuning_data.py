@@ -39,6 +39,7 @@ def _choice(choice: Choice, recommended: str) -> Data:
         "high": choice.expected.high,
         "money_per_1000": choice.money,
         **choice.outcome._asdict(),
+        "handed_share": choice.handed_share,
         "recommended": choice.method == recommended,
     }
 
@@ -62,6 +63,7 @@ def to_data(findings: TuningFindings) -> Data:
     read_by = {name: dict(steps) for name, steps in findings.read_by.items() if steps}
     return policy_data(findings.selection, findings.fitted) | {
         "test_cost_from": "test" if findings.from_test else "cross-validation",
+        "handed_share_from": "test" if findings.from_test else "validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
         "units": findings.units,
         "results": [_choice(choice, findings.fitted.recommended.name) for choice in findings.choices],
