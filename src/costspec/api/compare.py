@@ -5,6 +5,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
+from costspec.api.locked_data import require_locked_messages
 from costspec.api.pairs import Scored, every_pair
 from costspec.api.result import Result
 from costspec.api.scored import Score, scored_by, shared_costs, with_prices, with_volume
@@ -70,6 +71,7 @@ class Comparison(Result):
         self._pairs = pairs
         self._gate = None
         if gate is not None:
+            require_locked_messages(selection, systems)
             selection = selection.overridden_by(*gate_overrides(selection.costs, gate))
             self._gate = run_gate(self._with_the_first, gate)
         self._selection = with_prices(selection, systems)

@@ -8,12 +8,12 @@ from costspec.api.arguments import read_threshold
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point
 from costspec.data.messages import Messages
+from costspec.data.precision import shortest_alike
 from costspec.errors import InputError
 from costspec.evaluation.steps import step_at
 from costspec.evaluation.sweep import distinct_finite
 from costspec.evaluation.system import Decided, Decider
 from costspec.evaluation.traffic import TrafficWeights
-from costspec.policies.appraisal import _shortest
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.folds import Folds
 from costspec.policies.threshold import CheapestThreshold
@@ -44,7 +44,7 @@ class AtBest:
 
         def decide(point: Point) -> Decided:
             step = step_at(on_all_rows.steps(point.scenario), point.r)
-            short = None if step.confidence is None else _shortest(step.confidence, distinct)
+            short = None if step.confidence is None else shortest_alike(step.confidence, distinct)
             return Decided(cross_validated(point).decisions, step, short)
 
         note = "the threshold is the one to ship, chosen on all rows; the cost and counts are cross-validated"

@@ -23,7 +23,8 @@ from costspec.render.blocks import Block
 
 
 def with_prices(selection: Selection, systems: Sequence[System]) -> Selection:
-    """A system's own price departs from the spec too."""
+    """A system's own price departs from the spec too, and its messages may not be those that were locked."""
+    selection = selection.checked_against_lock(systems)
     if any(system.description.price for system in systems):
         return selection.overridden_by("price")
     return selection

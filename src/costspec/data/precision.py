@@ -5,11 +5,14 @@ So a narrow column stays narrow, and where it must be widened, each value become
 """
 
 from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from costspec.costs.arrays import Flags, Floats
+
+_FEWEST_PLACES = 3
 
 
 def reaches(confidence: Floats, threshold: float) -> Flags:
@@ -34,3 +37,18 @@ def at_one_precision(columns: Sequence[Floats]) -> Sequence[Floats]:
 def for_arithmetic(table: Floats) -> Floats:
     """At least float32, since float16 is too coarse to add up."""
     return table.astype(np.promote_types(table.dtype, np.float32), copy=False)
+
+
+def shortest_alike(threshold: float, sorted_columns: Sequence[Floats]) -> str:
+    """The shortest decimal, of three places or more, that decides every one of these confidences alike."""
+
+    def rows_below(value: float) -> list[int]:
+        with np.errstate(over="ignore"):
+            return [int(np.searchsorted(column, column.dtype.type(value))) for column in sorted_columns]
+
+    written = Decimal(repr(threshold))
+    for places in range(_FEWEST_PLACES, -int(written.as_tuple().exponent)):
+        shorter = written.quantize(Decimal(10) ** -places, ROUND_FLOOR, Context(prec=400))
+        if rows_below(float(shorter)) == rows_below(threshold):
+            return f"{shorter:f}"
+    return f"{written:f}"

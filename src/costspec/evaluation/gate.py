@@ -74,12 +74,14 @@ def gate_settings(costs: Costs, scenarios: Scenarios, r: Ratios, margin: Real | 
 
 
 def gate_overrides(costs: Costs, settings: GateSettings) -> list[str]:
-    """The keywords of the arguments that changed the spec's gate."""
+    """The keywords of the arguments that leave out some of what the spec's gate demands, or change its margin."""
     written = costs.spec.gate
     overrides = []
-    if set(settings.scenarios) != set(written.scenarios):
+    # A spec without a gate has every scenario there, and no r.
+    demands_scenarios = bool(written.r) or set(written.scenarios) != set(costs.scenarios)
+    if demands_scenarios and not set(written.scenarios) <= set(settings.scenarios):
         overrides.append("scenarios")
-    if settings.r != written.r:
+    if written.r and (settings.r[0] > written.r[0] or settings.r[-1] < written.r[-1]):
         overrides.append("r")
     if settings.margin != written.margin:
         overrides.append("margin")

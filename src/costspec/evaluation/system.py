@@ -11,6 +11,7 @@ from costspec.costs.exact import Point
 from costspec.data.messages import Messages
 from costspec.data.units import Units
 from costspec.errors import InputError
+from costspec.evaluation.locked import Evidence
 from costspec.evaluation.steps import Answers, Step
 from costspec.evaluation.tally import Tally
 
@@ -42,6 +43,8 @@ class Description:
     # The column that was read for each role.
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    # None unless locked data has truths.
+    evidence: Evidence | None = None
 
 
 @dataclass(frozen=True, eq=False)

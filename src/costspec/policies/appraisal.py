@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
-from costspec.costs.arrays import Floats
 from costspec.costs.exact import Point, to_float
 from costspec.data.messages import Messages
 from costspec.data.overlap import Overlap
-from costspec.data.precision import as_printed
+from costspec.data.precision import as_printed, shortest_alike
 from costspec.data.read_by import ReadBy
 from costspec.data.units import Units
 from costspec.evaluation.intervals import Estimate
@@ -28,7 +26,6 @@ from costspec.policies.tuning import Tuning
 
 NEARLY_AS_GOOD = 0.05
 _THRESHOLDS_FOR_BANDS = 20_000
-_FEWEST_PLACES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,7 +182,7 @@ class Appraisal:
     def _printable(self, thresholds: Iterable[float | None]) -> dict[float, str]:
         columns = [each.predicted.confidence for each in (self.tuning.validation, self.test) if each is not None]
         distinct = [distinct_finite([column]) for column in columns]
-        return {threshold: _shortest(threshold, distinct) for threshold in thresholds if threshold is not None}
+        return {threshold: shortest_alike(threshold, distinct) for threshold in thresholds if threshold is not None}
 
 
 def _answers(outcomes: Outcomes) -> Answers:
@@ -205,18 +202,3 @@ def _band(curve: Curve, step: Step, r: Fraction) -> tuple[float, float] | None:
     first = worse[worse < best].max(initial=-1) + 1
     last = worse[worse > best].min(initial=len(thresholds)) - 1
     return as_printed(thresholds[first]), as_printed(thresholds[last])
-
-
-def _shortest(threshold: float, sorted_columns: Sequence[Floats]) -> str:
-    """The shortest decimal, of three places or more, that decides every one of these confidences alike."""
-
-    def rows_below(value: float) -> list[int]:
-        with np.errstate(over="ignore"):
-            return [int(np.searchsorted(column, column.dtype.type(value))) for column in sorted_columns]
-
-    written = Decimal(repr(threshold))
-    for places in range(_FEWEST_PLACES, -int(written.as_tuple().exponent)):
-        shorter = written.quantize(Decimal(10) ** -places, ROUND_FLOOR, Context(prec=400))
-        if rows_below(float(shorter)) == rows_below(threshold):
-            return f"{shorter:f}"
-    return f"{written:f}"

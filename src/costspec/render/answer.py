@@ -170,4 +170,4 @@ def _settling(winner: Rank, doubt: Doubt, *, named: bool) -> list[str]:
 
 def opening(selection: Selection, answer: Answer, notes: Sequence[str] = ()) -> list[Block]:
     """The sentence, any notes that bear on it, and the table."""
-    return say(sentence(selection, answer), strong=True) + say(*notes) + table(selection, answer)
+    return say(sentence(selection, answer), strong=True) + say(*notes, tone="warning") + table(selection, answer)

@@ -132,7 +132,11 @@ def r_range(start: Fraction | float, end: Fraction | float | None) -> str:
     """A start of 0, and an end that is None or infinite, go unsaid."""
     if end is None or end == inf:
         return f"above r = {ratio(start)}" if start else "at every r"
-    return f"from r = {ratio(start)} to {ratio(end)}" if start else f"below r = {ratio(end)}"
+    if not start:
+        return f"below r = {ratio(end)}"
+    if ratio(start) == ratio(end):
+        return f"only near r = {ratio(start)}"
+    return f"from r = {ratio(start)} to {ratio(end)}"
 
 
 def units_note(units: int) -> str:

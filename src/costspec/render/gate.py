@@ -1,10 +1,12 @@
 """The page and the data of the gate."""
 
-from costspec.evaluation.gate import GateFindings, GateTest
+from costspec.evaluation.gate import GateFindings, GateTest, Verdict
 from costspec.language.words import how_many, listing
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, TextTable, say
+from costspec.render.blocks import Block, Heading, TextTable, Tone, say
 from costspec.render.footer import Data
+
+_TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "cannot-tell": "warning"}
 
 
 def gate_verdict(gate: GateFindings) -> str:
@@ -27,7 +29,7 @@ def gate_page(gate: GateFindings) -> list[Block]:
         for test in gate.tests
     ]
     return [
-        *say(gate_verdict(gate), strong=True),
+        *say(gate_verdict(gate), strong=True, tone=_TONES[gate.verdict]),
         Heading(f"Extra cost per message; the {how_many(len(rows), 'test')} share one 5%"),
         TextTable(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2),
     ]

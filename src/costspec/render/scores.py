@@ -24,7 +24,7 @@ def page(findings: Findings, *, everything: bool) -> list[Block]:
     reading = notes.reading_notes(findings)
     gate = gate_page(findings.gate) if findings.gate else []
     if gate and not everything:
-        return gate + say(*notes.system_notes(findings)) + footer(selection, *reading)
+        return gate + say(*notes.system_notes(findings), tone="warning") + footer(selection, *reading)
     sections = _of_one(findings) if len(findings.systems) == 1 else _of_several(findings)
     segments = [block for system in findings.systems for block in cost_tables.segments(selection, system)]
     if everything:
@@ -75,7 +75,7 @@ def _of_one(findings: Findings) -> list[Section]:
     heading = Heading(f"The costliest confusions, in hand-offs per message ({figures.place(selection.focus)})")
     tables: list[Sequence[Block]] = [[heading, details.confusions_table(confusions[:few])] for few in _FEW_CONFUSIONS]
     return [
-        Section([say(_cost_sentence(findings), strong=True) + say(*notes.system_notes(findings))]),
+        Section([say(_cost_sentence(findings), strong=True) + say(*notes.system_notes(findings), tone="warning")]),
         Section([say(*_outcomes(findings, system))]),
         _over_r(findings),
         Section([_grid(findings, system), []], worth=5, in_full=False),

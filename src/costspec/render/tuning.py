@@ -43,11 +43,6 @@ def _overlap(findings: TuningFindings) -> list[Block]:
     )
 
 
-def _rough_money(amount: float) -> str:
-    rounded = float(f"{amount:.3g}")
-    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:g}"
-
-
 def _hands_off_all(choice: Choice) -> bool:
     """Then the folds' own thresholds say nothing of what is shipped."""
     return choice.answers == "none" and choice.threshold is not None
@@ -62,8 +57,8 @@ def _cost(selection: Selection, choice: Choice) -> str:
     if selection.costs.spec.price is None:
         return _in_handoffs(choice)
     if _hands_off_all(choice):
-        return _rough_money(selection.money(choice.handing_off) or 0)
-    value, low, high = (_rough_money(selection.money(cost) or 0) for cost in choice.expected)
+        return figures.rough_money(selection.money(choice.handing_off) or 0)
+    value, low, high = (figures.rough_money(selection.money(cost) or 0) for cost in choice.expected)
     return f"{value} ({low}–{high})"
 
 
@@ -91,7 +86,7 @@ def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
         return [f"{where}, hand off {handed}: {action}.", f"{cost}, {source}."]
     rival = figures.cost(choice.handing_off)
     if (money := selection.money(choice.handing_off)) is not None:
-        rival = _rough_money(money)
+        rival = figures.rough_money(money)
     return [
         f"{where}, handing everything off may cost less than the best guess, which hands off {handed}: {action}.",
         f"{cost}, {source}, against {rival} for handing everything off.",
