@@ -10,13 +10,12 @@ from costspec.language.words import how_many, listing
 from costspec.policies.appraisal import Choice, TuningFindings
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.reverse import AskedInScenario
-from costspec.render import figures
+from costspec.render import figures, fitting
 from costspec.render.blocks import Block, Code, Heading, TextTable, say
+from costspec.render.fitting import Section
 from costspec.render.footer import columns_note, footer
 from costspec.render.read_by import read_by_table
-from costspec.render.terminal import to_terminal
 
-_MOST_LINES = 40
 _MOST_ASKED = 4
 
 
@@ -236,7 +235,7 @@ def _shorter_and_shorter(selection: Selection) -> Iterator[list[Point]]:
     nearest = sorted(enumerate(selection.points_in(focus.scenario)), key=lambda each: abs(each[0] - position))
     wanted = [point for _, point in nearest]
     wanted += [Point(name, focus.r) for name in selection.scenarios if name != focus.scenario]
-    for number in range(min(len(wanted), _MOST_LINES), 0, -1):
+    for number in range(min(len(wanted), fitting.MOST_LINES), 0, -1):
         yield [point for point in selection.points if point in wanted[:number]]
 
 
@@ -249,11 +248,8 @@ def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
         blocks = lead + _thresholds(findings, selection.points) + _methods(findings)
         return blocks + _steps(findings.fitted, selection.scenarios, findings.printable) + read_by + _ending(findings)
     ending = _ending(findings, f"For every scenario, r and method, say {keyword('everything', True)}.")
-    for points in _shorter_and_shorter(selection):
-        blocks = lead + _thresholds(findings, points) + read_by + ending
-        if len(to_terminal(blocks).splitlines()) <= _MOST_LINES:
-            return blocks
-    return lead + ending
+    tables = [_thresholds(findings, points) for points in _shorter_and_shorter(selection)]
+    return fitting.fitted([Section([lead]), Section([*tables, []], worth=1), Section([read_by, []]), Section([ending])])
 
 
 def policy_page(selection: Selection, fitted: FittedMethods) -> list[Block]:
