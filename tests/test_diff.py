@@ -168,11 +168,37 @@ def test_a_merge_says_what_it_changes_for_the_name_that_goes():
 
     assert changes(SHOP, merging("status")) == [
         "status is merged into parcel, which changes its place on the at-risk list, hand-off cost, rules, "
-        "fixed costs and protection by the gate"
+        "fixed costs and protection by the gate",
+        "status answered with lost: now fixed at 6 EUR (2 hand-offs), was left to the rules",
+        "the hand-off cost of status: not set is now 2 (6 EUR)",
     ]
     old = "version: 1\nlabels: [a, b, c]\ntraffic: {a: 0.1, b: 0.2}\nfixed: {x: {truth: [a, b], cost: 4}}"
     new = "version: 1\nlabels: [c, d]\ntraffic: {d: 0.3}\nfixed: {x: {truth: [d], cost: 4}}\naliases: {a: d, b: d}"
     assert changes(old, new) == ["a is merged into d", "b is merged into d"]
+
+
+@pytest.mark.parametrize(("dear", "cheap"), ["ab", "ba"])
+@pytest.mark.parametrize("cost", [5, 9])
+def test_a_merge_gives_each_names_own_figures_in_any_order(dear, cheap, cost):
+    old = (
+        f"version: 1\nlabels: [a, b, c]\nhandoff: {{costs: {{{dear}: 7}}}}\ngate: {{protect: [{dear}]}}\n"
+        f"fixed: {{x: {{truth: [{dear}], answer: [c, {cheap}], cost: 50}}, "
+        f"y: {{truth: [{cheap}], answer: [c], cost: 5}}}}"
+    )
+    new = (
+        f"version: 1\nlabels: [z, c]\naliases: {{a: z, b: z}}\nfixed: {{x: {{truth: [z], answer: [c], cost: {cost}}}}}"
+    )
+    expected = [
+        f"{dear} is merged into z, which changes its hand-off cost, fixed costs and protection by the gate",
+        f"{dear} answered with c: now fixed at {cost} hand-offs, was fixed at 50 hand-offs",
+        f"the hand-off cost of {dear}: 7 is now not set",
+    ]
+    if cost == 5:
+        expected.append(f"{cheap} is merged into z")
+    else:
+        expected.append(f"{cheap} is merged into z, which changes its fixed costs")
+        expected.append(f"{cheap} answered with c: now fixed at 9 hand-offs, was fixed at 5 hand-offs")
+    assert sorted(changes(old, new)) == sorted(expected)
 
 
 def test_a_broken_lock_suggests_an_alias_that_works():

@@ -1,9 +1,11 @@
 """What differs between two specs, in the terms in which they were written."""
 
+from dataclasses import replace
+
 from costspec.costs.changes.common import membership
 from costspec.costs.changes.fixed import fixed_changes
 from costspec.costs.changes.prices import Prices
-from costspec.costs.changes.renames import follow_renames
+from costspec.costs.changes.renames import follow_renames, split_merges
 from costspec.costs.changes.settings import setting_changes
 from costspec.costs.changes.severity import severity_changes
 from costspec.language.spec import Spec
@@ -11,7 +13,9 @@ from costspec.language.spec import Spec
 
 def differences(old: Spec, new: Spec) -> list[str]:
     """One sentence per change; none exactly when the fingerprints agree."""
-    old, renames = follow_renames(old, new)
+    old, renames, unmerged, merges = follow_renames(old, new)
+    # Merged names may have had different known costs, so those are compared under each old name.
+    split = split_merges(new, merges)
     prices = Prices(old, new)
     changes = [
         *renames,
@@ -20,7 +24,9 @@ def differences(old: Spec, new: Spec) -> list[str]:
         *membership(old.retired or (), new.retired or (), "retired"),
         *membership(old.handoff_names, new.handoff_names, "a hand-off name"),
         *severity_changes(old, new),
-        *fixed_changes(old, new, prices),
-        *setting_changes(old, new, prices),
+        *fixed_changes(unmerged, split, prices, merges.values()),
+        *setting_changes(
+            replace(old, handoff_costs=unmerged.handoff_costs), replace(new, handoff_costs=split.handoff_costs), prices
+        ),
     ]
     return changes + prices.summary()

@@ -1,7 +1,7 @@
 """Changes to the wrong answers that have a fixed cost. They go by cell, since a lock keeps no entries."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -28,12 +28,15 @@ class _Cells:
     bands: list[tuple[Band, int]] = field(default_factory=list)
 
 
-def fixed_changes(old: Spec, new: Spec, prices: Prices) -> Iterator[str]:
-    """A sentence for each pair of costs. A new name gains what held for every name, which is no change."""
+def fixed_changes(old: Spec, new: Spec, prices: Prices, merged: Collection[Sequence[str]]) -> Iterator[str]:
+    """A sentence for each pair of costs. A new name gains what held for every name, which is no change.
+
+    Each group of `merged` names is now one, so no answer within it is wrong any more.
+    """
     if canonical_blocks(old.fixed or ()) == canonical_blocks(new.fixed or ()):
         return
     masks = Masks([*sorted(new.intents), NO_INTENT])
-    changes = _changes(old, new, masks)
+    changes = _changes(old, new, masks, merged)
     followers = []
     for (before, after), cells in sorted(changes.items(), key=lambda item: (_first_cell(item[1]), str(item[0]))):
         if before is not None and after is not None and prices.explain([before], [after]):
@@ -42,20 +45,21 @@ def fixed_changes(old: Spec, new: Spec, prices: Prices) -> Iterator[str]:
             yield f"{_which(new, masks, cells)}: {_became(old, new, before, after)}"
     if followers:
         prices.note(f"the fixed cost of {how_many(sum(followers), 'cell')}")
-    if not changes and {*old.truths} == {*new.truths} and {*old.intents} == {*new.intents}:
+    if not changes and not merged and {*old.truths} == {*new.truths} and {*old.intents} == {*new.intents}:
         yield "fixed sets the same cells with other sides: a side that is left out also holds names that come later"
 
 
-def _changes(old: Spec, new: Spec, masks: Masks) -> dict[Change, _Cells]:
+def _changes(old: Spec, new: Spec, masks: Masks, merged: Collection[Sequence[str]]) -> dict[Change, _Cells]:
     before = FixedRows(old.fixed or (), masks)
     after = FixedRows(new.fixed or (), masks)
-    alike: dict[tuple[int | None, int | None], list[str]] = defaultdict(list)
+    right_answers = {name: masks.of(frozenset(group)) for group in merged for name in group}
+    alike: dict[tuple[int | None, int | None, int], list[str]] = defaultdict(list)
     for truth in sorted(new.truths):
-        alike[before.kind_of.get(truth), after.kind_of.get(truth)].append(truth)
+        alike[before.kind_of.get(truth), after.kind_of.get(truth), right_answers.get(truth, 0)].append(truth)
     changes: dict[Change, _Cells] = defaultdict(_Cells)
-    for truths in alike.values():
+    for (_, _, right), truths in alike.items():
         band = Band(truths, masks)
-        for change, answers in band.row(partial(_changed_row, before, after)).items():
+        for change, answers in band.row(partial(_changed_row, before, after, right)).items():
             cells = changes[change]
             cells.count += band.count(answers)
             cells.answers |= answers
@@ -68,12 +72,12 @@ def _whole_row(rows: FixedRows, truth: str) -> dict[Fraction | None, int]:
     return dict([(None, ~rows.answers(truth)), *rows.row(truth).items()])
 
 
-def _changed_row(before: FixedRows, after: FixedRows, truth: str) -> dict[Change, int]:
+def _changed_row(before: FixedRows, after: FixedRows, right: int, truth: str) -> dict[Change, int]:
     was = _whole_row(before, truth)
     now = _whole_row(after, truth)
     left = [(cost, lost) for cost, answers in was.items() if (lost := answers & ~now.get(cost, 0))]
     came = [(cost, gained) for cost, answers in now.items() if (gained := answers & ~was.get(cost, 0))]
-    return {(old, new): both for old, lost in left for new, gained in came if (both := lost & gained)}
+    return {(old, new): both for old, lost in left for new, gained in came if (both := lost & gained & ~right)}
 
 
 def _first_cell(cells: _Cells) -> tuple[str, str]:

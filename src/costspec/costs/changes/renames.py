@@ -1,10 +1,10 @@
 """Renamed and merged names. The old spec is given the new names first, so that only real changes are left."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from costspec.costs.changes.traits import Traits
 from costspec.language.spec import ByPairs, BySides, Rule, Spec, WithinTeam
@@ -13,29 +13,64 @@ from costspec.language.words import listing, yaml_name
 Value = TypeVar("Value")
 
 
-def follow_renames(old: Spec, new: Spec) -> tuple[Spec, list[str]]:
+class Followed(NamedTuple):
     """The old spec under the new one's names, and a sentence for each name that changed."""
-    sentences: list[str] = []
+
+    spec: Spec
+    sentences: list[str]
+    # The old spec with its renames alone, and for each merge's target, the names there that it stands for.
+    unmerged: Spec
+    merges: Mapping[str, Sequence[str]]
+
+
+def follow_renames(old: Spec, new: Spec) -> Followed:
+    """By the new spec's aliases; and where one name has taken another's place without one, by that."""
+    followed = Followed(old, [], old, {})
     if targets := _aliased(old, new):
-        old, sentences = _follow_aliases(old, new, targets)
+        followed = _follow_aliases(old, new, targets)
+    old = followed.spec
     gone = {*old.intents} - {*new.intents}
     come = {*new.intents} - {*old.intents}
     if len(gone) != 1 or len(come) != 1:
-        return old, sentences
+        return followed
     before = gone.pop()
     after = come.pop()
     if before in _every_name(new) or after in _every_name(old):
-        return old, sentences
-    renamed = _Renaming({before: after}).spec(old)
+        return followed
+    renaming = _Renaming({before: after})
+    renamed = renaming.spec(old)
     if Traits(renamed, new).differing(after, after) or old.traffic.get(before) != new.traffic.get(after):
-        return old, sentences
+        return followed
     alias = f"{yaml_name(before)}: {yaml_name(after)}"
-    return renamed, [
-        *sentences,
+    sentences = [
+        *followed.sentences,
         f"{after} is now an intent",
         f"{before} is no longer an intent",
         f"this looks like a rename: if it is one, write aliases: {{{alias}}}, so that data with the old name is read",
     ]
+    return Followed(renamed, sentences, renaming.spec(followed.unmerged), followed.merges)
+
+
+def split_merges(new: Spec, merges: Mapping[str, Sequence[str]]) -> Spec:
+    """The new spec's names and known costs, with each merge's target split into the names that it stands for."""
+
+    def names(merged: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for each in merged for name in merges.get(each, [each]))
+
+    def side(merged: frozenset[str] | None) -> frozenset[str] | None:
+        return merged if merged is None or merged.isdisjoint(merges) else frozenset(names(merged))
+
+    if not merges:
+        return new
+    return replace(
+        new,
+        intents=names(new.intents),
+        out_of_scope=names(new.out_of_scope),
+        handoff_costs={name: cost for truth, cost in new.handoff_costs.items() for name in names([truth])},
+        fixed=tuple(
+            replace(block, truths=side(block.truths), answers=side(block.answers)) for block in new.fixed or ()
+        ),
+    )
 
 
 def _every_name(spec: Spec) -> set[str]:
@@ -52,26 +87,31 @@ def _aliased(old: Spec, new: Spec) -> dict[str, str]:
     return dict(sorted(targets.items()))
 
 
-def _follow_aliases(old: Spec, new: Spec, targets: Mapping[str, str]) -> tuple[Spec, list[str]]:
+def _follow_aliases(old: Spec, new: Spec, targets: Mapping[str, str]) -> Followed:
+    existing = {*old.truths}
     sources: dict[str, list[str]] = defaultdict(list)
     for name, target in targets.items():
         sources[target].append(name)
-    # A name that is new takes the place of the first name that it replaces. All other names just go.
-    existing = {*old.truths}
-    heirs = {names[0]: target for target, names in sources.items() if target not in existing}
-    merged = {name: target for name, target in targets.items() if name not in heirs}
-    renamed = _Renaming(heirs).spec(old)
+    for target in existing.intersection(sources):
+        sources[target].append(target)
+    merges = {target: names for target, names in sources.items() if len(names) > 1}
+    unmerged = _Renaming({name: target for name, target in targets.items() if target not in merges}).spec(old)
+    # A name that is new takes the place of the one most like it among those that it replaces. All others just go.
+    likeness = Traits(unmerged, new)
+    heirs = {likeness.closest(names, target): target for target, names in merges.items() if target not in existing}
+    renamed = _Renaming(heirs).spec(unmerged)
     traits = Traits(renamed, new)
     sentences = []
     for name, target in targets.items():
-        if name in heirs and len(sources[target]) == 1:
+        if target not in merges:
             sentences.append(f"{name} is renamed to {target}")
-        elif name in merged and (differing := traits.differing(name, target)):
+        elif differing := traits.differing(heirs.get(name, name), target):
             sentences.append(f"{name} is merged into {target}, which changes its {listing(differing)}")
         else:
             sentences.append(f"{name} is merged into {target}")
-    followed = _Renaming(merged, merging=True).spec(renamed)
-    return replace(followed, aliases={**(followed.aliases or {}), **targets}), sentences
+    gone = {name: target for name, target in targets.items() if target in merges and name not in heirs}
+    followed = _Renaming(gone, merging=True).spec(renamed)
+    return Followed(replace(followed, aliases={**(followed.aliases or {}), **targets}), sentences, unmerged, merges)
 
 
 class _Renaming:
