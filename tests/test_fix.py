@@ -26,6 +26,7 @@ SLIPS = [
     ("{same_team: 0.25}", "{same_team: 0,25}"),
     ("price: 2.5", "price: 2,5"),
     ("12.5 EUR", "12,5 EUR"),
+    ("12 EUR", "12 €"),
     ("[legal, upsell,", "[legal, upsel,"),
     ("traffic: {card_fee", "trafic: {Card-Fee"),
     ('{like: "card_*"}', '{like: "card_*}'),
@@ -207,9 +208,33 @@ def test_an_edit_that_overlaps_another_waits():
         "labels: [refund, b]\ngate: {protect: [refund, refunds]}",
         "labels: [refund, b]\ntraffic: {refund: 0.1, refunds: 0.2}",
         "name: my bot labels: [a]",
+        "labels: [card_lost, b]\ngate: {protect: [card_lsot]}\ntraffic: {card_lsot: 0.1}",
+        "labels: [lock_card, b]\ngate: {protect: [block_card]}",
+        "labels: [cardBlock, b]\ngate: {protect: [cardLock]}",
+        "labels: [light_mode, b]\ngate: {protect: [night_mode]}",
+        "labels: [card_lsot, pin_lost]\ngate: {protect: [card_lost]}",
+        "labels: [a, b]\nhandoff: {price: 1, currency: EUR}\nr: [€4,50]",
+        "labels: [a, b]\nhandoff: {price: 1, currency: EUR}\nr: [1.500 EUR]",
     ],
 )
 def test_no_edit_where_another_reading_is_likely(rest):
     found = costspec.validate(write("s.yaml", f"version: 1\n{rest}\n"))
     assert not found.valid
     assert [diagnostic.fix for diagnostic in found.diagnostics if diagnostic.fix] == []
+
+
+@pytest.mark.parametrize(
+    ("others", "more", "edit", "shows_label"),
+    [
+        ("pin_lost,cards", "", None, True),
+        ("pin_new,cards", "", "card_lsot", True),
+        ("pin_lost,cards\nkey_lsot,cards", "", "card_lsot", True),
+        ("pin_lost,cards", "traffic: {card_lsot: 0.1}", "card_lsot", False),
+    ],
+)
+def test_a_label_that_nothing_uses_may_be_the_slip(others, more, edit, shows_label):
+    write("t.csv", f"intent,team\ncard_lsot,cards\n{others}\n")
+    write("s.yaml", f"version: 1\nteams: t.csv#team\ngate: {{protect: [card_lost]}}\n{more}")
+    (fault,) = costspec.validate("s.yaml").diagnostics
+    assert (fault.fix and fault.fix.text) == edit
+    assert (fault.note and fault.note.place[1:3]) == ((2, 1) if shows_label else None)

@@ -209,3 +209,28 @@ def test_teams_and_costs_in_one_workbook(sheets):
 
 def test_costs_on_standard_input_are_not_dropped():
     assert "save them" in run("init", "-", "-o", "-", stdin=COSTS.format(1), status=2).stderr
+
+
+def test_a_matrixs_own_unit_is_taken_and_never_overruled():
+    write("m.csv", "Koszty w PLN\n" + COSTS.format(4))
+    assert "it counts PLN; leave out --unit" in flat(refusal("init", "m.csv", "--unit", "EUR", "-o", "new.yaml"))
+    spec, _ = started("m.csv")
+    assert (spec.currency, fixed_cells(spec)) == ("PLN", {("lost", "fee"): 2, ("fee", "lost"): 0.75})
+
+
+def test_formulas_without_results_are_named():
+    write("m.xlsx", workbook("truth\\answer,a,b\na,0,=1+1\nb,=2*2,0"))
+    assert "m.xlsx:2:3: error[bad-number]" in refusal("init", "m.xlsx", "--unit", "hand-offs", "-o", "new.yaml")
+
+
+@pytest.mark.parametrize(
+    ("more", "place"), [('pin,"""",\n', "5:2"), ("\nLast updated,by Ann,\n", "6:1"), ('"pin, cvv",cash,\n', "5:1")]
+)
+def test_placeholders_notes_and_lists_stop_at_their_cell(more, place):
+    assert f"o.csv:{place}: error" in refusal("init", write("o.csv", OPS + more), "-o", "new.yaml")
+
+
+def test_a_list_of_labels_settles_a_name_with_a_comma():
+    labels = write("l.json", ["lost", "fee", "atm", "Yes, please"])
+    spec, _ = started(write("o.csv", OPS + '"Yes, please",cash,\n'), labels)
+    assert spec.teams["cash"] == ("atm", "Yes, please")

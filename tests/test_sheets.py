@@ -9,7 +9,7 @@ from fractions import Fraction
 import openpyxl
 import pytest
 from saving import workbook
-from support import SPEC, costs_of, run, write
+from support import SPEC, costs_of, refusal, run, write
 
 from costspec.api.validate import validate_text
 from costspec.sources.sheets import books
@@ -128,6 +128,13 @@ COLUMN_FAULTS = [
     ("cash,no", "cash,no\noos,cards,", "out-of-scope-in-team", 5, 1),
     ("cash,no", "cash,no\n,cards,", "empty-value", 5, 1),
     ("cash,no", "cash,no\nTotal,3,", "unknown-intent", 5, 1),
+    ("cash,no", "cash,no\n,cards,x", "empty-value", 5, 1),
+    *(("fee,cards", f"fee,{team}", "intent-without-team", 3, 2) for team in ("-", "N/A", "?", "tbd", "〃", "ditto")),
+    ("cards,x\nfee,cards", "-,x\nfee,-", "intent-without-team", 2, 2),
+    ("cash,no", "cash,no\n\nLast updated,May by Ann,", "unknown-intent", 6, 1),
+    ("cash,no", "cash,no\n\nAsk Ann about this\n\nStand,1.3.2026,", "unknown-intent", 6, 1),
+    ("fee,cards", "fee; pin,cards", "unknown-intent", 3, 1),
+    ("fee,cards", "-,cards", "unknown-intent", 3, 1),
 ]
 
 
@@ -138,6 +145,29 @@ def test_a_columns_fault_is_at_its_cell(old, new, code, row, column):
     write("o.xlsx", at_c5(text))
     assert faults(WIRED.format("o.csv#")) == [(code, "o.csv", row + 2, column)]
     assert faults(WIRED.format("o.xlsx#")) == [(code, "o.xlsx", row + 4, column + 2)]
+
+
+@pytest.mark.parametrize("labels", ["", "labels: o.csv"])
+@pytest.mark.parametrize(("rows", "row"), [('"pin, cvv",cash\n', 5), ("\nOwner,Ann\n", 6)])
+def test_a_list_or_a_note_is_an_intent_only_if_the_labels_say_so(labels, rows, row):
+    write("o.csv", "intent,team\nlost,cards\nfee,cards\natm,cash\n" + rows)
+    spec = "version: 1\nteams: o.csv#team\n"
+    assert faults(spec + labels) == [("unknown-intent", "o.csv", row, 1)]
+    name = "Owner" if "Owner" in rows else "pin, cvv"
+    assert faults(spec + f'labels: [lost, fee, atm, "{name}"]') == []
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "lost,cards\nfee,cards\n\natm,NA",
+        "card lost,cards\n\nfee,loans\n\natm broken,cash",
+        "lost,cards\natm,cash\n\ncard fee,cards",
+    ],
+)
+def test_an_empty_row_may_part_intents(rows):
+    write("o.csv", "intent,team\n" + rows)
+    assert len(costs_of("version: 1\nteams: o.csv#team").spec.intents) == 3
 
 
 def test_a_place_names_its_sheet_and_survives_wide_gaps():
@@ -202,11 +232,109 @@ def test_a_workbooks_numbers_are_read_as_it_shows_them():
     assert only_cost(write("m.xlsx", workbook(one_cell, change=shown_as("0.000 [$€-407]")))) == Fraction("1.125")
     for change, code in [
         (shown_as("0%"), "bad-number"),
-        (shown_as('"$"0.00'), "wrong-currency"),
+        *(
+            (shown_as(code), "wrong-currency")
+            for code in ('"$"0.00', '#,##0.00 "zł"', '0\\ "Kč"', "0\\ \\k\\r", '0 "Ft";-0 "Ft"', '0 "k€"', '0 "min"')
+        ),
         (setting(B2=datetime.date(2027, 5, 1)), "bad-number"),
         (setting(B2=True), "bad-number"),
     ]:
         assert faults(priced(write("m.xlsx", workbook(one_cell, change=change)))) == [(code, "m.xlsx", 2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("code", "currency"),
+    [
+        ('#,##0.00 "zł"', "PLN"),
+        ('#,##0,- "kr"', "SEK"),
+        ('0 "Ft"', "HUF"),
+        ('0 "Euro"', "EUR"),
+        ('#,##0.0, "k€"', "EUR"),
+        ('_-* #,##0.00_-;[Red]-* #,##0.00_-;_-* "-"??_-', "EUR"),
+        ("0.00E+00", "EUR"),
+    ],
+)
+def test_a_format_in_the_specs_currency_or_in_none(code, currency):
+    write("m.xlsx", workbook("truth,atm\nlost,", change=shown_as(code)))
+    assert costs_of(priced("m.xlsx").replace("EUR", currency)).spec.fixed[0].cost == Fraction("0.5625")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Costs in USD\n" + COSTS,
+        "Costs 2027 £\n" + COSTS,
+        "Costs in Canadian dollars\n" + COSTS,
+        "Costs in hand-offs (1 hand-off = 2 EUR)\n" + COSTS,
+        COSTS.replace("answer", "answer (zł)"),
+        COSTS + "\nAll amounts in CHF\n",
+    ],
+)
+def test_a_unit_that_the_matrix_contradicts(text):
+    assert faults(priced(write("m.csv", text))) == [("wrong-currency", "cost.yaml", 4, 40)]
+
+
+def test_money_is_not_counted_as_handoffs():
+    write("m.csv", COSTS.replace("answer", "answer (EUR)"))
+    spec = "version: 1\n" + LABELS + "fixed: {known: {matrix: m.csv}}"
+    (fault,) = validate_text(spec).diagnostics
+    assert (fault.code, fault.note.place.line, fault.note.place.column) == ("money-without-price", 1, 1)
+    assert '"unit: EUR"' in fault.help
+    (fault,) = validate_text(priced("m.csv").replace("unit: EUR", "unit: hand-offs")).diagnostics
+    assert fault.help == 'write "unit: EUR"'
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Kosten in Euro",
+        "Costs (€) converted from USD",
+        "A hand-off costs $2 in Ohio",
+        "Rounded to the nearest cent",
+        "Budget: 2 million EUR",
+        "Author: Ron",
+        "Top 100 intents",
+    ],
+)
+def test_a_title_that_contradicts_nothing(title):
+    assert same_table(priced(write("m.csv", f"{title}\n{COSTS}")), SPELT_OUT)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Costs in EUR cents",
+        "in thousands of EUR",
+        "Costs (kEUR)",
+        "Tsd. €",
+        "EUR '000",
+        "in 1.000 EUR",
+        "per 100 calls",
+    ],
+)
+def test_a_scale_is_never_dropped(title):
+    assert faults(priced(write("m.csv", f"{title}\n{COSTS}"))) == [("unreadable-table", "m.csv", 1, 1)]
+    assert "m.csv:1:1: error" in refusal("init", "m.csv", "--unit", "EUR", "--price", "2", "-o", "new.yaml")
+
+
+def test_a_scale_may_be_the_currency():
+    spec = priced(write("m.csv", "Costs in EUR cents\n" + COSTS)).replace("EUR", "cents")
+    assert same_table(spec, SPELT_OUT.replace("EUR", "cents"))
+
+
+@pytest.mark.parametrize(("title", "cell"), [("Kosten in EUR", "1.125"), ("Kosten", "2.500")])
+def test_a_point_in_money_may_group_thousands(title, cell):
+    write("m.tsv", f"{title}\ntruth\tatm\tfee\nlost\t{cell}\t3\n")
+    assert faults(priced("m.tsv")) == [("decimal-comma", "m.tsv", 3, 2)]
+
+
+def test_a_point_in_handoffs_is_a_decimal_point():
+    spec = priced(write("m.csv", "Costs in hand-offs\ntruth,atm,fee\nlost,2.500,\n"))
+    assert costs_of(spec.replace("unit: EUR", "unit: hand-offs")).spec.fixed[0].cost == Fraction(5, 2)
+
+
+def test_negative_costs_are_one_fault():
+    assert faults(priced(write("m.csv", "truth,atm,fee\nlost,-5,-7\n"))) == [("out-of-range", "m.csv", 2, 2)]
 
 
 def test_a_merged_cost_holds_for_each_of_its_cells():

@@ -1,11 +1,12 @@
 import pickle
+import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import BANKING, SPEC, flat, refusal, run, run_json, write
+from support import BANKING, SPEC, costs_of, flat, refusal, run, run_json, write
 from writing import SHOP, with_schema
 
 import costspec
@@ -245,3 +246,38 @@ def test_locked_data_is_not_looked_at():
     run("lock", "cost.yaml", "p.csv")
     write("p.csv", "changed")
     run("validate", "cost.yaml", "--strict")
+
+
+@pytest.mark.parametrize(
+    ("written", "offered"),
+    [
+        ("€50", {"50 EUR": 25}),
+        ("50 €", {"50 EUR": 25}),
+        ("EUR 4,50", {"4.50 EUR": 2.25}),
+        ("1.500 EUR", {"1500 EUR": 750, "1.50 EUR": 0.75}),
+        ("1,500 EUR", {"1500 EUR": 750, "1.50 EUR": 0.75}),
+        ("€1.500", {"1500 EUR": 750, "1.50 EUR": 0.75}),
+        ("$50", {}),
+    ],
+)
+def test_money_is_offered_in_spellings_that_work(written, offered):
+    spec = "version: 1\nlabels: [a, b]\nhandoff: {price: 2, currency: EUR}\nr:\n  - "
+    (fault,) = costspec.validate(write("s.yaml", spec + written)).diagnostics
+    with pytest.raises(costspec.InputError) as beside:
+        costs_of(spec + "1").matrix("uniform", r=written)
+    for help in (fault.help, str(beside.value).partition("; ")[2]):
+        assert "EUR" in help
+        assert {each: costs_of(spec + each).spec.r[0] for each in re.findall(r"[\d.]+ EUR", help)} == offered
+
+
+@pytest.mark.parametrize("written", ["1.500", "1.125 EUR", "0.500 EUR", "1234.500 EUR", "1.5000 EUR"])
+def test_a_point_that_groups_nothing(written):
+    spec = f"version: 1\nlabels: [a, b]\nhandoff: {{price: 1.000, currency: EUR}}\nr: [{written}]"
+    assert costs_of(spec).spec.r == (float(written.split()[0]),)
+
+
+@pytest.mark.parametrize("name", ["HANDOFF", "hand-off", "agnet"])
+def test_a_handoff_is_told_the_specs_name_for_it(name):
+    spec = f"version: 1\nlabels: [a, b]\nhandoff: {{names: [agent]}}\nfixed: {{x: {{answer: [{name}], cost: 2}}}}"
+    (fault,) = costspec.validate(write("s.yaml", spec)).diagnostics
+    assert fault.help.endswith('write "agent"')

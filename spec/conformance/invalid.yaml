@@ -1364,3 +1364,61 @@ table-that-spells-a-label-twice:
   line: 3
   column: 1
   schema_sees: false
+
+money-that-may-be-thousands:
+  spec: |
+    version: 1
+    labels: [a, b]
+    handoff: {price: 3, currency: EUR}
+    r: [1.500 EUR]
+  code: decimal-comma
+  line: 4
+  column: 5
+  schema_sees: false
+
+unit-against-the-corner:
+  files:
+    m.csv: |
+      truth\answer (USD),a,b
+      a,0,20
+  spec: |
+    version: 1
+    labels: [a, b]
+    handoff: {price: 3, currency: EUR}
+    fixed: {f: {matrix: m.csv, unit: EUR}}
+  code: wrong-currency
+  line: 4
+  column: 34
+  schema_sees: false
+
+matrix-with-a-scale:
+  files:
+    m.csv: |
+      Costs in EUR cents
+      truth\answer,a,b
+      a,0,20
+  spec: |
+    version: 1
+    labels: [a, b]
+    handoff: {price: 3, currency: EUR}
+    fixed: {f: {matrix: m.csv, unit: EUR}}
+  code: unreadable-table
+  file: m.csv
+  line: 1
+  column: 1
+  schema_sees: false
+
+placeholder-for-a-team:
+  files:
+    ops.csv: |
+      intent,team
+      a,cards
+      b,n/a
+  spec: |
+    version: 1
+    teams: ops.csv#team
+  code: intent-without-team
+  file: ops.csv
+  line: 3
+  column: 2
+  schema_sees: false

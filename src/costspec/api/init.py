@@ -9,6 +9,8 @@ from costspec.api.schema_file import write_new_schema
 from costspec.api.validate import schema_of, validate_text
 from costspec.api.wiring import wire
 from costspec.errors import InputError
+from costspec.language.diagnostics import SpecError
+from costspec.language.doubtful_rows import doubtful_names
 from costspec.language.labels import LabelSet
 from costspec.language.names import DEFAULT_HANDOFF, is_fallback, is_out_of_scope, suggests_no_intent
 from costspec.language.schema import SCHEMA_FILE
@@ -32,6 +34,7 @@ class Starter(NamedTuple):
 
 def starter(sources: Sequence[LabelSet], tables: Tables = NO_TABLES, folder: Path = Path()) -> Starter:
     """The spec for all of these label sets together, and for the tables among them, as it would stand in `folder`."""
+    _refuse_doubtful_names(sources, tables)
     sources, spelling_notes = merge_spellings(sources)
     names = dict.fromkeys(name for source in sources for name in source.names)
     marked = {name for source in sources for name in source.out_of_scope}
@@ -74,6 +77,14 @@ def starter(sources: Sequence[LabelSet], tables: Tables = NO_TABLES, folder: Pat
     if wiring.at_risk:
         size += f", {len(wiring.at_risk):,} at risk"
     return Starter(text, size, notes, has_at_risk=bool(wiring.at_risk))
+
+
+def _refuse_doubtful_names(sources: Sequence[LabelSet], tables: Tables) -> None:
+    """A table's note or list would become an intent. A name that a list of labels holds too is one."""
+    listed = {name for source in sources if not source.observed for name in source.names}
+    for column in tables.teams or tables.at_risk:
+        if faults := doubtful_names(column.entries, listed):
+            raise SpecError(faults)
 
 
 def _how_to_declare(names: Sequence[str], *, has_teams: bool) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.columns import marks_of
+from costspec.language.doubtful_rows import doubtful_names
 from costspec.language.names import Spellings, fold
 from costspec.language.starter import AT_RISK_TIMES, MatrixEntry
 from costspec.language.words import quote, quoted
@@ -102,7 +103,8 @@ def wire(
         teams_column, note = _named("teams", tables.teams, reason, folder)
         notes.append(note)
         as_spelt = {name for name, _ in tables.teams[0].entries}.difference(others)
-        lists_labels = teams_column is not None and as_spelt != set(intents)
+        gives_labels = as_spelt == set(intents) and not doubtful_names(tables.teams[0].entries)
+        lists_labels = teams_column is not None and not gives_labels
     marked = [name for each in tables.at_risk for name, is_marked in marks_of(each.entries).marks.items() if is_marked]
     at_risk = list(dict.fromkeys(names.spelt(name) or str(name) for name in marked))
     at_risk_column = None

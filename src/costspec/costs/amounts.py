@@ -7,7 +7,7 @@ from fractions import Fraction
 from costspec.costs.exact import Real, exact, to_float
 from costspec.errors import InputError
 from costspec.language.diagnostics import Fault
-from costspec.language.money import in_handoffs
+from costspec.language.money import in_handoffs, reworded
 from costspec.language.numbers import read_amount
 from costspec.language.spec import Spec
 from costspec.language.words import decimal, listing
@@ -44,13 +44,12 @@ class Amounts:
         return self._by_float.get(to_float(amount), amount)
 
     def _money(self, written: str, what: str) -> Fraction:
-
         try:
             amount = read_amount(written.strip())
             if amount >= 0:
                 return in_handoffs(amount, self._spec.price, self._spec.currency)
         except Fault as fault:
-            raise InputError(f"{what}: {fault}") from None
+            raise InputError(f"{what}: {reworded(fault, self._spec.currency)}") from None
         raise InputError(f"{what} must be 0 or more, not {written}")
 
     def choices(self, amounts: Iterable[Fraction]) -> str:

@@ -1,18 +1,18 @@
 """What to write instead, where a pattern or money stands in the wrong place."""
 
-from costspec.language.names import DEFAULT_HANDOFF
 from costspec.language.nodes import Path
 from costspec.language.numbers import Number
-from costspec.language.words import decimal, quote
+from costspec.language.words import decimal, quote, yaml_name
 
 
-def for_pattern(pattern: str, section: str | None) -> str:
+def for_pattern(pattern: str, section: str | None, handoff_name: str) -> str:
     """For a name with a `*` in it. `section` is None where a selector may stand."""
     like = f"{{like: {quote(pattern)}}}"
     if section is None:
         return f"a pattern is written {like}"
     if section == "handoff":
-        return f"a pattern needs a rule: fixed: {{NAME: {{truth: [{like}], answer: [{DEFAULT_HANDOFF}], cost: 2}}}}"
+        rule = f"{{truth: [{like}], answer: [{yaml_name(handoff_name)}], cost: 2}}"
+        return f"a pattern needs a rule: fixed: {{NAME: {rule}}}"
     if section == "pairs":
         return f"pairs take names only; a pattern needs a rule with sides: {{truth: [{like}], times: 2}}"
     return f"a pattern cannot stand under {section}: write each name out"

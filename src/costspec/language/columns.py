@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.diagnostics import Diagnostic, Fault, Note, Report, SpecError
+from costspec.language.doubtful_rows import is_placeholder, placeholders
 from costspec.language.draft import Draft
 from costspec.language.marks import is_marked
 from costspec.language.model import Like
@@ -21,9 +22,10 @@ class WrittenTeams(NamedTuple):
     """The teams as the spec or its table lists them."""
 
     members: Mapping[Scalar, Sequence[Scalar | Like]]
-    # Of a table: every name in the order of its rows, and the rows that give no team.
+    # Of a table: every name in the order of its rows, the rows that give no team, and all the rows as written.
     names: Sequence[Scalar] | None = None
     blanks: Sequence[Entry] = ()
+    rows: Sequence[Entry] = ()
 
     def with_names(self, mended: dict[str, str]) -> "WrittenTeams":
         """The same teams, with some misspelt members put right."""
@@ -34,7 +36,7 @@ class WrittenTeams(NamedTuple):
             )
 
         members = {team: list(map(mend, listed)) for team, listed in self.members.items()}
-        return WrittenTeams(members, self.names, [entry for entry in self.blanks if entry.name not in mended])
+        return self._replace(members=members, blanks=[entry for entry in self.blanks if entry.name not in mended])
 
 
 def report_unreadable(report: Report, reference: Scalar, error: InputError) -> None:
@@ -52,9 +54,9 @@ def respelt(name: Scalar, names: Spellings) -> Scalar:
 
 def nameless(entries: Sequence[Entry]) -> list[Diagnostic]:
     """The fault of the first row that has a value and no name, if there is one."""
-    for name, value in entries:
+    for name, _ in entries:
         if not name:
-            message = f"this row has {quote(value)}, but no name"
+            message = "this row has cells, but no name"
             return [Diagnostic("empty-value", message, name.place, "write its intent, or remove the row")]
     return []
 
@@ -111,7 +113,11 @@ def _in_one_team(report: Report, entries: Sequence[Entry]) -> list[Entry]:
 
 def teams_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spellings) -> WrittenTeams:
     """The teams, and the rows that give none."""
-    entries = _in_one_team(draft.report, _entries(draft, "teams", reference, sheets, names))
+    rows = _entries(draft, "teams", reference, sheets, names)
+    if faults := placeholders(rows):
+        draft.report.extend(faults)
+        draft.damage("teams")
+    entries = _in_one_team(draft.report, [row for row in rows if not is_placeholder(row.value)])
     members = members_by_team(entries)
     if not members and not draft.damaged("teams"):
         help = "write each intent's team in it; save a workbook after its formulas are calculated"
@@ -123,6 +129,7 @@ def teams_in_column(draft: Draft, reference: Scalar, sheets: Sheets, names: Spel
         members,
         list(dict.fromkeys(name for name, _ in entries)),
         [entry for entry in entries if entry.name not in with_team],
+        rows,
     )
 
 

@@ -55,8 +55,8 @@ def mend_typos(draft: Draft, labels: LabelSet, used: Iterable[Scalar], declared:
         message = f"the label {quote(label)} is never used, but {quote(name)} is, {len(uses[name])} times"
         help = f"did you mean {quote(name)} here? If the label is right, change its uses"
         note = Note("first used here", uses[name][0].place)
-        fix = draft.report.respelling(place, name) if labels.locate else None
-        draft.report.add("misspelt-label", place, message, help, note, fix)
+        # No edit: a slip that was copied is as likely as one in the label.
+        draft.report.add("misspelt-label", place, message, help, note)
     return mended
 
 

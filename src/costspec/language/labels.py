@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from costspec.language.diagnostics import Place
+from costspec.language.diagnostics import Diagnostic, Place
 from costspec.language.names import as_name
 
 
@@ -26,6 +26,8 @@ class LabelSet:
     notes: Sequence[str] = ()
     # Where the name at a position was written, for sources that can list one twice.
     locate: Callable[[int], Place] | None = None
+    # For cells of a table that are among the names, but may be none.
+    faults: Sequence[Diagnostic] = ()
 
 
 def by_number(mapping: Mapping[Any, Any]) -> LabelSet | None:

@@ -1,47 +1,23 @@
 """A matrix of fixed costs, from a table's cells to the spec's names and to hand-offs."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.amounts import Till
+from costspec.language.captions import scale_fault, unit_against
 from costspec.language.columns import report_unreadable, respelt
+from costspec.language.currencies import HANDOFFS, is_same_currency, means_handoffs, usual_spelling
 from costspec.language.diagnostics import Fault, Note
 from costspec.language.draft import Draft
 from costspec.language.model import FixedMatrix
-from costspec.language.money import SIGNS
-from costspec.language.names import fold
 from costspec.language.nodes import Scalar
-from costspec.language.numbers import Number, read_amount
+from costspec.language.numbers import Number, read_amount, refuse_grouped
 from costspec.language.sheets import CostGrid, Priced, Sheets
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote
 
-HANDOFFS = "hand-offs"
 DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
-
-_ALL_SIGNS = {
-    **SIGNS,
-    **dict.fromkeys(("AUD", "CAD", "HKD", "MXN", "NZD", "SGD"), "$"),
-    **dict.fromkeys(("DKK", "NOK", "SEK"), "kr"),
-    "BRL": "R$",
-    "CHF": "Fr",
-    "CNY": "¥",
-    "CZK": "Kč",
-    "PLN": "zł",
-}
-
-
-def means_handoffs(unit: str) -> bool:
-    """Whether this is the word for hand-offs, however it is spelt."""
-    return re.fullmatch("hand[-_ ]?offs?", fold(unit)) is not None
-
-
-def is_same_currency(one: str, other: str) -> bool:
-    """Whether they are alike, or one is the other's sign."""
-    spellings = [{fold(each).rstrip("."), fold(_ALL_SIGNS.get(each.upper(), each))} for each in (one, other)]
-    return fold(one).rstrip(".") in spellings[1] or fold(other).rstrip(".") in spellings[0]
 
 
 class MatrixCell(NamedTuple):
@@ -73,7 +49,10 @@ class MatrixReader:
             return []
         self._report.extend(grid.faults)
         row_role = self._row_role(grid)
-        if row_role is None or not unit_is_clear:
+        if scale := scale_fault(grid.captions, self._written.unit):
+            self._report.extend([scale])
+            return []
+        if not unit_is_clear or not self._fits_captions(grid) or row_role is None:
             return []
         return list(self._priced(grid, truths_in_rows=row_role == "truth"))
 
@@ -91,7 +70,7 @@ class MatrixReader:
         if means_handoffs(unit):
             fault = Fault("bad-choice", f"{quote(unit)} is no unit", f"write {HANDOFFS}", HANDOFFS)
         elif currency is not None and unit != currency:
-            mended = currency if fold(unit) == fold(currency) else None
+            mended = currency if is_same_currency(unit, currency) else None
             help = f"give the matrix in {currency} or in {HANDOFFS}: costspec converts no currency"
             fault = Fault("wrong-currency", f"{quote(unit)} is not this table's currency", help, mended)
         else:
@@ -100,6 +79,31 @@ class MatrixReader:
             one.place = unit.place
             return self._till.handoffs(one) is not None
         fault.report(self._report, unit.place)
+        return False
+
+    def _fits_captions(self, grid: CostGrid) -> bool:
+        """Reports a unit that is not the one that the matrix itself states."""
+        unit = self._written.unit
+        currency = self._till.currency
+        stated = unit_against(grid.captions, unit or HANDOFFS, currency)
+        if stated is None:
+            return True
+        meant = usual_spelling(stated)
+        code = "wrong-currency"
+        if currency is not None and is_same_currency(stated, currency):
+            help = f'write "unit: {currency}"'
+        elif meant == HANDOFFS:
+            help = f'write "unit: {HANDOFFS}"'
+        elif currency is None:
+            code = "money-without-price"
+            help = (
+                f'write "unit: {meant}", and what one hand-off costs, as in "handoff: {{price: 3, currency: {meant}}}"'
+            )
+        else:
+            help = f"costspec converts no currency: give its cells in {unit}, and say so in the matrix"
+        place = unit.place if unit else self._draft.key_place("fixed", self._name)
+        message = f"the matrix itself says that it counts {stated}, not {unit or HANDOFFS}"
+        self._report.add(code, place, message, help, Note("said here", stated.place))
         return False
 
     def _missing(self, message: str, help: str) -> None:
@@ -178,8 +182,10 @@ class MatrixReader:
                 raise Fault("bad-number", "a dash could mean 0, or no fixed cost", help)
             amount = read_amount(text)
             if amount < 0:
-                raise Fault("out-of-range", f"{text} is out of range", "write a cost of 0 or more")
+                raise Fault("out-of-range", "a cost cannot be below 0", "write each cost as a number of 0 or more")
             amount.currency = self._currency_of(amount)
+            if amount.currency is not None:
+                refuse_grouped(text)
         except Fault as fault:
             if not self._report.has_said(fault.message):
                 fault.report(self._report, text.place)

@@ -106,20 +106,36 @@ class Spellings:
         return self.spelt(text) is not None
 
 
-def is_slip(written: str, meant: str) -> bool:
-    """Whether these can only be one name, mistyped: not `plan_1` and `plan_2`, nor `lock` and `unlock`."""
-    from rapidfuzz.distance import OSA
+def words_in(name: str) -> list[str]:
+    """The words of `card_lost`, `Card lost` or `cardLost`, folded."""
+    return re.findall(r"[^\W_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200])))
 
-    if re.findall("[0-9#*]+", written) != re.findall("[0-9#*]+", meant):
-        return False
-    words = [re.findall(r"[^\W_]+", fold(name[:200])) for name in (written, meant)]
-    if "".join(words[0]) == "".join(words[1]):
-        return bool(words[0])
+
+def where_they_differ(one: str, other: str) -> tuple[str, str]:
+    """The words of each, run together, without those that both start or end with."""
+    words = [words_in(one), words_in(other)]
     for end in (0, -1):
         while all(words) and words[0][end] == words[1][end]:
             for each in words:
                 del each[end]
-    shorter, longer = sorted(map("".join, words), key=len)
+    return "".join(words[0]), "".join(words[1])
+
+
+def _has_another_start(written: str, meant: str) -> bool:
+    """Another first letter often makes another word, as in `lock`, `block` and `clock`. Two swapped ones do not."""
+    one, other = where_they_differ(written, meant)
+    return one[:1] != other[:1] and one[:2] != other[1::-1]
+
+
+def is_slip(written: str, meant: str) -> bool:
+    """Whether these are likely to be one name, mistyped: not `plan_1` and `plan_2`, nor `lock` and `unlock`."""
+    from rapidfuzz.distance import OSA
+
+    if re.findall("[0-9#*]+", written) != re.findall("[0-9#*]+", meant):
+        return False
+    shorter, longer = sorted(where_they_differ(written, meant), key=len)
+    if shorter == longer:
+        return bool(words_in(written))
     distance = OSA.distance(shorter, longer)
     if distance == 1:
         # In a short word, one other letter often makes another word: get and set.
@@ -157,7 +173,7 @@ class Speller:
         return {position: self._folded[position] for holders in rarest for position in holders}
 
     def surely(self, name: str) -> str | None:
-        """The one name of which this is a slip, if there is just one."""
+        """The one name of which this is a slip, if there is just one and no doubt that it is a slip."""
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extract
 
@@ -165,7 +181,7 @@ class Speller:
         choices: Any = self._alike(wanted) if len(self._names) > _FEW else self._folded
         closest = extract(wanted, choices, scorer=OSA.normalized_similarity, limit=5)
         slips = [self._names[position] for _, _, position in closest if is_slip(name, self._names[position])]
-        return slips[0] if len(slips) == 1 else None
+        return slips[0] if len(slips) == 1 and not _has_another_start(name, slips[0]) else None
 
     def nearest(self, name: str, likeness: float = 0.6, *, claim: bool = False) -> str | None:
         """The most similar name, if it reaches `likeness`. With `claim`, it is not offered again."""

@@ -5,6 +5,7 @@ from typing import Any
 from costspec.language import model
 from costspec.language.advice import for_money
 from costspec.language.diagnostics import Fault, Place
+from costspec.language.money import reworded
 from costspec.language.names import Speller
 from costspec.language.nodes import Entries, Items, Node, Path, Scalar, is_omitted
 from costspec.language.numbers import MoneyOutOfPlace
@@ -49,6 +50,7 @@ class Problem:
         self.fault: Fault | None = detail.get("ctx", {}).get("error")
         # The key that is unknown or missing, for those kinds.
         self.key = str(detail["loc"][-1])
+        self.root = root
         self.path: Path = ()
         self.parent: Any = None
         self.node: Node = root
@@ -215,9 +217,15 @@ def describe_value(problem: Problem) -> Fault:
     if isinstance(problem.fault, MoneyOutOfPlace):
         return Fault("bad-number", problem.fault.message, for_money(problem.fault.amount, problem.path))
     if problem.fault and problem.fault.code != "wrong-type":
-        return problem.fault
+        return reworded(problem.fault, _currency(problem.root))
     expected, help = _expected_type(problem)
     return Fault("wrong-type", f"{problem.subject} must be {expected}, not {_in_words(problem.node)}", help)
+
+
+def _currency(root: Entries) -> str | None:
+    handoff = root.get("handoff")
+    currency = handoff.get("currency") if isinstance(handoff, Entries) else None
+    return str(currency) if isinstance(currency, Scalar) and currency else None
 
 
 def _help_for_no_value(problem: Problem) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from costspec.language.columns import WrittenTeams, report_respelt_labels, teams_in_column
+from costspec.language.doubtful_rows import doubtful_names
 from costspec.language.draft import Draft
 from costspec.language.label_typos import mend_typos, names_used, with_names
 from costspec.language.labels import LabelSet
@@ -24,6 +25,9 @@ def read_vocabulary(draft: Draft, document: Document, labels: LabelSet | None, s
     teams = _written_teams(draft, document, sheets, Spellings([*(labels.names if labels else ()), *declared]))
     members = [member for members in teams.members.values() for member in members if isinstance(member, Scalar)]
     used = list(names_used(document))
+    if faults := labels.faults if labels else doubtful_names(teams.rows, declared):
+        draft.report.extend(faults)
+        draft.damage("labels")
     if labels is None:
         _refuse_patterns(draft, teams)
         report_respelt_labels(draft, teams.names or ())
@@ -39,7 +43,7 @@ def read_vocabulary(draft: Draft, document: Document, labels: LabelSet | None, s
             teams = teams.with_names(mended)
     else:
         in_doubt = True
-    vocabulary = Vocabulary(draft, document, labels, complete=not in_doubt)
+    vocabulary = Vocabulary(draft, document, labels, used, complete=not in_doubt)
     if vocabulary.report_too_many():
         return None
     vocabulary.require_an_intent()

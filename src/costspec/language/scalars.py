@@ -9,7 +9,7 @@ from pydantic import PlainValidator, WithJsonSchema
 
 from costspec.language.diagnostics import Fault
 from costspec.language.nodes import Scalar
-from costspec.language.numbers import CURRENCY, DECIMAL, MoneyOutOfPlace, Number, read_amount
+from costspec.language.numbers import CURRENCY, DECIMAL, MisspeltMoney, MoneyOutOfPlace, Number, read_amount
 from costspec.language.words import quote
 
 _TABLE = re.compile(r"(?is).+#.+|.+\.(csv|tsv|xlsx|xlsm|xls|ods)(\.gz)?#?")
@@ -22,7 +22,12 @@ def _number(requirement: str, holds: Callable[[Fraction], bool], *, money: bool 
     def validate(node: object) -> Number:
         if not isinstance(node, Scalar) or node.omitted:
             raise Fault("wrong-type", "a number", f"write one number, {requirement}")
-        number = read_amount(node)
+        try:
+            number = read_amount(node)
+        except MisspeltMoney as fault:
+            if money:
+                raise
+            raise Fault(fault.code, fault.message, "write the number alone") from None
         if number.currency and not money:
             raise MoneyOutOfPlace(node, number)
         if not holds(number):

@@ -34,6 +34,8 @@ class CostGrid(NamedTuple):
     rows: Sequence[Scalar]
     columns: Sequence[Scalar]
     cells: Sequence[Priced]
+    # What stands above it, in its corner and under it.
+    captions: Sequence[Scalar]
     # For cells that could mean two things, which are left out of `cells`.
     faults: Sequence[Diagnostic] = ()
 

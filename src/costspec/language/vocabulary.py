@@ -1,16 +1,27 @@
 """The names of a spec: its intents, hand-offs and out-of-scope truths, and what to say of any other name."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import TypeVar
 
 from costspec.language.advice import for_pattern
+from costspec.language.currencies import means_handoffs
 from costspec.language.diagnostics import Note, Place, Report
 from costspec.language.draft import Draft
 from costspec.language.labels import LabelSet
 from costspec.language.limits import MAX_LABELS
 from costspec.language.model import Document
-from costspec.language.names import DEFAULT_HANDOFF, Speller, Spellings, is_fallback, is_out_of_scope
+from costspec.language.names import (
+    DEFAULT_HANDOFF,
+    Speller,
+    Spellings,
+    is_fallback,
+    is_out_of_scope,
+    is_slip,
+    where_they_differ,
+    words_in,
+)
 from costspec.language.nodes import Scalar
 from costspec.language.numbers import Number
 from costspec.language.patterns import Index
@@ -55,13 +66,18 @@ class Vocabulary:
     """What each name is. With no label set, the teams' members stand in for one.
 
     `handoff_names`, `out_of_scope`, `retired`, `intents` and `truths` are dicts used as sets that keep their order.
+    `used` holds the names that the spec uses outside its label set.
     """
 
-    def __init__(self, draft: Draft, document: Document, labels: LabelSet, *, complete: bool) -> None:
+    def __init__(
+        self, draft: Draft, document: Document, labels: LabelSet, used: Iterable[str], *, complete: bool
+    ) -> None:
         self._draft = draft
         self._report = draft.report
+        self._used = set(used)
         self._aliases = document.aliases or {}
         self.handoff_names = self._read_handoff_names(document)
+        self._handoff = next(iter(self.handoff_names))
         self.out_of_scope = dict.fromkeys(map(str, distinct(self._report, document.out_of_scope)))
         # Where the list of names is itself in doubt, no name is called unknown.
         self.complete = complete
@@ -203,6 +219,7 @@ class Vocabulary:
             return
         help = self._help_for_other_kind(name, section)
         fix = None
+        note = None
         if help is None and name in self.teams and not meant:
             help = "that is a team: name its intents"
             if section is None:
@@ -213,9 +230,33 @@ class Vocabulary:
             if surely and is_free:
                 fix = self._report.respelling(name.place, surely)
                 meant = surely
+                note = self._only_mention(surely)
             meant = meant or self.speller.nearest(name)
             help = f"did you mean {quote(meant)}?" if meant else "add it to the label set, or remove it here"
-        self._report.add("unknown-intent", name.place, f"no intent is named {quote(name)}", help, fix=fix)
+            if surely and note and self._is_better_spelt(name, surely):
+                fix = None
+                help += " The other labels suggest that this spelling is right: if so, mend the label"
+            elif mendable_to is not None:  # a team is checked against the label set, and not the other way round
+                note = None
+        self._report.add("unknown-intent", name.place, f"no intent is named {quote(name)}", help, note, fix)
+
+    def _only_mention(self, label: str) -> Note | None:
+        """Where a label was typed, if nothing uses it. The slip may then be there."""
+        if label in self._used or label not in self._positions or self.labels.locate is None:
+            return None
+        place = self.place_of(label)
+        is_typed = place.source is self._report.source or place.source.is_table
+        return Note("the label, which nothing else uses", place) if is_typed else None
+
+    @cached_property
+    def _labels_with_word(self) -> Counter[str]:
+        return Counter(word for label in self._positions for word in set(words_in(label)))
+
+    def _is_better_spelt(self, name: str, label: str) -> bool:
+        """Whether other labels have the word in which the name differs from this label, and none has the label's."""
+        in_name, in_label = where_they_differ(name, label)
+        own = Counter(set(words_in(label)))
+        return self._labels_with_word[in_name] > own[in_name] and self._labels_with_word[in_label] <= own[in_label]
 
     def _help_for_other_kind(self, name: Scalar, section: str | None) -> str | None:
         """For a name that is no misspelling, but something else than a truth."""
@@ -224,7 +265,10 @@ class Vocabulary:
         if name in self._aliases:
             return f"it is an alias, which only data may use: write {quote(self._aliases[name])}"
         if "*" in name:
-            return "write each name out" if name.place.source.is_table else for_pattern(name, section)
+            return "write each name out" if name.place.source.is_table else for_pattern(name, section, self._handoff)
+        handoff = next((each for each in self.handoff_names if is_slip(name, each)), None)
+        if (handoff or means_handoffs(name)) and not self.speller.surely(name):
+            return f"if it means a hand-off, write {quote(handoff or self._handoff)}"
         if self.meant_by(name):
             return MISSING_COMMA
         return None
@@ -240,8 +284,7 @@ class Vocabulary:
         """Whether the name is an intent. Reports it if not."""
         if self.means_handoff(name):
             message = f"predicting {quote(name)} is a hand-off, and no wrong answer"
-            handoff = yaml_name(next(iter(self.handoff_names)))
-            help = f"set its cost under handoff.costs, or under fixed with answer: [{handoff}]"
+            help = f"set its cost under handoff.costs, or under fixed with answer: [{yaml_name(self._handoff)}]"
             self._report.add("handoff-as-answer", name.place, message, help)
             return False
         if name in self.retired:

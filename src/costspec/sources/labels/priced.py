@@ -1,17 +1,16 @@
 """For `init`: whether a matrix holds costs or counts, and what a spec must say to use its costs."""
 
-import re
 from statistics import fmean
 from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.keywords import keyword
+from costspec.language.captions import scale_fault, unit_against, units_stated
+from costspec.language.currencies import HANDOFFS, is_same_currency, means_handoffs, usual_spelling
 from costspec.language.diagnostics import Fault, SpecError
 from costspec.language.labels import LabelSet
-from costspec.language.matrices import HANDOFFS, is_same_currency, means_handoffs
-from costspec.language.money import SIGNS
 from costspec.language.names import DEFAULT_HANDOFF, fold, is_fallback
-from costspec.language.numbers import read_amount
+from costspec.language.numbers import read_amount, refuse_grouped
 from costspec.language.sheets import CostGrid
 from costspec.language.starter import MatrixEntry
 from costspec.language.words import quote, quoted
@@ -19,7 +18,6 @@ from costspec.sources.sheets.amounts import Amount, is_amount, size_of
 from costspec.sources.sheets.matrices import Matrix
 
 MESSAGES = "messages"
-_CODES = {sign: code for code, sign in SIGNS.items()}
 
 
 class MatrixOptions(NamedTuple):
@@ -64,17 +62,12 @@ def _handoff_costs(grid: CostGrid) -> list[str]:
 
 
 def _unit_of(matrix: Matrix, grid: CostGrid) -> str | None:
-    """What its cells or its caption say; or hand-offs, where each of those costs 1."""
-    currencies = [unit for unit in _units_in(matrix) if unit != "%"]
-    if not currencies:
-        words = re.findall(r"[\w-]+|\S", matrix.caption)
-        currencies = [word for word in words if word in SIGNS or word in _CODES]
-    if currencies:
-        code = next((each for each in currencies if each.isalpha()), currencies[0])
-        return _CODES.get(code, code)
+    """What its cells or its captions say; or hand-offs, where each of those costs 1."""
+    # The captions come first, since "in CAD" says which currency the cells' $ is.
+    units = [*units_stated(grid.captions), *(unit for unit in _units_in(matrix) if unit != "%")]
+    if units:
+        return usual_spelling(next((each for each in units if each.isalpha()), units[0]))
     handoffs = _handoff_costs(grid)
-    if re.search(r"(?i)\bin hand.?offs\b|\(hand.?offs\)", matrix.caption):
-        return HANDOFFS
     return HANDOFFS if len(handoffs) > 1 and set(map(size_of, handoffs)) == {1} else None
 
 
@@ -90,6 +83,7 @@ def _number_in(price: str, unit: str) -> str:
     """The user's price, without the currency that it may repeat."""
     try:
         amount = read_amount(price)
+        refuse_grouped(price)
     except Fault as fault:
         raise InputError(f"{keyword('price')}: {fault}") from None
     if unit == HANDOFFS or amount <= 0 or not is_same_currency(amount.currency or unit, unit):
@@ -126,6 +120,10 @@ def read_costs(matrix: Matrix, options: MatrixOptions) -> tuple[LabelSet, Matrix
     name = matrix.sheet.source.file
     if options.rows and grid.row_role and options.rows != grid.row_role:
         raise InputError(f"{name}: it says that its rows are {grid.row_role}s; leave out {keyword('rows')}, or mend it")
+    if scale := scale_fault(grid.captions, options.unit):
+        raise SpecError([scale])
+    if options.unit and (stated := unit_against(grid.captions, options.unit)):
+        raise InputError(f"{name}: it says that it counts {stated}; leave out {keyword('unit')}, or mend it")
     rows = options.rows or grid.row_role
     unit = options.unit or _unit_of(matrix, grid)
     if unit and means_handoffs(unit):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.columns import marks_of, members_by_team, nameless
+from costspec.language.currencies import means_handoffs
 from costspec.language.diagnostics import SpecError
+from costspec.language.doubtful_rows import placeholders
 from costspec.language.labels import LabelSet
 from costspec.language.marks import is_marked
-from costspec.language.matrices import means_handoffs
 from costspec.language.names import fold, is_fallback
 from costspec.language.sheets import Entry
 from costspec.language.words import quote, quoted
@@ -57,6 +58,8 @@ class Roster:
         self._seen: list[Column] = []
         self.notes: list[str] = []
         self.teams = self._read(TEAM_HEADERS, "teams")
+        if self.teams and (faults := placeholders(self.teams.entries)):
+            raise SpecError(faults)
         self.at_risk = self._read(RISK_HEADERS + _LIKELY_RISK_HEADERS, "at_risk")
         if self.at_risk and (faults := marks_of(self.at_risk.entries).faults):
             raise SpecError(faults)

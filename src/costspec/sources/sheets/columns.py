@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from costspec.language.diagnostics import Diagnostic, SpecError
+from costspec.language.doubtful_rows import doubtful_names
 from costspec.language.labels import LabelSet
 from costspec.language.names import Speller
 from costspec.language.nodes import Scalar
@@ -202,5 +203,13 @@ def only_names(book: Book, part: str) -> LabelSet | None:
     for sheet in book.sheets(knows_no_name):
         if sheet.title != column.sheet.title and lists_names(sheet) and matrix_by_shape(sheet) is None:
             return None
-    names = sorted({str(name) for name, _ in column.entries(knows_no_name) if name})
-    return LabelSet(names, observed=True) if names else None
+    entries = column.entries(knows_no_name)
+    cells = sorted(dict.fromkeys(name for name, _ in entries if name))
+    if not cells:
+        return None
+    return LabelSet(
+        list(map(str, cells)),
+        observed=True,
+        locate=lambda position: cells[position].place,
+        faults=doubtful_names(entries),
+    )

@@ -5,6 +5,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from costspec.language.captions import units_stated
+from costspec.language.currencies import means_handoffs
 from costspec.language.diagnostics import Diagnostic, Fault
 from costspec.language.names import fold
 from costspec.language.nodes import Scalar
@@ -93,11 +95,13 @@ class Matrix:
         is_taken = self._is_name(self.corner) and not role_of(self.corner)
         return bool(self._top) and not is_taken and max(self._header.cells) > self._left
 
-    @property
-    def caption(self) -> str:
-        """Its corner, and whatever stands above it."""
-        above = [text for row in self.sheet.top if row.number < self._header.number for text in row.cells.values()]
-        return " ".join([*above, self.corner])
+    def _captions(self, footnotes: Sequence[Row]) -> list[Scalar]:
+        """Whatever stands above it, its corner, and the sentences under it."""
+        titles = [row for row in self.sheet.top if row.number < self._header.number]
+        above, below = (
+            [self.sheet.cell(row, each) for row in rows for each in row.cells] for rows in (titles, footnotes)
+        )
+        return [*above, self.corner, *below]
 
     def _is_word_for_rows(self, row: Row) -> bool:
         """pandas shows one in a row of its own under the header. The corner is then the word for the columns."""
@@ -161,7 +165,7 @@ class Matrix:
             body.pop()
         return body
 
-    def _body(self) -> list[Row]:
+    def _all_rows(self) -> list[Row]:
         rows = []
         filled = 0
         for row in self.sheet.below(self._header):
@@ -170,7 +174,7 @@ class Matrix:
             if filled > MAX_CELLS:
                 help = "leave ordinary mistakes blank, and price whole groups with truth, answer and cost"
                 raise Unreadable(f"{self.sheet.source.file} fills more than {MAX_CELLS:,} cells", help)
-        return self._without_words(rows)
+        return rows
 
     def is_total(self, name: str) -> bool:
         """Whether a name along an edge stands for a total or a score."""
@@ -218,13 +222,16 @@ class Matrix:
         if not self.has_corner:
             help = "put names along its top and down its left, and start the top row with an empty cell"
             raise Unreadable(f"{self.sheet.source.file} holds no matrix with names along both edges", help)
-        body = self._body()
+        below = self._all_rows()
+        body = self._without_words(below)
+        captions = self._captions(below[below.index(body[-1]) + 1 :] if body else below)
         edges = self._edges(body)
         faults = list(self._misplaced(body, edges))
         cells = list(self._cells([row for row in body if not self._is_too_long(row)], edges))
         units = self.sheet.units()
         typed = filter(None, map(Amount.of, {cell.text for cell in cells if not isinstance(cell.text, Stored)}))
         points_may_group = self.sheet.separator in (";", "") or any(amount.has_decimal_comma for amount in typed)
+        points_may_group |= not all(map(means_handoffs, units_stated(captions)))
         priced = []
         said = set()
         for row, column, text, position in cells:
@@ -238,7 +245,7 @@ class Matrix:
                     faults.append(placed(fault, place))
         rows = [name for name in edges.rows.values() if not self.is_total(name)]
         columns = [name for name in edges.columns.values() if not self.is_total(name)]
-        return CostGrid(self.corner.place, edges.row_role, rows, columns, priced, faults)
+        return CostGrid(self.corner.place, edges.row_role, rows, columns, priced, captions, faults)
 
 
 def _renamed(edge: dict[int, Scalar], names: Sequence[str]) -> dict[int, Scalar]:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from costspec.language.matrices import means_handoffs
+from costspec.language.currencies import means_handoffs
 from costspec.language.names import fold
 from costspec.sources.headers import header_key, likeness_to_header
 from costspec.sources.sheets.amounts import is_amount, size_of
 from costspec.sources.sheets.direction import role_of, roles_in
 from costspec.sources.sheets.matrices import Matrix
-from costspec.sources.sheets.sheet import TOTALS, Sheet
+from costspec.sources.sheets.sheet import TOTALS, Sheet, formula_fault
 
 # A few faulty cells are reported later, each with its place.
 _FEWEST_AMOUNTS = 0.6
@@ -30,7 +30,9 @@ def matrix_by_shape(sheet: Sheet, *, is_expected: bool = False) -> Matrix | None
     if not matrix.has_corner or is_amount(matrix.corner):
         return None
     cells = matrix.top_cells()
-    if not cells or sum(is_amount(cell.text) for cell in cells) < _FEWEST_AMOUNTS * len(cells):
+    # A formula without a result stands for a number, and is reported as what it is.
+    amounts = [cell for cell in cells if is_amount(cell.text) or formula_fault(cell.text, "bad-number")]
+    if not cells or len(amounts) < _FEWEST_AMOUNTS * len(cells):
         return None
     rows = [fold(name) for name in matrix.top_edges.rows.values()]
     columns = {fold(name) for name in matrix.top_edges.columns.values() if not matrix.is_total(name)}

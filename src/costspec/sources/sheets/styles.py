@@ -1,7 +1,8 @@
-"""The % or the currency that an xlsx file shows beside a number. calamine gives the number alone."""
+"""The %, currency or other unit that an xlsx file shows beside a number. calamine gives the number alone."""
 
 import posixpath
 import re
+from itertools import takewhile
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from zipfile import ZipFile
 
@@ -12,7 +13,8 @@ from costspec.sources.tables.sheet_xml import column_number
 # The built-in formats of money are left out: their currency is that of whoever opens the file.
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _STYLED_CELL = re.compile(rb'<(?:\w+:)?c (?=[^<>]*?\br="([A-Z]{1,3})([0-9]{1,7})")[^<>]*?\bs="([0-9]{1,9})"')
-_CURRENCY = re.compile(r'\[\$([^\]-]+)|" ?([A-Z]{3}|R\$) ?"|(?<![\[_])([€£$¥₹])')
+# One piece of a format. What it shows as text is in a group: [$€-407], "zł", \€ or a bare €.
+_PIECE = re.compile(r'\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|"([^"]*)"|\\(.)|[_*].|(?i:General|E[-+])|[0#?.,/@]|(.)')
 
 
 def units_shown(file: File, title: str) -> dict[Position, str]:
@@ -40,9 +42,19 @@ def _unit_of_each_style(styles: Element) -> dict[int, str]:
         code = own.get(format_id) or _BUILT_IN.get(format_id, "")
         if "%" in code:
             units[number] = "%"
-        elif currency := _CURRENCY.search(code):
-            units[number] = "".join(currency.groups(""))
+        elif unit := _text_in(code):
+            units[number] = unit
     return units
+
+
+def _text_in(code: str) -> str:
+    """What a format shows beside a number above 0."""
+    pieces = takewhile(lambda piece: piece[0] != ";", _PIECE.finditer(code))
+    text = "".join(group for piece in pieces for group in piece.groups("")).strip(" \xa0\u202f()+-–.,'")
+    # A comma after the digits shows 5000 as 5, so its k is no unit of the number that is stored.
+    if re.search("[0#],(?![0#])", code):
+        return re.sub(r"^(Tsd|Mio|[kKmMT](?![^\W\dA-Z]))\.?\s*", "", text)
+    return text
 
 
 def _member_of(archive: ZipFile, title: str) -> str:
