@@ -754,8 +754,12 @@ SHEETS = [
     labels("m.csv", HANDOFFS + "Total,0,3\n", "remove it", mend={"m.csv": HANDOFFS}),
     labels("m.xlsx", workbook(HANDOFFS, HANDOFFS), "give one", use=("m.xlsx", "m.xlsx#run1")),
     Case("init m.csv --rows answer", {"m.csv": HANDOFFS}, "leave out --rows", drop="--rows answer"),
+    Case("init m.csv --unit EUR", {"m.csv": "In hand-offs\n" + HANDOFFS}, "leave out --unit", drop="--unit EUR"),
+    Case("init m.csv", {"m.csv": "In thousands\n" + HANDOFFS}, "write each cost in full", mend={"m.csv": HANDOFFS}),
+    labels("o.csv", OPS.replace("cash", "tbd"), "write the team's name", mend={"o.csv": OPS}),
     Case("init m.csv --price 3", {"m.csv": HANDOFFS}, "no price for one in hand-offs", drop="--price 3"),
     Case("init m.csv --unit EUR --price 1,5", {"m.csv": HANDOFFS}, "decimal comma", use=("1,5", "1.5")),
+    Case("init m.csv --unit EUR --price 1.500", {"m.csv": HANDOFFS}, "or thousands", use=("1.500", "1.50")),
     Case("init o.csv --rows truth", {"o.csv": OPS}, "leave it out", drop="--rows truth"),
 ]
 
