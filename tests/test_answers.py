@@ -4,15 +4,18 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
+import duckdb
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from saving import AS_THEY_ARE, TEXTS, figure, lines, scored, table
+from saving import AS_THEY_ARE, TEXTS, figure, lines, matrix, scored, table
 from support import CONFIDENCE, IDS, PREDICTION, SPEC, TRUTH, costs_of, flat, refusal, run, write, write_csv
 
 import costspec
@@ -26,13 +29,15 @@ BY_JSON = SPEC + 'answers: {json: route, refusals: ["I\'m sorry*"]}\n'
 REFUSAL = "I’m sorry, no."
 OBJECTS = [*({"label": "atm", "route": name} for name in PREDICTION[:7]), REFUSAL]
 
-NAMES = {"labels": ["a b", "a_b", "c-d", "7", "É?"], "out_of_scope": ["oos"], "retired": ["gone"]}
+NAMES = {"labels": ["a b", "a_b", "c-d", "7", "É?", "a", "d", "a.x"], "out_of_scope": ["oos"], "retired": ["gone"]}
 NAMES["aliases"] = {"old": "c-d", "OLD": "c-d", "c d!": "7"}
 WORDS = st.sampled_from(["a b", "A_B", "a-b", "c-d", "C  D", "7", "é?", "é", "oos", "gone", "Old", "handoff", "x", ""])
+WORDS |= st.sampled_from(["a", "a.x", "a.xy", "a\\_b", "a\nb"])
 FORMS = ["{}", " {}\n", '"{}".', "“{}”。", "Intent: {}", "Intent: {}.\nIntent: {}", "I’m SORRY {}", "no {} idea"]
 FORMS += ['{{"k": "{}"}}', '{{"k": "{}!", "j": "{}"}}', '{{"k": {}}}', '{{"k": null}}', '{{"k": ["{}"]}}', '["{}"]']
 TEXTS_OF_A_MODEL = st.builds(str.format, st.sampled_from(FORMS), WORDS, WORDS)
 EXTRACTIONS = [{}, {"json": "k"}, {"pattern": "Intent: (.*)"}, {"pattern": r"(?i)\b[a-z]\S+"}]
+EXTRACTIONS += [{"pattern": r"\b[ad]\b"}]
 
 
 def counts(score):
@@ -59,7 +64,7 @@ def test_a_text_means_what_the_reference_says(extracts, loose, refuses, texts):
 )
 def test_a_pattern_finds_what_re_finds(pattern):
     text = "aab a b a{e<1} é ٣ カード Ii ß SS kK\nb\r\n"
-    assert extraction.TimedPattern(pattern).parts(text) == re.findall(pattern, text)
+    assert [part.text for part in extraction.TimedPattern(pattern).parts(text)] == re.findall(pattern, text)
 
 
 def test_json_takes_a_key_before_a_path_and_no_broken_text():
@@ -112,16 +117,69 @@ def test_refusals_that_fit_anything_disarm_no_guard():
     )
 
 
-def test_an_object_is_read_as_its_text():
+def as_objects(outputs):
+    """Ways to score these outputs that keep a missing key apart from a null."""
+    records = [{"truth": truth, "prediction": output} for truth, output in zip(TRUTH, outputs, strict=True)]
+    files = [write("q.jsonl", lines(records)), write("q.json", records)]
+    objects = pl.Series(outputs, dtype=pl.Object)
+    frames = [pd.DataFrame(records), pl.DataFrame({"truth": TRUTH, "prediction": objects})]
+    return ways([*files, *frames], [outputs, pd.Series(outputs), objects])
+
+
+def as_structs(outputs):
+    structs = pa.array(outputs)
+    arrow = pa.table({"truth": TRUTH, "prediction": structs})
+    polars = pl.DataFrame(arrow)
+    polars.write_parquet("q.parquet")
+    pandas = arrow.to_pandas(types_mapper=pd.ArrowDtype)
+    tables = ["q.parquet", arrow, polars, polars.lazy(), pandas, duckdb.connect().from_arrow(arrow)]
+    return ways(tables, [structs, *(each["prediction"] for each in (arrow, polars, pandas))])
+
+
+def ways(tables, columns):
+    tables = [*tables, *({"truth": TRUTH, "prediction": column} for column in columns)]
+    return [
+        *(partial(costspec.score_table, table=each) for each in tables),
+        *(partial(costspec.score, truth=TRUTH, prediction=column) for column in columns),
+    ]
+
+
+def test_an_object_stands_for_its_field_in_every_container():
+    costs = costs_of(SPEC + "answers: {json: route, refusals: ['*sorry*']}\nempty_prediction: wrong")
+    # The first was right, and is now empty; the last is handed off by its own field.
+    outputs = [None, *({"route": name, "reply": "Sorry!"} for name in [*PREDICTION[1:7], "So sorry"])]
+    for way in [*as_objects(outputs), *as_structs(outputs)]:
+        assert counts(way(costs)) == (2, 5, 1)
+    assert counts(costspec.score_table(costs, pd.read_parquet("q.parquet"))) == (2, 5, 1)
+    assert counts(costspec.score(costs, TRUTH[1:], list(map(json.dumps, outputs[1:])))) == (0, 0, 7)
+
+
+def test_a_struct_stops_the_run_where_a_missing_key_and_a_null_cost_differently():
+    outputs = [{"error": "sorry"}, *({"route": name} for name in PREDICTION[1:])]
+    alike = SPEC + "unknown_prediction: wrong\nempty_prediction: wrong\nanswers: {json: route, refusals: ['sorry*']}"
+    for way in [*as_objects(outputs), *as_structs(outputs)]:
+        assert counts(way(costs_of(alike))) == (2, 5, 1)
+    for spec, expected in (
+        (alike.replace("empty_prediction: wrong", "empty_prediction: handoff"), (2, 5, 1)),
+        (alike.replace("'sorry", "'*sorry"), (2, 4, 2)),
+    ):
+        costs = costs_of(spec)
+        assert {counts(way(costs)) for way in as_objects(outputs)} == {expected}
+        for way in as_structs(outputs):
+            with pytest.raises(costspec.InputError, match="A struct does not show"):
+                way(costs)
+
+
+def test_a_path_leads_into_objects_and_structs():
+    costs = costs_of(SPEC + "answers: {json: a.b}")
+    outputs = [{"a": {"b": name}, "b": "atm"} for name in PREDICTION]
+    assert {counts(way(costs)) for way in [*as_objects(outputs), *as_structs(outputs)]} == {AS_THEY_ARE[0]}
+
+
+def test_objects_may_stand_among_texts():
     costs = costs_of(BY_JSON)
-    records = [{"truth": truth, "prediction": output} for truth, output in zip(TRUTH, OBJECTS, strict=True)]
-    structs = pl.DataFrame({"truth": TRUTH, "prediction": [*OBJECTS[:7], {"label": "atm", "route": "HANDOFF"}]})
-    for data in (write("q.jsonl", lines(records)), write("q.json", records), structs):
-        assert counts(costspec.score_table(costs, data)) == AS_THEY_ARE[0]
-    for outputs in (OBJECTS, pd.Series(OBJECTS)):
-        assert counts(costspec.score(costs, TRUTH, outputs)) == AS_THEY_ARE[0]
-    with pytest.raises(costspec.InputError, match="as JSON text"):
-        costspec.score_table(costs, pd.DataFrame(records))
+    with_flags = [*(output | {"tone": "calm"} for output in OBJECTS[:7]), REFUSAL]
+    assert {counts(way(costs)) for way in as_objects(with_flags)} == {AS_THEY_ARE[0]}
     policy = costspec.tune(costs, TRUTH, OBJECTS, confidence=CONFIDENCE)
     policy.save("policy.json")
     assert costspec.load_policy("policy.json").decide("all", 1, prediction={"route": "fee"}, confidence=1) == "fee"
@@ -153,7 +211,7 @@ def test_outputs_that_all_differ_are_counted_as_they_stream_by(monkeypatch):
     write_csv("b.csv", [(id, truth, json.dumps(output)) for id, truth, output in rows], ("id", "truth", "output"))
     assert figure("a.jsonl") == ((450, 600, 150), 1080)
     found = scored("a.jsonl", "b.csv", command="compare")
-    assert [(system["right"], system["read_by"]["extracted"]) for system in found["systems"]] == [(450, 1200)] * 2
+    assert [(system["right"], system["read_by"]["extracted"]) for system in found["systems"]] == [(450, 0), (450, 1200)]
     assert set(groups) == {8}
 
 
@@ -184,3 +242,75 @@ def test_a_pattern_too_large_to_compile_is_refused(pattern):
     unchecked = Costs(replace(spec, answers=replace(spec.answers, pattern=pattern)))
     with pytest.raises(costspec.InputError, match="in place of a large count"):
         costspec.score(unchecked, ["fee"], ["a"])
+
+
+@pytest.mark.parametrize(
+    ("corner", "edges", "options"),
+    [
+        ("truth\\prediction", {"columns": "Intent: {}."}, ()),
+        ("prediction\\truth", {"rows": "Intent: {}.", "transposed": True}, ()),
+        ("", {"columns": "Intent: {}."}, ("--rows", "truth")),
+    ],
+)
+def test_a_confusion_matrix_may_have_outputs_along_an_edge(corner, edges, options):
+    write("cost.yaml", BY_PATTERN)
+    written = matrix(corner, **edges).replace("Intent: HANDOFF.", "I'm sorry")
+    assert figure(write("m.csv", written), *options) == AS_THEY_ARE
+
+
+def test_outputs_that_are_half_of_each_row_are_no_total():
+    write("cost.yaml", BY_PATTERN)
+    counted = {
+        "fee": {"Intent: fee": 5, "Intent: atm": 3, "lost": 2},
+        "atm": {"Intent: fee": 4, "Intent: atm": 1, "lost": 3},
+    }
+    assert figure(write("m.json", counted), "--rows", "truth")[0] == (6, 12, 0)
+
+
+NESTED_NAMES = "version: 1\nlabels: [billing, billing.dispute, dispute, refund, refund_status]\n"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "name"),
+    [
+        (r"Intent: (\w+)", "Intent: billing.dispute", None),
+        (r"Intent: (\w+)", "Intent: Refund Status.", None),
+        (r"Intent: (\w+)", r"Intent: refund\_status", None),
+        (r"Intent: (refund|refund_status)", "Intent: refund_status", None),
+        (r"(\w+)$", "Intent: billing.dispute", None),
+        (r"Intent: (\w+)", "Intent: billing. Dispute is unlikely", "billing"),
+        (r"Intent: (\w+)", "Intent: refund\nStatus: done", "refund"),
+        (r"Intent: (\w+)", "Intent: refund statuses", "refund"),
+        (r"Intent: (\w+)", "Intent: refund, not refund_status", "refund"),
+        (r"Intent: (\w+)", "Intent: refund request", "refund"),
+    ],
+)
+def test_a_name_that_is_cut_out_of_a_longer_one_fits_two(pattern, text, name):
+    costs = costs_of(NESTED_NAMES + f"aliases: {{refund_request: refund}}\nanswers: {{pattern: '{pattern}'}}")
+    assert AnswerReader(costs.naming, None).read(text).name == name
+
+
+@pytest.mark.parametrize(
+    ("answers", "forms"),
+    [
+        ("", ["Intent: {}"]),
+        ("", ["Intent: {} I think"]),
+        ("", ["**{}**"]),
+        (r"{pattern: 'Intent:\s*([\w-]+)'}", ["Intent: {}"]),
+        ("{pattern: 'Intent: (.+)', loose: true}", ["Intent: {}", "Intent: **{}**", "**Intent**: `{}`"]),
+        ("{pattern: 'Intent: (.+)'}", ["Intent: {}", "Label: {}"]),
+        ("{pattern: 'Intent: (.+)'}", ["Intent: {}", "So it is {}."]),
+        ("{json: k}", ['{{"j": "refund", "k": "{}"}}', '```json\n{{"j": "refund", "k": "{}"}}\n```']),
+    ],
+)
+def test_the_proposed_pattern_reads_every_name_in_every_form(answers, forms):
+    names = ["billing", "billing.dispute", "refund", "refund_status"]
+    truths = names * len(forms)
+    outputs = [form.format(name) for form in forms for name in names]
+    # Where the spec reads nothing yet, the advice sees only the shorter names.
+    seen = slice(None, None, 1 if answers else 2)
+    with pytest.raises(costspec.InputError) as error:
+        costspec.score(costs_of(NESTED_NAMES + (answers and f"answers: {answers}")), truths[seen], outputs[seen])
+    assert "retired" not in str(error.value)
+    (proposed,) = re.findall(r"(?m)^  (answers: .*)", str(error.value))
+    assert counts(costspec.score(costs_of(NESTED_NAMES + proposed), truths, outputs)) == (len(truths), 0, 0)

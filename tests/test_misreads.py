@@ -416,6 +416,23 @@ def test_classes_in_the_wrong_order_are_named_beside_the_figure():
     assert '2 intents each go mostly to one other, such as "fee" to "atm"; check the order of the classes' in said
 
 
+def test_usual_extras_beside_logits_are_no_classes():
+    logits = {name: [4.5 if name == said else -1.5 for said in PREDICTION] for name in NAMES}
+    extras = {"n_retries": [2, 0] * 4, "latency": CONFIDENCE, "cost_usd": CONFIDENCE, "logprob": [-0.2] * 8}
+    write("q.csv", table("id", "truth", **logits, **extras, text="text", novelty="confidence"))
+    assert figure("q.csv", "--scores", "logits") == AS_THEY_ARE
+    prefixed = {f"logit_{name}": cells for name, cells in logits.items()}
+    assert figure(write("q.csv", table("truth", **prefixed, drift=[-0.5] * 8)), "--scores", "logits") == AS_THEY_ARE
+    write("q.csv", table("id", **prefixed, truth="truth", logit_time=[-0.5] * 8))
+    assert '"logit_time" seems to hold' in refusal("tune", "cost.yaml", "--validation", "q.csv", "--scores", "logits")
+
+
+def test_one_column_serves_as_both_only_if_it_is_named_twice():
+    write("q.csv", table("id", true_or_predicted="truth"))
+    assert "cannot hold both" in refusal("score", "cost.yaml", "q.csv")
+    assert figure("q.csv", "--truth", "true_or_predicted", "--prediction", "true_or_predicted") == ((6, 0, 2), 0)
+
+
 def test_a_pattern_reaches_the_command_as_it_was_typed_on_windows(monkeypatch):
     write("a1.csv", table(*COLUMNS, order=range(4)))
     write("a2.csv", table(*COLUMNS, order=range(4, 8)))

@@ -45,6 +45,7 @@ from costspec.costs.answers import extraction
 from costspec.errors import CostspecError
 from costspec.sources import files
 from costspec.sources.tables import frames, sheet_xml
+from costspec.sources.tables.base import Hints
 
 
 @dataclass
@@ -486,10 +487,11 @@ CELLS = [
     pasted(said('{{"why": "so", "intent": "{}"}}'), "answers: {json: intent}"),
     pasted(said('{{"result": {{"intent": "{}."}}}}'), "answers: {json: result.intent, loose: true}"),
     pasted(said("'{}'."), "answers: {loose: true}"),
-    pasted(said("Thought: not atm.\nIntent: {}."), r"answers: {pattern: 'Intent:\s*([\w-]+)'}"),
-    pasted(said("__label__{}"), r"answers: {pattern: '__label__\s*([\w-]+)'}"),
-    pasted(said("So <intent>{}</intent>"), r"answers: {pattern: '<intent>\s*([\w-]+)'}"),
-    pasted(said('```json\n{{"intent": "{}"}}\n```'), r"""answers: {pattern: '"intent":\s*"([^"]*)"'}"""),
+    pasted(said("Thought: not atm.\nIntent: {}."), r"answers: {pattern: 'Intent:\s*(.+)', loose: true}"),
+    pasted(said("Intent: {}, surely"), r"answers: {pattern: 'Intent:[\s*`]*([^.,;:(|*`\n]+)', loose: true}"),
+    pasted(said("__label__{}"), r"answers: {pattern: '__label__\s*(.+)', loose: true}"),
+    pasted(said("So <intent>{}</intent>"), r"answers: {pattern: '<intent>\s*([^<\n]+)', loose: true}"),
+    pasted(said('```json\n{{"intent": "{}"}}\n```'), r"""answers: {pattern: '"intent":\s*"([^"]*)"', loose: true}"""),
     pasted(said("{}", HANDOFF="I'm sorry, I can't say."), """answers: {refusals: ["I'm sorry*"]}"""),
     Case(
         "score q.csv",
@@ -554,6 +556,45 @@ CELLS = [
     Case("score p.csv@70", {}, "0 to 1", use=("70", "0.7")),
     bad("q.csv", CLEAN.replace("0.95", "95").replace("0.8", "80"), "put all on one scale", after="@0.7"),
     Case("score q.csv", {"q.csv": probabilities(9.5 * ONE_HOT)}, "are not probabilities", add="--scores logits"),
+    *(
+        Case(
+            f"score q.csv {option}",
+            {"q.csv": probabilities(scores, [new if name == old else name for name in NAMES])},
+            f'"{new}" seems to hold a class\'s scores',
+            mend={"cost.yaml": SPEC + f"aliases: {{{new}: {old}}}"},
+        )
+        for option, scores in (
+            ("", ONE_HOT),
+            ("--scores logits", 9.5 * ONE_HOT - 2),
+            ("--scores log-probabilities", 30.5 * (ONE_HOT - 1)),
+        )
+        for old, new in (("lost", "stolen"), ("fee", "fee_time"), ("HANDOFF", "human"))
+    ),
+    Case(
+        "score q.csv --scores logits",
+        {"q.csv": table("truth", **dict(zip(NAMES, 9.5 * ONE_HOT.T, strict=True)), novelty="confidence")},
+        "seems to hold a class's scores",
+        add="--ignore novelty",
+    ),
+    bad("q.csv", probabilities(0.8 * ONE_HOT), "a class seems to be missing", probabilities()),
+    bad("m.csv", matrix("truth\\prediction") + "lost,0,0,0,0,0\n", "cannot hold both", matrix("truth")),
+    Case(
+        "score m.csv",
+        {"m.csv": matrix("truth/prediction", columns="{}0")},
+        "aliases: {lost0: NAME}",
+        mend={"cost.yaml": SPEC + f"aliases: {{{', '.join(f'{name}0: {name}' for name in NAMES)}}}"},
+    ),
+    Case(
+        "score q.parquet",
+        {
+            "q.parquet": pd.DataFrame(
+                {"truth": TRUTH, "output": [*({"intent": name} for name in PREDICTION[:7]), {"error": "timeout"}]}
+            ).to_parquet(),
+            "cost.yaml": SPEC + "answers: {json: intent}\nempty_prediction: handoff",
+        },
+        '"COLUMN.intent"',
+        then="score q.parquet --prediction output.intent",
+    ),
     Case(
         "score q.csv --scores logits",
         {"q.csv": probabilities()},
@@ -840,7 +881,7 @@ def served(**columns):
 
 def without_order(threshold):
     """As Spark's frames are."""
-    frame = frames.Frame(pl.DataFrame(COLUMNS).lazy())
+    frame = frames.Frame(pl.DataFrame(COLUMNS).lazy(), Hints())
     frame.has_order = False
     return score_table(frame, threshold=threshold)
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from costspec.costs.answers.extraction import SlowPattern
+from costspec.costs.answers.extraction import NULL_OR_MISSING, SlowPattern
 from costspec.costs.answers.reader import Answer, AnswerReader
 from costspec.costs.arrays import Flags, Ints
 from costspec.costs.axes import Decisions, Truths
@@ -27,6 +28,8 @@ _UNKNOWN = -1
 _EMPTY = -2
 _SHOWN = 20
 _MANY = 10
+# Advice is tried on so many of the predictions that are read already.
+_TRIED = 1000
 _IF_INVENTED = (
     'Mend a slip in the data. Only for answers that the system made up, set "unknown_prediction" to wrong or handoff '
     "in the spec: wrong would count every right answer under an old name or in free text as a mistake."
@@ -94,6 +97,7 @@ def resolve_predictions(costs: Costs, rows: Rows) -> Predicted:
 def _predicted(costs: Costs, rows: Rows) -> tuple[Predicted, Flags]:
     """With the rows whose prediction is unknown; or with a single False, where there are none."""
     axes = costs.axes
+    rows = _with_plain_nulls(costs, rows)
     column = rows.names["prediction"]
     steps: read_by.ReadBy = {}
     said = column
@@ -120,6 +124,28 @@ def _predicted(costs: Costs, rows: Rows) -> tuple[Predicted, Flags]:
     for odd, treatment in ((unknown, costs.spec.unknown_prediction), (empty, costs.spec.empty_prediction)):
         codes[odd] = axes.invented.codes if treatment == "wrong" else axes.handoff.codes
     return replace(predicted, unknown=rows.messages_in(unknown), empty=rows.messages_in(empty)), unknown
+
+
+def _with_plain_nulls(costs: Costs, rows: Rows) -> Rows:
+    """A struct's null field is an empty prediction, as long as a missing key would cost the same."""
+    answers = costs.naming.answers
+    codes, names = rows.names["prediction"]
+    if answers is None or answers.json is None or NULL_OR_MISSING not in names:
+        return rows
+    if_missing = {costs.spec.unknown_prediction}
+    # An object without the key is read as its JSON text, which such a refusal may fit.
+    if any(refusal.lstrip().startswith(("*", "{")) for refusal in answers.refusals):
+        if_missing.add("handoff")
+    is_null = np.array([name == NULL_OR_MISSING for name in names])[codes]
+    if if_missing != {costs.spec.empty_prediction} and (messages := rows.messages_in(is_null)):
+        raise RowError(
+            f"{rows.place(int(is_null.argmax()))}: {quote(answers.json)} is null ({how_many(messages, 'message')} in "
+            "all). A struct does not show whether the output had a null there, which is an empty prediction, or "
+            "lacked the key, and this spec treats the two differently.",
+            "Give the outputs as JSON. Or, to take all as empty, give the field itself as the prediction: in a table, "
+            f"its name is {quote(f'COLUMN.{answers.json}')}.",
+        )
+    return rows.with_names(prediction=Coded(codes, [None if name == NULL_OR_MISSING else name for name in names]))
 
 
 def read_answers(naming: Naming, rows: Rows) -> list[Answer]:
@@ -181,7 +207,8 @@ def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[
     if role == "truth":
         lines += advice.on_old_names(costs.naming, names[:_SHOWN])
     elif not all(map(_NUMBER.fullmatch, names)):
-        lines += advice.on_predictions(costs.naming, rows.numbering, names[:_SHOWN])
+        known = list(islice(filter(None, column.take(~unknown).present()), _TRIED))
+        lines += advice.on_predictions(costs.naming, rows.numbering, names[:_SHOWN], known)
     if rows.stale_labels_remedy:
         lines.append(rows.stale_labels_remedy)
     return lines

@@ -39,7 +39,7 @@ def encode(values: Any, what: str = "the column") -> Coded:
     except TypeError:
         problem = f"{what} must have one name per message, but it holds lists or mappings"
         if what == "prediction":
-            problem += '. Write each mapping as JSON text, and give its key as "json" under "answers" in the spec'
+            problem += '. Pick one item of each list; for mappings, give the key as "json" under "answers" in the spec'
         raise InputError(problem) from None
 
 
@@ -109,10 +109,11 @@ def first_cells(values: Any, number: int) -> list[str | None]:
     cells: Any = islice(values, number)
     if library_of(values) == "pyarrow":
         cells = (cell.as_py() for cell in cells)
-    return [cell if type(cell) is str else _as_cell(cell) for cell in cells]
+    return [cell if type(cell) is str else as_cell(cell) for cell in cells]
 
 
-def _as_cell(cell: object) -> str | None:
+def as_cell(cell: object) -> str | None:
+    """A value as a name, or `NESTED` for a list or a mapping."""
     is_single = isinstance(cell, int | float | str | bytes) or getattr(cell, "ndim", None) == 0
     return as_name(cell) if is_single or not isinstance(cell, Iterable) else NESTED
 

@@ -11,7 +11,7 @@ from costspec.data.matching import are_row_numbers
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote, quoted
-from costspec.sources.headers import LABEL_HEADERS, NOUNS, header_key, is_like_id, mentions, words_of
+from costspec.sources.headers import LABEL_HEADERS, MEASURE_WORDS, NOUNS, header_key, is_like_id, mentions, words_of
 from costspec.sources.numbers import read_count, read_number
 from costspec.sources.roles import Roles
 
@@ -23,22 +23,6 @@ _COUNTING = re.compile(
     f"|(n|nb|num|number|total)(of)?{_THINGS}"
 )
 _GROUP_SIZE = re.compile("n|num|number|size|len|0|rows|total|messages")
-# A header with one of these words measures each message, or numbers it.
-_MEASURES = {
-    "ms",
-    "seconds",
-    "latency",
-    "time",
-    "timestamp",
-    "tokens",
-    "words",
-    "chars",
-    "index",
-    "idx",
-    "year",
-    "seed",
-    *NOUNS,
-}
 _FAR_HIGHER = 10
 _SYSTEM = re.compile("(model|system|classifier|llm|provider|variant|engine)(name|id|version)?")
 
@@ -94,7 +78,7 @@ def _are_whole(numbers: Sequence[float]) -> bool:
 def _is_shaped_like_counts(roles: Roles, column: str, numbers: Sequence[float]) -> bool:
     """Whole numbers, or shares of a whole, in a table that seems to be grouped."""
     is_other_id = is_like_id(column) and column not in roles.candidates("id")
-    if is_other_id or not _MEASURES.isdisjoint(words_of(column)) or min(numbers) < 0:
+    if is_other_id or not (MEASURE_WORDS | NOUNS).isdisjoint(words_of(column)) or min(numbers) < 0:
         return False
     if mentions(column, "truth") or mentions(column, "prediction") or header_key(column) in ("score", *LABEL_HEADERS):
         return False

@@ -23,6 +23,21 @@ ROLE_WORDS = {
     "confidence": {"confidence", "conf", "probability", "prob", "proba"},
 }
 
+# A header with one of these words measures each message, or numbers it.
+MEASURE_WORDS = {
+    "ms",
+    "seconds",
+    "latency",
+    "time",
+    "timestamp",
+    "tokens",
+    "words",
+    "chars",
+    "index",
+    "idx",
+    "year",
+    "seed",
+}
 
 # These say less, so a column with one must also hold the spec's names.
 WEAK_ROLE_WORDS = {

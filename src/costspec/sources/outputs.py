@@ -1,29 +1,42 @@
-"""Predictions that come as objects. Under `answers.json` each is read as its JSON text would be."""
+"""Predictions that come as objects. Under `answers.json` each stands for the value of that field."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from costspec.costs.answers.extraction import NULL_OR_MISSING, values_under
 from costspec.costs.naming import Naming
 from costspec.language.names import as_name
-from costspec.sources.columns import NESTED
+from costspec.sources.columns import NESTED, as_cell
 
 
-def as_text(cell: Any) -> Any:
-    """A mapping as JSON, and any other cell as it is."""
+def as_output(key: str, cell: Any, null: str | None = None) -> Any:
+    """A mapping's value under this key, or its JSON text if it has no single value there. Any other cell as it is."""
     if not isinstance(cell, Mapping):
         return cell
+    for value in map(as_cell, values_under(key, cell)):
+        if value != NESTED:
+            return null if value is None else value
     try:
         return json.dumps(dict(cell), ensure_ascii=False, skipkeys=True, default=as_name)
     except (ValueError, RecursionError):  # it holds itself, or is too deep: an unknown prediction
         return NESTED
 
 
+def as_outputs(key: str, cells: Any) -> Any:
+    """The same for one prediction, or for a column of them in any container."""
+    dtype = str(getattr(cells, "dtype", getattr(cells, "type", ""))).lower()
+    if dtype.startswith("struct") and hasattr(cells, "__len__"):
+        structs = cells.to_pylist() if hasattr(cells, "to_pylist") else cells.to_list()
+        return [as_output(key, struct, NULL_OR_MISSING) for struct in structs]
+    holds_objects = dtype == "object" and getattr(cells, "ndim", 1) == 1
+    if holds_objects or isinstance(cells, list | tuple | Iterator):
+        return [as_output(key, cell) for cell in cells]
+    return as_output(key, cells)
+
+
 def as_texts(naming: Naming, prediction: Any) -> Any:
-    """One prediction or a column of them, given in Python."""
+    """The argument `prediction=`, with its objects read as the spec says."""
     if naming.answers is None or naming.answers.json is None:
         return prediction
-    holds_objects = str(getattr(prediction, "dtype", "")) == "object" and getattr(prediction, "ndim", 1) == 1
-    if holds_objects or isinstance(prediction, list | tuple):
-        return list(map(as_text, prediction))
-    return as_text(prediction)
+    return as_outputs(naming.answers.json, prediction)

@@ -20,6 +20,7 @@ from costspec.sources.probabilities import as_probabilities, class_of_column, wi
 from costspec.sources.reading import Reading, Request
 from costspec.sources.roles import Roles
 from costspec.sources.sharing import Shared
+from costspec.sources.strays import refuse_strays
 from costspec.sources.tables.base import WATCHED, Chosen, Query, Table
 
 
@@ -180,6 +181,7 @@ class Part:
         """Every row, with all columns from one read: of the table, or of a snapshot of it."""
         rows, scores = (snapshot or self.table).fetch(self.chosen(request), self.score_columns(request))
         if scores:
+            refuse_strays(self.roles, list(self.class_columns), self._reading.scores)
             classes = list(self.class_columns.values())
             probabilities = as_probabilities(stacked(scores), classes, self._reading.scores, rows.place)
             rows = with_probabilities(replace(rows, numbering=self._reading.classes), probabilities, self._naming)

@@ -19,7 +19,7 @@ from costspec.sources.arrays import of_one_length
 KINDS = ("probabilities", "log-probabilities", "logits")
 
 _PREFIX = re.compile(r"^(p|probs?|proba|probabilit(y|ies)|scores?|logits?|logprobs?|column)[_.: ]", re.IGNORECASE)
-_ROUNDING = 0.03
+ROUNDING = 0.03
 # A few rows of logits may sum to about 1 by chance, but not to within this.
 _FEW_ROWS = 10
 _EXACTLY = 1e-4
@@ -32,6 +32,12 @@ def class_of_column(column: str, naming: Naming, numbering: Sequence[str] | None
     if numbering and number is not None and number < len(numbering):
         return numbering[number]
     return naming.spelling(column) or naming.spelling(bare)
+
+
+def prefix_of(column: str) -> str:
+    """What a column of scores has before its class's name, such as `p_`; often nothing."""
+    match = _PREFIX.match(column)
+    return match[0] if match else ""
 
 
 def require_kind(kind: str) -> None:
@@ -54,7 +60,7 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
             table = np.exp(for_arithmetic(scores) - scores.max(axis=1, keepdims=True))
             table /= _row_sums(table)[:, None]
         totals = _row_sums(table)
-    sound = np.abs(totals - 1) <= _ROUNDING
+    sound = np.abs(totals - 1) <= ROUNDING
     if table.size and not table.min() >= 0:
         sound &= table.min(axis=1) >= 0
     if sound.all():
@@ -67,6 +73,12 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
             f"{locate(row)}: these are counts, and no probabilities. A confusion matrix must start with the column "
             "that names its rows, and name each once; votes must be divided by their sum"
         )
+    if table.min() >= 0 and totals.max() <= 1 + ROUNDING:
+        # Declared as logits, these would pass, and come out all but flat.
+        raise InputError(
+            f"{locate(row)}: the probabilities sum to {totals[row]:.4g}, so a class seems to be missing. Give a column "
+            "for every class, or divide each row by its sum"
+        )
     raise InputError(
         f"{locate(row)}: these are not {kind}: they sum to {totals[row]:.4g}, or one is negative. Give a column for "
         f"every class, and declare other scores with {keyword('scores', 'logits')} or "
@@ -76,7 +88,7 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
 
 def _refuse_probabilities(logits: Floats, locate: Locate) -> None:
     """Any numbers pass for logits, and probabilities would come out all but flat."""
-    tolerance = _EXACTLY if len(logits) < _FEW_ROWS else _ROUNDING
+    tolerance = _EXACTLY if len(logits) < _FEW_ROWS else ROUNDING
     if logits.size and logits.min() >= 0 and (np.abs(_row_sums(logits) - 1) <= tolerance).all():
         raise InputError(
             f"{locate(0)}: logits are expected, but these are probabilities, since every row sums to 1; "

@@ -25,7 +25,7 @@ from costspec.sources.headers import (
 )
 from costspec.sources.named import columns_named, no_such_column, option_for
 from costspec.sources.tables.base import Chosen, Hints, Table
-from costspec.sources.tables.fields import may_hold_outputs
+from costspec.sources.tables.fields import output_key
 from costspec.sources.twins import with_names_for_numbers
 
 # Their columns may play another role as well.
@@ -140,13 +140,13 @@ class Roles(Glance):
         return [column for column in columns if self.holds_names(column, role)]
 
     def _objects(self) -> dict[str, str]:
-        """The objects that `answers.json` reads, each with its column: its own, or in a frame, that of the field."""
+        """The objects that `answers.json` reads, each with its column: its own, or if flattened, that of the field."""
         if self.hints.json_key is None:
             return {}
         objects = {}
         for column in self.free:
             name = column.removesuffix(f".{self.hints.json_key}")
-            if may_hold_outputs(name, self.hints) and any(other.startswith(f"{name}.") for other in self.free):
+            if output_key(name, self.hints) and any(other.startswith(f"{name}.") for other in self.free):
                 objects[name] = column
         return objects
 
@@ -233,6 +233,7 @@ class Roles(Glance):
     def require(self, roles: Sequence[str], remedy: str = "") -> dict[str, str]:
         """The column that plays each role. One error names all that are missing, and ends with the remedy."""
         found = {role: self.find(role) for role in roles}
+        self._refuse_one_for_both(found)
         missing = [role for role, column in found.items() if column is None]
         if not missing:
             return {role: column for role, column in found.items() if column is not None}
@@ -246,6 +247,17 @@ class Roles(Glance):
                 f"instead; if it is the confidence, say {keyword('confidence', scores[0])}"
             )
         raise InputError(self._missing(missing, found, remedy))
+
+    def _refuse_one_for_both(self, found: Mapping[str, str | None]) -> None:
+        """Every answer would be right."""
+        column = found.get("truth")
+        if column is None or column != found.get("prediction") or self.chosen.keys() >= set(AXES):
+            return
+        raise InputError(
+            f"{self.table.name}: {quote(column)} cannot hold both the truth and the prediction; name two columns with "
+            f"{keyword('truth')} and {keyword('prediction')}. A confusion matrix must be a CSV, JSON or xlsx file of "
+            "whole counts, and name each of its rows once"
+        )
 
     def _missing(self, missing: Sequence[str], found: Mapping[str, str | None], remedy: str) -> str:
         columns = self.table.columns

@@ -2,8 +2,9 @@
 
 import json
 import time
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.expressions import why_too_large
@@ -15,6 +16,17 @@ _PER_TEXT = 1e-4
 _PER_CHARACTER = 1e-6
 
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+
+# Stands for a struct's null field, since the object that it was made from may have lacked the key.
+NULL_OR_MISSING = "{null or missing}"
+
+
+class Part(NamedTuple):
+    """What was picked out of a text; and if a pattern did so, where it stands."""
+
+    text: str
+    start: int = 0
+    end: int = 0
 
 
 class SlowPattern(InputError):
@@ -32,18 +44,20 @@ def json_object(text: str) -> dict[str, Any] | None:
     return decoded
 
 
-def json_parts(key: str, text: str) -> list[str]:
-    """The value under this key or path, where a null is blank; or nothing."""
-    value: Any = json_object(text)
-    if value is None:
-        return []
-    for step in [key] if key in value else key.split("."):
-        if not isinstance(value, dict) or step not in value:
+def values_under(key: str, record: Mapping[Any, Any]) -> list[Any]:
+    """The one value under this key or path; or nothing."""
+    value: Any = record
+    for step in [key] if key in record else key.split("."):
+        if not isinstance(value, Mapping) or step not in value:
             return []
         value = value[step]
-    if value is None:
-        return [""]
-    return [value] if isinstance(value, str) else []
+    return [value]
+
+
+def json_parts(key: str, text: str) -> list[Part]:
+    """The string or number under this key or path, where a null is blank; or nothing."""
+    values = values_under(key, json_object(text) or {})
+    return [Part(value or "") for value in values if value is None or isinstance(value, str)]
 
 
 @lru_cache(maxsize=16)
@@ -68,7 +82,7 @@ class TimedPattern:
         self._compiled = _compiled(pattern)
         self._seconds = _RESERVE
 
-    def parts(self, text: str) -> list[str]:
+    def parts(self, text: str) -> list[Part]:
         """The group, or else the whole, of each match."""
         allowed = min(max(self._seconds, 0), _RESERVE) + _PER_TEXT + _PER_CHARACTER * len(text)
         self._seconds = allowed
@@ -81,10 +95,12 @@ class TimedPattern:
                 return parts
         raise _too_slow(text)
 
-    def _find(self, text: str, seconds: float) -> list[str] | None:
+    def _find(self, text: str, seconds: float) -> list[Part] | None:
+        group = self._compiled.groups
         try:
             # findall would overlook a group within a conditional.
-            return [match[match.re.groups] or "" for match in self._compiled.finditer(text, timeout=seconds)]
+            matches = self._compiled.finditer(text, timeout=seconds)
+            return [Part(match[group] or "", *match.span(group)) for match in matches]
         except TimeoutError:
             return None
         except MemoryError:
@@ -94,5 +110,5 @@ class TimedPattern:
 def _too_slow(text: str) -> SlowPattern:
     return SlowPattern(
         f'the pattern in "answers" takes too long, and was stopped at {quote(text, 40)}. Start it with fixed text, '
-        r"and repeat nothing that itself repeats or that can match in two ways: 'Intent: (\w+)', not '.*(?:\w+ ?)+:'"
+        r"and repeat nothing that itself repeats or that can match in two ways: 'Intent: (.+)', not '.*(?:\w+ ?)+:'"
     )

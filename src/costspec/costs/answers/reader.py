@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
-from costspec.costs.answers.extraction import TimedPattern, json_parts
+from costspec.costs.answers.cuts import LongerNames
+from costspec.costs.answers.extraction import NULL_OR_MISSING, Part, TimedPattern, json_parts
 from costspec.costs.naming import Naming, class_number
 from costspec.language import patterns
 from costspec.language.names import fold
@@ -13,7 +14,8 @@ from costspec.language.spec import Answers
 
 _QUOTES = "\"'`“”„‘’«» "
 _ENDINGS = ".,;:!?。"
-_GAPS = re.compile(r"[\s_-]+")
+# Markdown puts a backslash before `_`.
+_GAPS = re.compile(r"(?:\s|\\?[_-])+")
 # Outputs that all differ still have the same few parts.
 _REMEMBERED_PARTS = 1 << 12
 
@@ -63,7 +65,7 @@ class AnswerReader:
         self._refusals = list(map(_as_refusal, self._answers.refusals))
         self._refused = Answer(naming.handoff, is_refusal=True)
         self._fit_of_part = lru_cache(_REMEMBERED_PARTS)(self._fit_part)
-        self._extract: Callable[[str], list[str]] | None = None
+        self._extract: Callable[[str], list[Part]] | None = None
         if self._answers.json is not None:
             self._extract = partial(json_parts, self._answers.json)
         elif self._answers.pattern is not None:
@@ -71,7 +73,7 @@ class AnswerReader:
 
     def read(self, cell: str | None) -> Answer:
         """May raise `SlowPattern`."""
-        if not cell or cell.isspace():
+        if not cell or cell.isspace() or cell == NULL_OR_MISSING:
             return _EMPTY
         if spellings := self._naming.spellings_of(cell, self._numbering):
             return self._fit(spellings).answer
@@ -83,15 +85,33 @@ class AnswerReader:
         parts = self.parts(cell)
         if not parts:
             return self._fit_loosely(cell).answer
-        if self._answers.json is not None and not parts[0].strip():
+        if self._answers.json is not None and not parts[0].text.strip():
             return _EMPTY
-        first = self._fit_of_part(parts[0])
+        first = self._fit_of_part(parts[0].text)
         for part in parts[1:]:
-            if not self._fit_of_part(part).names <= first.names:
+            if not self._fit_of_part(part.text).names <= first.names:
                 return _UNKNOWN
+        if first.names and self.longer_name(parts[0], cell) is not None:
+            return _UNKNOWN
         return first.answer
 
-    def parts(self, text: str) -> list[str]:
+    def longer_name(self, part: Part, text: str) -> str | None:
+        """Another name that the text spells where the pattern took this one."""
+        names = self._fit_of_part(part.text).names
+        if self._answers.pattern is None or not names:
+            return None
+        start = part.end - len(part.text.lstrip(_QUOTES))
+        inner = part.text.strip(_QUOTES)
+        for spelling in self._longer_names.around(Part(inner, start, start + len(inner)), text):
+            if self._naming.today(spelling) not in names:
+                return spelling
+        return None
+
+    @cached_property
+    def _longer_names(self) -> LongerNames:
+        return LongerNames(self._naming.all_spellings)
+
+    def parts(self, text: str) -> list[Part]:
         """What `json` or `pattern` extracts."""
         return [] if self._extract is None else self._extract(text)
 

@@ -70,6 +70,13 @@ class Hints:
         """Equal for two spellings of a name, and for an old name and today's."""
         return fold(name if self.rename is None else self.rename(name))
 
+    def output_name_key(self, cell: str) -> str:
+        """The same for a prediction, in which `answers` may find a name. A pattern of refusals may fit any text."""
+        answer = None if self.as_answer is None else self.as_answer(cell)
+        if answer is None or answer.name is None or answer.is_refusal:
+            return self.name_key(cell)
+        return fold(answer.name)
+
     def is_output(self, cell: str) -> bool:
         """Whether `answers` reads this cell, as a name or as a refusal."""
         return self.as_answer is not None and self.as_answer(cell).name is not None

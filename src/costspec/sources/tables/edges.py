@@ -1,6 +1,7 @@
 """The names along the edges of a confusion matrix, and what they say about which way it lies."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from costspec.sources.headers import AXES, UNNAMED, header_key, other_axis, role_named
@@ -61,13 +62,20 @@ def _filled(grid: Grid, position: int) -> list[str]:
     return [cells[position] for cells in grid.top if position < len(cells) and cells[position].strip()]
 
 
+def share_a_name(rows: Sequence[str], columns: Sequence[str], hints: Hints) -> bool:
+    """Whether a name stands on both edges. Either may be that of the predictions, and hold it in free text."""
+    return any(
+        not set(map(hints.name_key, truths)).isdisjoint(map(hints.output_name_key, predictions))
+        for truths, predictions in ((rows, columns), (columns, rows))
+    )
+
+
 def edges_of(row_names: list[str], column_names: list[str], hints: Hints) -> Edges:
     """As they are if they share a name; else without a word that all the names of one edge have, in any language."""
     for rows, row_word in _without_a_word(row_names):
         for columns, column_word in _without_a_word(column_names):
             columns = _spelt_as(rows, columns, hints)
-            keys = {hints.name_key(name) for name in rows if not is_margin(name)}
-            if not keys.isdisjoint(map(hints.name_key, columns)):
+            if share_a_name([name for name in rows if not is_margin(name)], columns, hints):
                 column_axis = axis_named(column_word)
                 return Edges(rows, columns, axis_named(row_word) or (column_axis and other_axis(column_axis)))
     return Edges(row_names, column_names, None)

@@ -1,6 +1,6 @@
 """The columns of JSON records. A nested field is named by its path: `intent_prediction.name`, `intents.0.intent`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from costspec.sources.headers import (
     mentions,
     words_of,
 )
-from costspec.sources.outputs import as_text
+from costspec.sources.outputs import as_outputs
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Hints
 
 KeyPath = tuple[str | int, ...]
@@ -33,9 +33,27 @@ class Fields(NamedTuple):
     ranked: Chosen
 
 
-def may_hold_outputs(column: str, hints: Hints) -> bool:
-    """Whether an object in this column is a prediction, for `answers.json` to read."""
-    if hints.json_key is None or column == hints.columns.get("truth"):
+def output_key(column: str, hints: Hints) -> str | None:
+    """The key of `answers.json`, if an object in this column is a prediction."""
+    return hints.json_key if hints.json_key is not None and _may_hold_outputs(column, hints) else None
+
+
+def output_holding(column: str, hints: Hints) -> str | None:
+    """The column of objects whose `answers.json` this field is. That stands in its place, unless it is asked for."""
+    holder = column.removesuffix(f".{hints.json_key}")
+    if holder == column or column in hints.columns.values() or output_key(holder, hints) is None:
+        return None
+    return holder
+
+
+def with_outputs(column: str, cells: Any, hints: Hints) -> Any:
+    """A column's cells, with any objects that are predictions read."""
+    key = output_key(column, hints)
+    return cells if key is None else as_outputs(key, cells)
+
+
+def _may_hold_outputs(column: str, hints: Hints) -> bool:
+    if column == hints.columns.get("truth"):
         return False
     named = [name for role, name in hints.columns.items() if role == "prediction" or role.startswith("#")]
     if header_key(column) in map(header_key, named):
@@ -75,6 +93,12 @@ def is_in_the_way(record: Any, path: KeyPath) -> bool:
     return False
 
 
+def is_beside_an_answer(path: KeyPath, columns: Collection[str], hints: Hints) -> bool:
+    """Whether it is another field of the objects that `answers.json` reads. An output in text simply has none."""
+    holders = [_named(path[:end]) for end in range(1, len(path)) if isinstance(path[end], str)]
+    return any(holder in columns and output_key(holder, hints) for holder in holders)
+
+
 def other_form(place: str, column: str) -> InputError:
     """The error for a record that has a value in the way."""
     return InputError(f"{place}: this record has another form than those with {quote(column)}; write all in one form")
@@ -95,7 +119,7 @@ def value_at(record: Any, path: KeyPath) -> Any:
 def head_of(records: Sequence[Any], path: KeyPath, hints: Hints) -> Cells:
     """As `Table.head`, for one column."""
     cells = [value_at(record, path) for record in records[:HEAD_ROWS]]
-    return first_cells(map(as_text, cells) if may_hold_outputs(_named(path), hints) else cells, HEAD_ROWS)
+    return first_cells(with_outputs(_named(path), cells, hints), HEAD_ROWS)
 
 
 def leaves(record: dict[str, Any], above: KeyPath = ()) -> Iterator[KeyPath]:
@@ -144,11 +168,11 @@ def fields_of(records: Sequence[dict[str, Any]], hints: Hints) -> Fields:
 
 
 def _with_whole_outputs(columns: dict[str, KeyPath], hints: Hints) -> dict[str, KeyPath]:
-    """An object that has the key of `answers.json` stands in place of that field, unless the field is asked for."""
     whole = {}
     for name, path in columns.items():
-        above = [path[:end] for end in range(1, len(path)) if _named(path[end:]) == hints.json_key]
-        if above and name not in hints.columns.values() and may_hold_outputs(_named(above[0]), hints):
+        holder = output_holding(name, hints)
+        above = [path[:end] for end in range(1, len(path)) if _named(path[:end]) == holder]
+        if above:
             whole[_named(above[0])] = above[0]
         else:
             whole[name] = path

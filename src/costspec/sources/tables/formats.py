@@ -11,6 +11,7 @@ from costspec.language.words import listing
 from costspec.sources.files import File
 from costspec.sources.tables import delimited, npy, parquet, rasa, records, spreadsheet, training
 from costspec.sources.tables.base import Hints, MemoryTable, NoRows, Table
+from costspec.sources.tables.fields import with_outputs
 from costspec.sources.tables.paths import Found, files_of
 from costspec.sources.tables.views import Partition
 
@@ -59,10 +60,11 @@ def open_tables(data: Any, hints: Hints) -> list[Table]:
         if all(isinstance(part, str | os.PathLike) for part in data):
             return _open_files(files_of(data), hints)
     if isinstance(data, Mapping):
-        return [MemoryTable("the columns", {str(name): values for name, values in data.items()})]
+        columns = {str(name): with_outputs(str(name), cells, hints) for name, cells in data.items()}
+        return [MemoryTable("the columns", columns)]
     from costspec.sources.tables.frames import open_frame
 
-    return [open_frame(data)]
+    return [open_frame(data, hints)]
 
 
 def _open_files(files: list[Found], hints: Hints) -> list[Table]:

@@ -1,6 +1,6 @@
 """Data frames of any engine. One query counts them where they are, and only the counts come back."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
+from costspec.costs.answers.extraction import NULL_OR_MISSING
 from costspec.data.pairing import Aligned
 from costspec.data.rows import Locate, Rows
 from costspec.errors import CostspecError, InputError
 from costspec.sources.arrays import rows_of
 from costspec.sources.columns import encode, first_cells, library_of
 from costspec.sources.headers import UNNAMED
-from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Query, Table
+from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Hints, Query, Table
+from costspec.sources.tables.fields import output_holding, with_outputs
 
 _NAME = "the data frame"
 
@@ -73,14 +75,27 @@ class Field(NamedTuple):
 def _fields(schema: Any, names: Sequence[str] | None, parent: Any = None) -> Iterator[tuple[str, Field]]:
     for name, (key, dtype) in zip(names or list(schema), schema.items(), strict=True):
         expression = nw.col([key]) if parent is None else parent.struct.field(key)
+        yield str(name), Field(expression, dtype)
         if isinstance(dtype, nw.Struct):
             for path, field in _fields(dtype.to_schema(), None, expression):
                 yield f"{name}.{path}", field
+
+
+def _columns(fields: Sequence[tuple[str, Field]], hints: Hints) -> Iterator[tuple[str, Field]]:
+    """A struct is a column only where `answers.json` reads it."""
+    structs = {name: field.expression for name, field in fields if isinstance(field.dtype, nw.Struct)}
+    for name, field in fields:
+        if isinstance(field.dtype, nw.Struct):
+            continue
+        holder = output_holding(name, hints)
+        if holder is None or holder not in structs or field.dtype.is_nested():
+            yield name, field
         else:
-            yield str(name), Field(expression, dtype)
+            text = field.expression.cast(nw.String).fill_null(NULL_OR_MISSING)
+            yield holder, Field(nw.when(~structs[holder].is_null()).then(text), nw.String())
 
 
-def open_frame(data: Any) -> "Frame":
+def open_frame(data: Any, hints: Hints) -> "Frame":
     """Arrow's batches, readers and datasets become a table first, since they have no query engine of their own."""
     if library_of(data) == "pyarrow" or (isinstance(data, list) and data and library_of(data[0]) == "pyarrow"):
         import pyarrow
@@ -94,7 +109,7 @@ def open_frame(data: Any) -> "Frame":
                 data = pyarrow.table(data)
     if not hasattr(type(data), "columns"):
         raise InputError(f"expected a path or a data frame, not a {type(data).__name__}; for arrays use score()")
-    return Frame(_with_its_index(data) if library_of(data) == "pandas" else data)
+    return Frame(_with_its_index(data) if library_of(data) == "pandas" else data, hints)
 
 
 def _with_its_index(frame: Any) -> Any:
@@ -126,12 +141,13 @@ def _by_position(native: Any) -> tuple[Any, list[str]] | None:
 class Frame(Table):
     """A pandas, Polars, Arrow, DuckDB or Spark frame. A struct's fields are columns too."""
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: Any, hints: Hints) -> None:
         self.name = _NAME
+        self._hints = hints
         with engine_errors(self.name):
             renamed, names = _by_position(native) or (native, None)
             self._frame = nw.from_native(renamed)
-            fields = list(_fields(self._frame.collect_schema(), names))
+            fields = list(_columns(list(_fields(self._frame.collect_schema(), names)), hints))
         self.fields = dict(fields)
         self.columns = [column for column, _ in fields]
         self.engine = self._frame.implementation
@@ -146,7 +162,11 @@ class Frame(Table):
         """Of a frame that has no order, any rows."""
         with engine_errors(self.name):
             first_rows = collect(self._selected(columns).head(HEAD_ROWS))
-        return [first_cells(cells, HEAD_ROWS) for cells in first_rows.values()]
+        return [first_cells(cells, HEAD_ROWS) for cells in self._with_outputs(columns, first_rows.values())]
+
+    def _with_outputs(self, columns: Sequence[str], values: Iterable[Any]) -> list[Any]:
+        """No engine looks into Python's own dicts."""
+        return [with_outputs(column, cells, self._hints) for column, cells in zip(columns, values, strict=True)]
 
     def has_own_ids(self, column: str) -> bool:
         """Checked by the frame's own engine."""
@@ -188,7 +208,7 @@ class Frame(Table):
             )
         with engine_errors(self.name):
             values = self._evaluate(self._selected(columns))
-        return values, lambda row: f"{self.name}, data row {row + 1:,}"
+        return self._with_outputs(columns, values), lambda row: f"{self.name}, data row {row + 1:,}"
 
     def _evaluate(self, query: Any) -> list[Any]:
         if self.engine.is_duckdb():

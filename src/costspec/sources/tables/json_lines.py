@@ -21,10 +21,11 @@ from costspec.sources.tables.fields import (
     KeyPath,
     fields_of,
     head_of,
+    is_beside_an_answer,
     is_in_the_way,
-    may_hold_outputs,
     not_single,
     other_form,
+    output_key,
     require_record,
 )
 from costspec.sources.tables.lines import line_blocks, write_copy
@@ -70,6 +71,16 @@ def _are_words(cells: Iterable[str | None]) -> bool:
 
 def _pointer(path: KeyPath) -> str:
     return literal("".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path))
+
+
+def _as_output(key: str, cell: str) -> str:
+    """In SQL, what `as_output` does, so that objects which differ in other fields are counted as one."""
+    cases = []
+    for path in dict.fromkeys([(key,), tuple(key.split("."))]):
+        conditions = [f"json_type({cell}, {_pointer(path[:end])}) = 'OBJECT'" for end in range(len(path))]
+        conditions.append(f"json_type({cell}, {_pointer(path)}) NOT IN ('OBJECT', 'ARRAY')")
+        cases.append(f"WHEN {' AND '.join(conditions)} THEN json_extract({cell}, {_pointer(path)})")
+    return f"CASE {' '.join(cases)} ELSE {cell} END"
 
 
 class JsonLines(Queried):
@@ -158,18 +169,26 @@ class JsonLines(Queried):
     def _require_one_form(self, column: str) -> None:
         """DuckDB would give a null for a record that has a plain value in the way."""
         path = self._paths[column]
+        if is_beside_an_answer(path, self.columns, self._hints):
+            return
         if len(path) > 1 and any(is_in_the_way(record, path) for record in self._examples):
             row = next(row for row, record in enumerate(self._records()) if is_in_the_way(record, path))
             raise other_form(self._locate(row), column)
+
+    def _cell(self, column: str, cell: str) -> str:
+        key = output_key(column, self._hints)
+        return cell if key is None or self._is_typed else _as_output(key, cell)
 
     def _select(self, columns: Sequence[str]) -> str:
         if self._is_settled:
             for column in columns:
                 self._require_one_form(column)
             pointers = ", ".join(_pointer(self._paths[column]) for column in columns)
-            selected = ", ".join(f"cells[{position + 1}] AS c{position}" for position in range(len(columns)))
+            cells = [self._cell(column, f"cells[{number}]") for number, column in enumerate(columns, 1)]
+            selected = ", ".join(f"{cell} AS c{position}" for position, cell in enumerate(cells))
             return f"SELECT {selected} FROM (SELECT json_extract(json, [{pointers}]) AS cells FROM {self._objects()})"
-        selected = ", ".join(f"{identifier(column)} AS c{position}" for position, column in enumerate(columns))
+        cells = [self._cell(column, identifier(column)) for column in columns]
+        selected = ", ".join(f"{cell} AS c{position}" for position, cell in enumerate(cells))
         # DuckDB minds other keys only if it has guessed the columns itself, and all of them are in use.
         is_empty = " AND ".join(f"{identifier(column)} IS NULL" for column in self.columns)
         depth = 2 if self._is_typed else 1
@@ -207,7 +226,7 @@ class JsonLines(Queried):
             ):
                 raise QueryError("a guessed type may have changed a value")
             return Coded(codes, written)
-        if may_hold_outputs(column, self._hints):
+        if output_key(column, self._hints):
             written = [json.dumps(cell) if cell and cell.startswith("{") else cell for cell in written]
         values = json.loads(f"[{','.join(cell or 'null' for cell in written)}]")
         for code, value in enumerate(values):

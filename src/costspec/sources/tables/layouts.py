@@ -12,6 +12,7 @@ from costspec.language.words import how_many, listing, quote
 from costspec.sources.documents import Repeats
 from costspec.sources.headers import UNNAMED, likeness_to_header, role_named
 from costspec.sources.tables.base import Hints
+from costspec.sources.tables.edges import share_a_name
 from costspec.sources.tables.fields import leaves
 from costspec.sources.tables.grid import CONVINCING_NAMES
 from costspec.sources.tables.matrix import AS_SCIKIT_LEARN
@@ -88,7 +89,7 @@ def _layouts(value: Any, key: str, name: str, hints: Hints) -> Iterator[Layout]:
             raise InputError(f"{name}: the key {quote(entries.repeated)} is given twice; keep one")
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
         yield layout(_from_header_and_rows(value["columns"], value["data"]))
-    elif (nested := _nested_matrix(value, key)) is not None:
+    elif (nested := _nested_matrix(value, key, hints)) is not None:
         yield nested
     elif (records := _from_mappings(value, hints)) is not None:
         yield layout(records)
@@ -149,12 +150,12 @@ def _matrices(entries: dict[str, Any], key: str) -> Iterator[Layout]:
             yield square
 
 
-def _nested_matrix(entries: dict[str, Any], key: str) -> Layout | None:
+def _nested_matrix(entries: dict[str, Any], key: str, hints: Hints) -> Layout | None:
     """From `{"a": {"a": 50, "b": 1}, ...}`."""
     if not all(isinstance(row, dict) for row in entries.values()):
         return None
     names = list(dict.fromkeys(chain.from_iterable(entries.values())))
-    if entries.keys().isdisjoint(names):
+    if not share_a_name(list(entries), names, hints):
         return None
     body = [[name, *(as_name(row.get(column, 0)) or "0" for column in names)] for name, row in entries.items()]
     if not all(cell.isdecimal() for row in body for cell in row[1:]):

@@ -34,7 +34,7 @@ def total_among(origin: str, cells: Ints, names: Sequence[str], hints: Hints) ->
     is_sum = (2 * cells == cells.sum(axis=1, keepdims=True)).all(axis=0)
     for position, name in enumerate(names):
         is_named = _TOTAL.fullmatch(header_key(name)) is not None
-        is_class = hints.is_name is not None and hints.is_name(name)
+        is_class = (hints.is_name is not None and hints.is_name(name)) or hints.is_output(name)
         # In a few rows, a class may have half of each by chance.
         is_beyond_chance = len(names) > 2 and np.count_nonzero(cells[:, position]) > 1
         if is_sum[position] and (is_named or (is_beyond_chance and not is_class)):

@@ -9,10 +9,10 @@ from costspec.data.coded import Coded
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
-from costspec.sources.headers import AXES, header_key, likeness_to_header, other_axis
+from costspec.sources.headers import AXES, header_key, likeness_to_header, mentions, other_axis
 from costspec.sources.numbers import counts
 from costspec.sources.tables.base import Hints, Table, known_table
-from costspec.sources.tables.edges import Edges, axis_named, corner_of, edges_of
+from costspec.sources.tables.edges import Edges, axis_named, corner_of, edges_of, share_a_name
 from costspec.sources.tables.grid import Grid, Header, HeaderFit, NumberedRow
 from costspec.sources.tables.margins import is_left_out, total_among
 
@@ -27,7 +27,7 @@ AS_SCIKIT_LEARN = "scikit-learn puts the truths in rows"
 
 
 def resembles(grid: Grid, hints: Hints) -> bool:
-    """Whether the first rows hold numbers, and some name stands on both edges."""
+    """Whether the first rows hold numbers, and some name stands on both edges or it is said to be a matrix."""
     if hints.columns.keys() & AXES or not grid.top:
         return False
     corner, has_axis_row, _ = corner_of(grid, hints)
@@ -41,8 +41,12 @@ def resembles(grid: Grid, hints: Hints) -> bool:
     # These would head the columns of a table of predictions.
     are_headers = any(map(axis_named, names)) or likeness_to_header(names) == len(names)
     has_repeats = len(set(map(fold, rows))) < len(rows)
-    shares_a_name = not set(map(hints.name_key, columns)).isdisjoint(map(hints.name_key, rows))
-    return shares_a_name and not has_repeats and not are_headers
+    if has_repeats or are_headers:
+        return False
+    # Where every prediction has an old name, the edges share none.
+    is_declared = hints.matrix_rows is not None or all(mentions(grid.columns[corner], axis) for axis in AXES)
+    has_names = hints.is_spelt is not None and any(map(hints.is_spelt, [*rows, *columns]))
+    return (is_declared and has_names) or share_a_name(rows, columns, hints)
 
 
 def read(grid: Grid, hints: Hints, custom: str = AS_SCIKIT_LEARN) -> Table | None:

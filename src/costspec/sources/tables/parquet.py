@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from costspec.costs.answers.extraction import NULL_OR_MISSING
 from costspec.data.rows import Locate
 from costspec.errors import InputError
 from costspec.sources.columns import NESTED, first_cells
@@ -13,6 +14,7 @@ from costspec.sources.files import File
 from costspec.sources.headers import UNNAMED
 from costspec.sources.tables import duck
 from costspec.sources.tables.base import HEAD_ROWS, Cells, Hints, NoRows, Table
+from costspec.sources.tables.fields import output_holding
 from costspec.sources.tables.queried import AS_DOUBLE, AS_TEXT, Kind, Queried
 
 
@@ -28,6 +30,7 @@ class _Field(NamedTuple):
     expression: str
     kind: Kind
     is_nested: bool = False
+    is_struct: bool = False
 
 
 def read(file: File, hints: Hints) -> Table | None:
@@ -35,7 +38,7 @@ def read(file: File, hints: Hints) -> Table | None:
     if not file.head.startswith(b"PAR1"):
         return None
     try:
-        return Parquet(file, set(hints.columns.values()))
+        return Parquet(file, hints)
     except duck.QueryError as error:
         raise InputError(f"{file.name}: cannot be read ({error}); copy or export it again") from None
 
@@ -63,6 +66,7 @@ def _fields(
     for node, (name, dtype) in zip(nodes, types, strict=True):
         expression = f"struct_extract({parent}, {duck.literal(name)})" if parent else duck.identifier(name)
         if dtype.id == "struct":
+            yield node.name, _Field(expression, Kind(), is_struct=True)
             for column, field in _fields(node.children, dtype.children, (), expression):
                 yield f"{node.name}.{column}", field
         elif dtype.id == "blob":  # text from an older writer; other bytes come out escaped
@@ -90,10 +94,24 @@ def _items(column: str, expression: str, dtype: Any, named: Collection[str]) -> 
             yield name, _Field(item, _kind(_Node(name, False, ()), dtype))
 
 
+def _columns(fields: Sequence[tuple[str, _Field]], hints: Hints) -> Iterator[tuple[str, _Field]]:
+    """A struct is a column only where `answers.json` reads it."""
+    structs = {name: field.expression for name, field in fields if field.is_struct}
+    for name, field in fields:
+        if field.is_struct:
+            continue
+        holder = output_holding(name, hints)
+        if holder is None or holder not in structs or field.is_nested:
+            yield name, field
+        else:
+            text = f"coalesce({AS_TEXT.format(field.expression)}, {duck.literal(NULL_OR_MISSING)})"
+            yield holder, _Field(f"CASE WHEN {structs[holder]} IS NOT NULL THEN {text} END", Kind())
+
+
 class Parquet(Queried):
     """A Parquet file."""
 
-    def __init__(self, file: File, named: Collection[str]) -> None:
+    def __init__(self, file: File, hints: Hints) -> None:
         self.name = file.name
         self._file = file  # a copy of standard input lasts as long as this does
         path = duck.path_of(file.path)
@@ -103,7 +121,8 @@ class Parquet(Queried):
             raise NoRows(file.name)
         root = _node(iter(duck.query_rows(f"SELECT name, num_children, logical_type FROM parquet_schema({path})")))
         relation = duck.run(lambda database: database.sql(f"FROM {self._scan}"))
-        fields = list(_fields(root.children, list(zip(relation.columns, relation.types, strict=True)), named))
+        types = list(zip(relation.columns, relation.types, strict=True))
+        fields = list(_columns(list(_fields(root.children, types, set(hints.columns.values()))), hints))
         self.columns = [column for column, _ in fields]
         self._fields = dict(fields)
 

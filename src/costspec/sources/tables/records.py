@@ -9,18 +9,18 @@ from costspec.language.diagnostics import Source
 from costspec.language.words import quote
 from costspec.sources.documents import dig, json_values
 from costspec.sources.files import File
-from costspec.sources.outputs import as_text
 from costspec.sources.tables import json_lines, matrix
 from costspec.sources.tables.base import Cells, Hints, NoRows, Table
 from costspec.sources.tables.fields import (
     fields_of,
     head_of,
+    is_beside_an_answer,
     is_in_the_way,
-    may_hold_outputs,
     not_single,
     other_form,
     require_record,
     value_at,
+    with_outputs,
 )
 from costspec.sources.tables.layouts import TOP, layout_of
 
@@ -80,11 +80,11 @@ class Records(Table):
         cells = [record.get(key) for record in self._records]
         if deeper:
             cells = [value_at(cell, tuple(deeper)) for cell in cells]
+        if deeper and not is_beside_an_answer(self._paths[column], self.columns, self._hints):
             for row, cell in enumerate(cells):
                 if cell is None and is_in_the_way(self._records[row], self._paths[column]):
                     raise other_form(self._locate(row), column)
-        if may_hold_outputs(column, self._hints):
-            cells = list(map(as_text, cells))
+        cells = list(with_outputs(column, cells, self._hints))
         # Checking each distinct type is faster than checking each cell.
         if any(issubclass(kind, list | dict) for kind in set(map(type, cells))):
             row = next(row for row, cell in enumerate(cells) if isinstance(cell, list | dict))
