@@ -109,13 +109,17 @@ def folded(text):
 
 def loosened(text):
     quotes = "\"'`“”„‘’«» "
-    return re.sub(r"[\s_-]+", " ", folded(text).lstrip(quotes).rstrip(quotes + ".,;:!?。")).strip()
+    return re.sub(r"(\s|\\?[_-])+", " ", folded(text).lstrip(quotes).rstrip(quotes + ".,;:!?。")).strip()
+
+
+def spellings(spec):
+    names = [*spec["labels"], *spec.get("out_of_scope", []), *spec.get("retired", []), "HANDOFF"]
+    return {name: name for name in names} | spec.get("aliases", {})
 
 
 def meanings(spec, text, forms=(str, str.strip, folded)):
     """The names that a text fits, under the first form in which it fits any."""
-    names = [*spec["labels"], *spec.get("out_of_scope", []), *spec.get("retired", []), "HANDOFF"]
-    table = {name: name for name in names} | spec.get("aliases", {})
+    table = spellings(spec)
     for form in forms:
         fits = {name for spelling, name in table.items() if form(text) in (spelling, form(spelling))}
         if fits:
@@ -139,7 +143,30 @@ def prediction(spec, text):
         forms = [str, str.strip, folded, loosened] if answers.get("loose") else [str, str.strip, folded]
         if meanings(spec, parts[0], forms):
             fits = set().union(*(meanings(spec, part, forms) for part in parts))
+            fits |= spelt_around(spec, text)
     return fits.pop() if len(fits) == 1 else None
+
+
+def spelt_around(spec, text):
+    """The longer names that the text spells around the part of the pattern's first match."""
+
+    def spaced(piece):
+        return re.sub(r"([ \t]|\\?[_-])+", " ", unicodedata.normalize("NFKC", piece).casefold())
+
+    match = "pattern" in spec.get("answers", {}) and re.search(spec["answers"]["pattern"], text)
+    if not match:
+        return set()
+    inner = match[match.re.groups].strip("\"'`“”„‘’«» ")
+    start = text.index(inner, match.start(match.re.groups))
+    end = start + len(inner)
+    pieces = [
+        text[first:last]
+        for first in range(start + 1)
+        for last in range(end, len(text) + 1)
+        if not text[:first][-1:].isalnum() and not text[last:][:1].isalnum()
+    ]
+    longer = {spaced(piece) for piece in pieces} - {spaced(inner).strip()}
+    return {name for spelling, name in spellings(spec).items() if spaced(spelling).strip() in longer}
 
 
 def extracted(answers, text):

@@ -1,4 +1,4 @@
-"""python tests/benchmarks/run.py [CASE...]: every speed case by default; also `coverage`, `settling` and `calibration`."""
+"""python tests/benchmarks/run.py [CASE...]: every speed case by default; or `coverage`, `settling`, `calibration`."""
 
 import contextlib
 import sys
