@@ -189,3 +189,8 @@ def test_the_answer_fits_one_screen(arguments):
     assert len(lines) <= 40
     assert max(map(len, lines)) <= 80
     assert {line.partition(":")[0] for line in lines} >= {"uniform", "at_risk", "team", "both"}
+
+
+def test_a_systems_price_may_name_the_currency():
+    costs = costs_of(PLAIN | {"handoff": {"price": 4, "currency": "EUR"}})
+    assert costspec.score(costs, ["a"], ["a"], price="1 EUR").cost() == 0.25

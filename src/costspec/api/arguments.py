@@ -7,6 +7,7 @@ from fractions import Fraction
 from math import inf, isfinite
 from sys import float_info
 
+from costspec.costs.amounts import has_unit
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact
 from costspec.errors import InputError
@@ -60,6 +61,8 @@ def read_threshold(written: object, what: str = "threshold") -> float:
 
 def in_handoffs(costs: Costs, price: Real) -> Fraction:
     """A price in money, as a number of hand-offs."""
+    if has_unit(price):
+        return costs.amounts.read(price, "a price")
     amount = exact(price, "a price")
     if not amount:
         return amount
