@@ -1,90 +1,473 @@
-"""The report, in a real browser."""
+"""The report, in real browsers. Its figures are held to those of `compare`."""
 
+import io
 import json
-import shutil
+import re
+from fractions import Fraction
+from itertools import product
 from pathlib import Path
+from unicodedata import normalize
 
+import browsers
 import pytest
-from support import BANKING, ROWS, run, run_json, write, write_csv
+from support import BANKING, EXAMPLES, ROWS, flat, run, run_json, write, write_csv
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+MINILM = BANKING / "predictions/minilm.test.csv"
+SHOP = EXAMPLES / "support"
+TWO = (BANKING / "cost.yaml", f"{MINILM}@0.5", f"{MINILM}@0.7")
+ADAPTING = (BANKING / "cost.yaml", f"{MINILM}@0.7", f"{MINILM}@best", "--scenario", "uniform", "--scenario", "both")
+SHOPS = (SHOP / "cost.yaml", *(f"{SHOP}/predictions.test.csv@{each}" for each in (0.3, 0.5, 0.7)), "--volume", 50000)
+LONG = "ReportUnauthorizedTransaction"
+LONGEST = "W" + "onderful" * 9 + "Systems"
+DESKTOP = {"width": 1100, "height": 800}
+PHONE = {"width": 390, "height": 800}
+FAULTS_OF_LAYOUT = Path(__file__).with_name("layout_faults.js").read_text("utf-8")
+
+
+def report(*arguments, name="r.html"):
+    run("report", *arguments, "-o", name)
+    return Path(name).resolve().as_uri()
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """The few that several tests read, each written once."""
+    folder = tmp_path_factory.mktemp("reports")
+    teams = {f"{LONG}Team{n}": [f"{LONG}{n}"] for n in range(22)} | {LONGEST: [LONGEST]}
+    intents = [members[0] for members in teams.values()]
+    spec = {"version": 1, "name": LONGEST, "teams": teams, "out_of_scope": ["oos"], "r": [2, 30]}
+    spec |= {"handoff": {"price": 4.5, "currency": "EUR"}, "severity": {LONGEST: {"truth": [LONGEST], "times": 7}}}
+    rows = [(n, intents[n % 23], intents[(n + (n % 4 == 0)) % 23], n % 17 / 20 + 0.1) for n in range(92)]
+    file = write_csv(folder / "p.csv", [*rows, (92, "oos", LONGEST, 0.4)])
+    long_names = (write(folder / "s.yaml", spec), f"{LONGEST}={file}@0.3", f"{LONG}={file}@0.6", "--volume", 2000000)
+    arguments = {"two": TWO, "adapting": ADAPTING, "shop": SHOPS, "long names": long_names}
+    return {name: report(*each, name=folder / f"{name}.html") for name, each in arguments.items()}
 
 
 @pytest.fixture(scope="module")
 def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("needs Chromium on the PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    with browsers.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def chromium(browser):
+    page = browser.new_page()
+    page.trouble = []
+    page.on("console", lambda message: page.trouble.append(message.text))
+    page.on("pageerror", lambda error: page.trouble.append(error))
+    page.on("dialog", lambda dialog: (page.trouble.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.is_navigation_request() or page.trouble.append(request.url))
+    return page
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    with browsers.firefox(tmp_path_factory.mktemp("firefox")) as page:
+        yield page
 
 
 @pytest.fixture
-def open_report(browser):
-    page, trouble = browser.new_page(), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.endswith("/r.html") or trouble.append(request.url))
-
-    def opened(*arguments):
-        run("report", *arguments, "-o", "r.html")
-        page.goto(Path("r.html").resolve().as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert trouble == []
+def page(request):
+    page = request.getfixturevalue(getattr(request, "param", "chromium"))
+    page.set_viewport_size(DESKTOP)
+    page.trouble.clear()
+    yield page
+    page.evaluate("() => history.replaceState(null, '')")  # or the next test would start with these choices
+    assert page.trouble == []
 
 
-def test_controls_give_the_numbers_of_the_json(open_report):
-    file = BANKING / "predictions/minilm.test.csv"
-    arguments = (BANKING / "cost.yaml", f"{file}@0.5", f"{file}@0.7")
-    page, expected = open_report(*arguments), run_json("compare", *arguments)
-    for position, cells in enumerate(zip(*(system["costs"] for system in expected["systems"]), strict=True)):
-        page.select_option("#scenario", label=cells[0]["scenario"])
-        page.select_option("#r", index=position % 6)
-        shown = page.locator("#summary tbody tr:visible td:nth-child(2)").all_inner_texts()
-        assert shown == [f"{cell['cost']:.3f} ({cell['low']:.3f}–{cell['high']:.3f})" for cell in cells]
-        winner = expected["systems"][cells[1]["cost"] < cells[0]["cost"]]["name"]
-        if min(cell["cost"] for cell in cells) < 1:
-            assert f"{winner} is the cheapest" in page.inner_text("#verdict")
-        x, y = page.evaluate("(() => { const t = byId('against-r').data[2]; return [t.x, t.y] })()")
-        assert y[x.index(cells[0]["r"])] == cells[0]["cost"]
-    assert "r = 7.81" in page.text_content("#against-r")
-    heat = page.evaluate("byId('heat').data[0].z")
-    assert sum(filter(None, (cost for row in heat for cost in row))) == pytest.approx(50 * 70.6 / 3080)
-    page.set_viewport_size({"width": 360, "height": 800})
-    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
 
 
-def test_users_text_stays_text(open_report):
-    attack, link = "<img src=x onerror=alert(1)>", "</script><a href='x'>$y</a>"
-    spec = {"version": 1, "name": attack, "description": link, "teams": {link: [attack, "b"], attack: ["c"]}}
-    write("s.yaml", json.dumps(spec | {"severity": {attack: {"truth": [attack], "times": 2}}}))
-    write_csv("q.csv", [(1, attack, "b", 0.9), (2, "c", attack, 0.4), (3, "b", "b", 0.6)])
-    page = open_report("s.yaml", "<b>x=q.csv@0.5", "q.csv")
-    assert page.inner_text("h1") == attack
-    assert attack in page.inner_text("#confusions")
-    assert link in page.text_content("#heat")
-    assert "<b>x" in page.text_content("#against-r")
-    assert page.locator("img, a, b").count() == 0
+def choose(page, **labels):
+    """Sets controls by what they show."""
+    script = """labels => Object.entries(labels).forEach(([id, label]) => {
+        const control = document.getElementById(id.replace("_", "-"));
+        control.value = control.options ? [...control.options].find((each) => each.text === label).value : label;
+        control.dispatchEvent(new Event(control.options ? "change" : "input"));
+    })"""
+    page.evaluate(script, labels)
 
 
-def test_one_system_without_confidences_or_teams_and_one_at_its_best(open_report):
+def text(page, selector):
+    script = "s => [...document.querySelectorAll(s)].filter((e) => e.checkVisibility()).map((e) => e.innerText)"
+    return flat(" ".join(page.evaluate(script, selector)))
+
+
+def cells(page, id):
+    script = (
+        "id => [...document.querySelectorAll(`#${id} tbody tr`)].map((row) => [...row.cells].map((c) => c.textContent))"
+    )
+    return page.evaluate(script, id)
+
+
+def traces(page, id):
+    return page.evaluate("id => document.getElementById(id).data", id)
+
+
+def of_choice(page, id, choice):
+    return [trace for trace in traces(page, id) if trace.get("meta") == {"choice": choice}]
+
+
+def at(entries, scenario, r):
+    return [entry for entry in entries if (entry["scenario"], entry["r"]) == (scenario, r)]
+
+
+def terminal(*arguments):
+    """The verdict of `compare`, after its place."""
+    first = flat(run("compare", *arguments).stdout.partition("\n\n")[0])
+    return first.partition(", ")[2]
+
+
+def without_interval(sentence):
+    return re.sub(r" \(95% interval [^)]*\)", "", sentence)
+
+
+@in_both_browsers
+def test_every_figure_follows_every_control(page, reports):
+    page.goto(reports["adapting"])
+    for scenario, r in [("both", 50), ("uniform", 2)]:
+        expected = run_json("compare", *ADAPTING[:3], "--scenario", scenario, "--r", r)
+        choose(page, scenario=scenario, r=f"{r} hand-offs")
+        verdict = terminal(*ADAPTING[:3], "--scenario", scenario, "--r", r)
+        assert (
+            text(page, "#verdict strong")
+            == f"If a wrong answer is as bad as {r} hand-offs in scenario {scenario}, {verdict}"
+        )
+        ranking = [(rank["system"], f"{rank['cost']:.3f}") for rank in expected["ranking"]]
+        assert [(row[0], row[-2]) for row in cells(page, "summary")] == ranking
+        assert text(page, "#flips p").startswith(f"In scenario {scenario}, ")
+        assert page.evaluate("() => byId('against-r').layout.shapes[0].x0") == r
+        assert bool(text(page, "#multipliers")) == (scenario == "both")
+        for choice, system in enumerate(expected["systems"]):
+            choose(page, system=system["name"])
+            check_system(page, choice, system, r)
+        shipped = cells(page, "summary")[[name for name, _ in ranking].index("minilm@best")][1]
+        assert float(shipped) == pytest.approx(expected["systems"][1]["costs"][0]["threshold"], abs=0.01)
+        assert f"The threshold to ship here: {shipped} for minilm@best." in text(page, "#verdict")
+
+
+def check_system(page, choice, system, r):
+    """Against its JSON for just the point that the page shows."""
+    (cost,) = system["costs"]
+    counts = system | cost
+    assert text(page, "#details .system") == " ".join([system["name"]] * 5)
+    assert cells(page, "outcomes")[choice][2:5] == [f"{counts[key]:,}" for key in ("right", "wrong", "handed")]
+    assert [row[-1] for row in cells(page, "confusions")] == [cost_text(each["cost"]) for each in system["confusions"]]
+    teams = {team["team"]: cost_text(team["cost"]) for team in system["teams"]}
+    assert {row[0]: row[-1] for row in cells(page, "teams")} == teams
+    recalls = {row[0].removesuffix(" !"): row[3].split()[0] for row in cells(page, "intents")}
+    # The JSON has no intents for a system that adapts. Each intent has 40 messages.
+    assert all(recalls[intent["intent"]] == f"{intent['recall']:.0%}" for intent in system["intents"])
+    assert sum(round(int(recall[:-1]) * 0.4) for recall in recalls.values()) == counts["right"]
+    heat = [float(cell) for row in cells(page, "heat") for cell in row[1:] if cell]
+    assert sum(heat) == pytest.approx(cost["cost"] - counts["handed"] / 3080, abs=0.0005 * len(heat))
+    (line,) = of_choice(page, "against-r", choice)
+    assert line["y"][line["x"].index(r)] == pytest.approx(cost["cost"])
+    (dot,) = of_choice(page, "against-threshold", choice)
+    assert (dot["x"], dot["y"]) == ([cost.get("threshold", system["threshold"])], [pytest.approx(cost["cost"])])
+
+
+def cost_text(cost):
+    return f"{cost:.4f}" if 0 < cost < 0.001 else f"{cost:.3f}"
+
+
+@in_both_browsers
+def test_a_typed_r_gives_what_compare_gives_there(page, reports):
+    page.goto(reports["two"])
+    verdicts = set()
+    for r in (0.3, 7.7, 26.5, 100, 900):
+        choose(page, typed=str(r))
+        verdict = without_interval(terminal(*TWO, "--scenario", "both", "--r", r))
+        assert (
+            text(page, "#verdict strong") == f"If a wrong answer is as bad as {r} hand-offs in scenario both, {verdict}"
+        )
+        verdicts.add(re.sub(r"\d+\.\d{3}", "", verdict))
+    assert len(verdicts) == 5
+    expected = run_json("compare", *TWO, "--scenario", "at_risk", "--r", 13.25)
+    choose(page, scenario="at_risk", typed="13.25")
+    savings = [f"{each['saving']:.3f} ({'sure' if each['sure'] else 'not sure'})" for each in expected["ranking"][:-1]]
+    ranking = [(each["system"], f"{each['cost']:.3f}") for each in expected["ranking"]]
+    assert [(row[0], row[-2]) for row in cells(page, "summary")] == ranking
+    assert [row[-1] for row in cells(page, "summary")] == [*savings, ""]
+    assert (ranking[0][0], text(page, "#holds")) == ("minilm@0.7", "")
+    check_system(page, 1, expected["systems"][1], 13.25)
+
+
+def test_money_can_be_typed_and_bad_input_is_refused(page, reports):
+    page.goto(reports["shop"])
+    for amount in ("1.35", "31", "400"):
+        page.fill("#typed", f"{amount} eur")
+        verdict = without_interval(terminal(*SHOPS, "--r", f"{amount} EUR"))
+        assert text(page, "#verdict strong").endswith(f"hand-offs ({amount} EUR) in scenario all, {verdict}")
+    page.select_option("#typed-unit", label="EUR")
+    page.fill("#typed", "45")
+    listed = text(page, "#verdict strong")
+    assert listed.endswith(f"10 hand-offs (45 EUR) in scenario all, {terminal(*SHOPS, '--r', 10)}")
+    assert "this data cannot tell" in listed
+    assert "hand off everything" in [row[0] for row in cells(page, "summary")]
+    assert cells(page, "outcomes")[0][-1].startswith("60.0%")  # 3 of the 5 that are out of scope
+    problems = {"abc": "one number", "0": "more than 0", "-2": "more than 0", "1,5": "with a point"}
+    for typed, problem in (problems | {"5 USD": "hand-offs and EUR", "1e99": "between", "1 2": "one number"}).items():
+        page.fill("#typed", typed)
+        assert problem in text(page, "#problem")
+        assert "is as bad as 5 hand-offs (22.50 EUR)" in text(page, "#verdict")
+    page.select_option("#r", index=0)
+    assert (text(page, "#problem"), page.input_value("#typed")) == ("", "")
+
+
+def test_a_typed_break_even_is_a_tie_and_a_price_that_flips_the_answer_is_named(page):
+    # Of 16 messages, a gets one wrong, and b hands two off: r ÷ 16, against 2 ÷ 16 and a price of 0.05.
+    write("s.yaml", "version: 1\nlabels: [x, y]\nr: [1, 2.5]\nhandoff: {price: 2, currency: EUR}")
+    write_csv("q.csv", [(0, "x", "y", 0.2), (1, "y", "y", 0.3), *((n, "x", "x", 0.9) for n in range(2, 16))])
+    page.goto(report("s.yaml", "a=q.csv", "b=q.csv@0.5", "--price", "b=0.1"))
+    flipped = "That changes the answer: at no price, b would be ahead."
+    assert "a price on every message: 0.05 hand-offs (0.10 EUR) for b" in text(page, "#verdict")
+    for r, said, is_flipped in [
+        ("1", "a is ahead", False),
+        ("1.9", "a is ahead", False),
+        ("2.5", "a is ahead", True),
+        ("2.79", "a is ahead", True),
+        ("2.8", "a and b cost the same", True),
+        ("2.80000000000000000001", "b is ahead", False),
+    ]:
+        choose(page, typed=r)
+        assert said in text(page, "#verdict strong")
+        assert (flipped in text(page, "#verdict")) == is_flipped
+    choose(page, typed="0.1", system="a")
+    assert cells(page, "confusions") == [["x", "y", "1", "1", "12"]]  # 12.5, rounded as Python does
+
+
+def test_a_system_that_adapts_is_unknown_at_a_typed_r(page, reports):
+    page.goto(reports["adapting"])
+    choose(page, typed="7")
+    assert "cannot say which is cheapest at 7 hand-offs: minilm@best decides anew" in text(page, "#verdict")
+    assert text(page, "#summary, #holds, #outcomes, #details") == ""
+    assert of_choice(page, "against-threshold", 1) == []
+    choose(page, system="minilm@best")
+    assert (
+        text(page, "#unknown-details, #details") == "How minilm@best decides is known only at the listed values of r."
+    )
+    choose(page, system="minilm@0.7")
+    (system,) = run_json("score", *ADAPTING[:2], "--scenario", "both", "--r", 7)["systems"]
+    assert text(page, "#system-cost") == f"{system['costs'][0]['cost']:.3f} hand-offs per message"
+    choose(page, typed="20.0")
+    assert "is as bad as 20 hand-offs" in text(page, "#verdict")
+
+
+def colour_at(page, r, times):
+    """The choices whose regions hold this point of the map."""
+    script = """([r, times]) => {
+        const map = byId("map");
+        const point = new DOMPoint(map._fullLayout.xaxis.d2p(r), map._fullLayout.yaxis.d2p(times));
+        const fills = [...map.querySelectorAll(".scatterlayer .trace")].map((trace) => trace.querySelector(".js-fill"));
+        return map.data.filter((_, n) => fills[n]?.isPointInFill(point)).map((each) => data.choices[each.meta.choice]);
+    }"""
+    return page.evaluate(script, [r, times])
+
+
+def test_the_map_has_its_borders_where_the_cheapest_changes(page, reports):
+    page.goto(reports["two"])
+    for rule, now, border in [("at_risk", 5, 10.94), ("same_team", 0.2, 0.511)]:
+        choose(page, rule=rule)
+        assert (colour_at(page, 5, border * 0.98), colour_at(page, 5, border * 1.02)) == (
+            ["minilm@0.5"],
+            ["minilm@0.7"],
+        )
+        assert (colour_at(page, 7.7, now), colour_at(page, 7.9, now)) == (["minilm@0.5"], ["minilm@0.7"])
+    choose(page, typed="120")
+    assert (colour_at(page, 72, 0.2), colour_at(page, 76, 0.2)) == (["minilm@0.7"], ["hand off everything"])
+    assert [traces(page, "map")[-1][axis] for axis in "xy"] == [[120], [0.2]]
+    assert "break-even at r = 7.81, 73.96" in text(page, "#against-r-legend")
+    page.goto(reports["adapting"])
+    ranking = run_json("compare", *ADAPTING[:3], "--scenario", "both")["ranking"]
+    for r in (1, 5, 10, 50):
+        assert colour_at(page, r, 5) == [at(ranking, "both", r)[0]["system"]]
+    assert colour_at(page, 7, 5) == []
+
+
+@in_both_browsers
+def test_after_back_the_controls_and_the_page_agree(page, reports):
+    page.goto(reports["two"])
+    for control, r in [({"r": "20 hand-offs"}, 20), ({"typed": "33"}, 33)]:
+        choose(page, scenario="team", system="minilm@0.5", **control)
+        before = text(page, "#verdict, #summary, #details")
+        # A page with this listener is loaded anew, and not kept in memory, which would prove nothing.
+        page.evaluate("() => addEventListener('unload', () => {})")
+        page.goto(Path(write("other.html", "<!doctype html><title>other</title>")).resolve().as_uri())
+        page.go_back()
+        settle(page)
+        assert f"is as bad as {r} hand-offs in scenario team" in before
+        assert text(page, "#verdict, #summary, #details") == before
+        shown = page.evaluate("() => ['r', 'scenario', 'system'].map((id) => byId(id).selectedOptions[0].text)")
+        assert shown == [control.get("r", "what is typed"), "team", "minilm@0.5"]
+        assert page.evaluate("() => byId('typed').value") == control.get("typed", "")
+
+
+def settle(page):
+    page.evaluate(
+        """async () => {
+            if (document.readyState !== "complete") await new Promise((done) => addEventListener("load", done));
+            await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+        }"""
+    )
+
+
+@in_both_browsers
+def test_nothing_is_clipped_with_long_names(page, reports):
+    assert len(LONGEST) == 80
+    page.goto(reports["long names"])
+    for size, typed in product((DESKTOP, PHONE), ("", "12345.6")):
+        page.set_viewport_size(size)
+        choose(page, typed=typed)
+        settle(page)
+        assert page.evaluate(FAULTS_OF_LAYOUT) == []
+
+
+def test_teams_past_twenty_share_a_row_and_a_column(page, reports):
+    page.goto(reports["long names"])
+    heat = cells(page, "heat")
+    assert (len(heat), heat[-1][0], len(cells(page, "teams"))) == (21, "21. 4 other teams", 24)
+    total = sum(int(cell.replace(",", "")) for row in heat for cell in row[1:] if cell)
+    cheapest = cells(page, "summary")[0]
+    (handed,) = (int(row[4]) for row in cells(page, "outcomes") if row[0] == cheapest[0])
+    assert total == pytest.approx(int(cheapest[-2].replace(",", "")) - handed / 93 * 9e6, abs=20)
+
+
+@in_both_browsers
+def test_printing_keeps_each_figure_whole_on_one_page(page, reports):
+    pypdf = pytest.importorskip("pypdf", reason="needs pypdf")
+    page.goto(reports["shop"])
+    # Each heading, and the words at the foot of its figure.
+    figures = [
+        "Where the answer flips .* 50 .* r: hand-offs per wrong answer",
+        "Do the multipliers matter .* 50 .* r: hand-offs per wrong answer",
+        "What each confidence threshold costs .* 0.8 .* confidence threshold",
+        "Where the wrong answers of .* 4. .out of scope",
+    ]
+    # Short pages, so that breaks fall among the figures.
+    printed = pypdf.PdfReader(io.BytesIO(page.pdf(width="21cm", height="17cm")))
+    pages = "\n".join("".join(normalize("NFKC", each.extract_text()).split()) for each in printed.pages)
+    assert [each for each in figures if not re.search(each.replace(" ", ""), pages)] == []
+    assert page.evaluate("() => byId('map').layout.width") > 900
+
+
+def test_the_charts_fit_their_frames_on_paper(page, reports):
+    page.goto(reports["long names"])
+    page.set_viewport_size({"width": 680, "height": 1000})  # A4, less its margins
+    settle(page)
+    page.evaluate("() => dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    faults = page.evaluate(FAULTS_OF_LAYOUT)
+    page.emulate_media(media="null")
+    assert faults == []
+
+
+def test_without_scripts_there_is_a_notice_and_the_answer(browser, page, reports):
+    page.goto(reports["two"])
+    parts = ("#verdict", "#summary", "#holds", "#outcomes", "#confusions", "#teams", "#intents")
+    with browser.new_page(java_script_enabled=False) as still:
+        still.goto(reports["two"])
+        assert (still.is_visible("#no-scripts"), page.is_visible("#no-scripts")) == (True, False)
+        assert still.locator("select:visible, input:visible, .chart:visible").count() == 0
+        assert [still.inner_text(part) for part in parts] == [page.inner_text(part) for part in parts]
+
+
+def test_the_dark_theme_follows_the_system_and_is_not_printed(page, reports):
+    script = """() => [["body", "backgroundColor"], ["body", "color"], ["#map .xtick text", "fill"], ["#r", "color"]]
+        .map(([selector, property]) => getComputedStyle(document.querySelector(selector))[property])
+        .map((colour) => colour.match(/\\d+/)[0] > 128)"""
+    page.goto(reports["two"])
+    paper_alone_is_light = [True, False, False, False]
+    assert page.evaluate(script) == paper_alone_is_light
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(script) == [False, True, True, True]
+    page.emulate_media(media="print")
+    assert page.evaluate(script) == paper_alone_is_light
+    page.emulate_media(media="null", color_scheme="light")
+
+
+def test_users_text_stays_text(page):
+    tag, link = "<img src=x onerror=alert(1)>", "</script><a href='x'>$y</a>"
+    spec = {"version": 1, "name": tag, "description": link, "teams": {link: [tag, "b"], tag: ["c"]}}
+    spec |= {"handoff": {"price": 2, "currency": "EUR<b>"}, "severity": {"<i>%{x}": {"truth": [tag], "times": 2}}}
+    write("s.yaml", spec)
+    write_csv("q.csv", [(1, tag, "b", 0.9), (2, "c", tag, 0.4), (3, "b", "b", 0.6)])
+    page.goto(report("s.yaml", "<b>x=q.csv@0.5", "q.csv", "--price", "q=0.1"))
+    for typed in ("", "0.3"):
+        choose(page, typed=typed)
+        assert text(page, "h1") == tag
+        assert tag in text(page, "#confusions")
+        assert link in text(page, "#heat")
+        assert "<b>x" in text(page, "#summary")
+        assert "<b>x" in text(page, "#against-r-legend")
+        assert "<i>%{x} ×2" in text(page, "#map-legend")
+        assert "EUR<b>" in text(page, ".axis")
+        assert page.locator("img, a, b, i:not(:empty)").count() == 0
+    page.evaluate("() => Plotly.Fx.hover('against-r', [{ curveNumber: 2, pointNumber: 3 }])")
+    assert page.text_content("#against-r .hovertext").startswith("<b>x")
+
+
+def test_one_system_without_confidences_or_teams(page):
     write("s.yaml", "version: 1\nlabels: [lost, fee, atm]\nout_of_scope: [oos]\nr: [1]\nhandoff: {price: 2}")
-    page = open_report("s.yaml", write_csv("q.csv", [row[1:3] for row in ROWS], ("truth", "prediction")))
-    assert "as much as handing off 62.5% of all messages" in page.inner_text("#verdict")
-    assert (page.is_visible("#thresholds"), page.is_visible("#teams")) == (False, False)
-    assert open_report("cost.yaml", "p.csv@best", "p.csv").is_visible("#against-threshold svg")
+    page.goto(
+        report("s.yaml", write_csv("q.csv", [row[1:3] for row in ROWS], ("truth", "prediction")), "--volume", 800)
+    )
+    # Four wrong answers and a hand-off among eight messages.
+    assert "q is ahead by 600 in money per 800 messages" in text(page, "#verdict")
+    assert "q costs 1,000 in money per 800 messages" in text(page, "#verdict")
+    assert text(page, "#thresholds, #by-team, #multipliers") == ""
+    choose(page, typed="6", typed_unit="in money")
+    assert [(row[0], row[-2]) for row in cells(page, "summary")] == [("hand off everything", "1,600"), ("q", "2,600")]
 
 
-def test_the_heat_map_has_truths_down_and_answers_across():
-    run("report", "cost.yaml", "p.csv", "--scenario", "all", "--r", 2, "-o", "r.html")
+def test_the_heat_map_has_truths_down_and_the_threshold_curve_steps(page):
+    page.goto(report("cost.yaml", "p.csv", "p.csv@best", "--scenario", "all", "--r", 2))
+    choose(page, system="p")
+    assert cells(page, "heat") == [
+        ["1. cards", "0.300", "1.250", ""],
+        ["2. cash", "", "", ""],
+        ["3. (out of scope)", "", "0.250", ""],
+    ]
+    curve = traces(page, "against-threshold")[0]
+    assert (curve["line"]["shape"], curve["y"][0], curve["y"][-1]) == ("vh", pytest.approx(15.4 / 8), 1)
+
+
+def test_identical_systems_tie_and_unpaired_ones_have_their_own_counts():
+    report("cost.yaml", "old=p.csv", "new=p.csv", "--scenario", "uniform", "--r", 1)
+    assert "old and new cost the same: they decide every message alike" in Path("r.html").read_text("utf-8")
+    report("cost.yaml", "p.csv", write_csv("q.csv", ROWS[:5]), "--unpaired")
+    assert "2 systems: p on 8 messages and q on 5 messages." in Path("r.html").read_text("utf-8")
+
+
+def test_the_file_holds_no_message_text():
+    write_csv("q.csv", [(*row, "my secret words") for row in ROWS], ("id", "truth", "prediction", "confidence", "text"))
+    report("cost.yaml", "q.csv", "q.csv@best")
+    assert "secret words" not in Path("r.html").read_text("utf-8")
+
+
+def test_each_stretch_of_r_has_the_verdict_of_compare_throughout():
+    systems = [
+        f"{BANKING}/predictions/{name}.test.csv@{cut}" for name in ("minilm", "tfidf") for cut in (0.5, 0.7, 0.9)
+    ]
+    arguments = (BANKING / "cost.yaml", *systems, "--scenario", "both")
+    report(*arguments)
     data = json.loads(Path("r.html").read_text("utf-8").partition('id="data">')[2].partition("</script>")[0])
-    teams, costs = data["scenarios"][0]["teams"][0][0]
-    assert teams == ["cards", "cash", "(out of scope)"]
-    assert costs == [[pytest.approx(2.4 / 8), 10 / 8, 0], [0, 0, 0], [0, 2 / 8, 0]]
+    stretches = data["scenarios"][0]["any_r"]["stretches"]
+    ends = [Fraction(*(int(part, 16) for part in stretch["end"])) for stretch in stretches]
+    ratios = [round(0.4 * 1.21**step, 3) for step in range(36)]
+    ranking = run_json("compare", *arguments, *(word for r in ratios for word in ("--r", r)))["ranking"]
+    seen = set()
+    for r in ratios:
+        verdict = "".join(next(stretch for stretch, end in zip(stretches, ends, strict=True) if r < end)["verdict"])
+        first, second = at(ranking, "both", r)[:2]
+        named = re.findall(
+            r"\w+@0\.\d|hand off everything", verdict.replace("handing everything off", "hand off everything")
+        )
+        assert named[:2] == [first["system"], second["system"]]
+        assert verdict.startswith("this data cannot tell") != first["sure"]
+        seen.add(verdict)
+    assert len(seen) > 6

@@ -15,7 +15,10 @@ from costspec.data.resolving import resolve
 from costspec.errors import InputError
 from costspec.evaluation.charts import chart_data
 from costspec.evaluation.findings import Extent, finish
+from costspec.evaluation.profile import profiles
+from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.selection import Selection
+from costspec.evaluation.stretches import any_r
 from costspec.render.report import MARKER, to_report
 from costspec.sources.predictions import Predictions
 from costspec.sources.reading import Request
@@ -35,9 +38,16 @@ def write_report(selection: Selection, entries: Sequence[Entry], path: str, *, u
 
     systems = evaluate(selection.costs, entries, paired=not unpaired)
     pairs = every_pair(list(map(Scored, systems, entries)), unpaired=unpaired)
-    findings = finish(with_prices(selection, systems), systems, pairs, None, Extent(breakdowns=selection.points))
+    findings = finish(with_prices(selection, systems), systems, pairs, None, Extent(every_pair=False))
+    rivals = Rivals(systems, pairs, selection.focus)
     confident = {}
-    for position, entry in enumerate(entries):
+    for system, entry in zip(systems, entries, strict=True):
         if messages := with_confidences(entry.predictions):
-            confident[position] = messages
-    write(path, to_report(findings, chart_data(findings, systems, confident)).encode(), MARKER.encode(), force=force)
+            confident[system.description.name] = messages
+    page = to_report(
+        findings,
+        profiles=[profiles(selection, system) for system in systems],
+        any_r={scenario: any_r(rivals, scenario) for scenario in selection.scenarios if findings.are_lines},
+        charts=chart_data(findings, rivals, confident),
+    )
+    write(path, page.encode(), MARKER.encode(), force=force)

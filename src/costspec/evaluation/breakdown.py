@@ -10,8 +10,7 @@ from costspec.data.grouping import sum_by
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.tally import Tally
 
-_CONFUSIONS = 10
-_TEAMS_IN_MATRIX = 20
+MOST_CONFUSIONS = 10
 
 
 class Intent(NamedTuple):
@@ -86,11 +85,21 @@ def _parts(tally: Tally, point: Point) -> Floats:
     return cost * (tally.weights.of(tally.cells.truths).floats() * tally.counts.messages)
 
 
+def costliest_wrong_rows(tally: Tally, parts: Floats) -> Ints:
+    """Among the counted cells, the ten wrong answers with the largest parts."""
+    wrong = np.flatnonzero(tally.cells.wrong)
+    return wrong[np.argsort(-parts[wrong], kind="stable")[:MOST_CONFUSIONS]]
+
+
 def costliest_confusions(tally: Tally, point: Point) -> list[Confusion]:
     """The first ten."""
+    return confusions_in(tally, point, costliest_wrong_rows(tally, _parts(tally, point)))
+
+
+def confusions_in(tally: Tally, point: Point, rows: Ints) -> list[Confusion]:
+    """Of these counted cells, costliest first."""
     parts = _parts(tally, point)
-    wrong = np.flatnonzero(tally.cells.wrong)
-    rows = wrong[np.argsort(-parts[wrong], kind="stable")[:_CONFUSIONS]]
+    rows = rows[np.argsort(-parts[rows], kind="stable")]
     severities = tally.costs.severities.of(point.scenario, tally.cells.take(rows)).floats().tolist()
     truths, decisions = tally.cells
     return [
@@ -118,17 +127,3 @@ def by_team(tally: Tally, point: Point) -> list[TeamCost]:
     )
     team_costs = [TeamCost(*figures) for figures in zip(*columns, strict=True)]
     return sorted((team for team in team_costs if team.messages), key=lambda team: -team.cost)
-
-
-def team_matrix(tally: Tally, point: Point) -> tuple[list[str], list[list[float]]]:
-    """The costliest teams, and the cost of wrong answers by the truth's team and the answer's."""
-    position = {name: n for n, name in enumerate(tally.costs.axes.team_names)}
-    names = sorted((team.team for team in by_team(tally, point)[:_TEAMS_IN_MATRIX]), key=position.__getitem__)
-    # The other teams share one more row and column, which are then cut off.
-    slot = np.full(len(position), len(names))
-    slot[[position[name] for name in names]] = np.arange(len(names))
-    rows = tally.cells.wrong & tally.cells.decisions.is_intent
-    truths, answers = tally.cells.take(rows)
-    matrix = np.zeros((len(names) + 1, len(names) + 1))
-    np.add.at(matrix, (slot[truths.teams], slot[answers.teams]), _parts(tally, point)[rows])
-    return names, matrix[:-1, :-1].tolist()

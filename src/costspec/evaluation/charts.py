@@ -1,16 +1,18 @@
-"""The numbers behind the report's charts, so that the page itself computes nothing."""
+"""The numbers behind the report's charts. Costs are lines in r wherever they can be, so that any r can be drawn."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from costspec.costs.exact import Point, to_float
 from costspec.data.messages import Messages
-from costspec.evaluation.breakdown import team_matrix
 from costspec.evaluation.findings import Findings
-from costspec.evaluation.sweep import Sweep
+from costspec.evaluation.holds import multipliers, plane
+from costspec.evaluation.rivals import Rivals
+from costspec.evaluation.sweep import Curve, Sweep
 from costspec.evaluation.system import FixedSystem, System
 
 Chart = dict[str, Any]
@@ -19,44 +21,76 @@ _VALUES_OF_R = 40
 _THRESHOLDS = 200
 
 
-def chart_data(findings: Findings, systems: Sequence[System], confident: Mapping[int, Messages]) -> Chart:
-    """`confident` holds the rows of the systems that have confidences, by position."""
+def chart_data(findings: Findings, rivals: Rivals, confident: Mapping[str, Messages]) -> dict[str, Chart]:
+    """By scenario. `confident` holds the rows of the systems that have confidences, by name."""
     selection = findings.selection
-    sweep_of: dict[int, Sweep] = {}  # thresholds of one file share its rows
-    for position, messages in confident.items():
-        if id(messages) not in sweep_of:
-            sweep_of[id(messages)] = Sweep(messages, systems[position].at(selection.focus).tally.weights)
-    scenarios = []
-    for scenario in selection.scenarios:
-        points = selection.points_in(scenario)
-        curves = [
-            {"system": position, **_against_threshold(systems[position], sweep_of[id(messages)], points)}
-            for position, messages in confident.items()
+    sweep_of_rows: dict[int, Sweep] = {}  # thresholds of one file share its rows
+    for name, messages in confident.items():
+        if id(messages) not in sweep_of_rows:
+            sweep_of_rows[id(messages)] = Sweep(messages, rivals.tally(name, selection.focus).weights)
+    sweeps = {name: sweep_of_rows[id(messages)] for name, messages in confident.items()}
+    return {
+        scenario: {
+            "against_r": _against_r(findings, rivals, scenario),
+            "against_threshold": _against_threshold(rivals, sweeps, selection.points_in(scenario)),
+            "maps": _maps(findings, rivals, scenario),
+        }
+        for scenario in selection.scenarios
+    }
+
+
+def _against_threshold(rivals: Rivals, sweeps: Mapping[str, Sweep], points: Sequence[Point]) -> list[Chart]:
+    """One curve for the systems that share their rows and their price, with a dot for each at each listed r."""
+    sharing: dict[tuple[Sweep, Fraction], list[System]] = {}
+    for name, sweep in sweeps.items():
+        system = rivals.by_name[name]
+        sharing.setdefault((sweep, system.description.price), []).append(system)
+    position = {name: n for n, name in enumerate(rivals.by_name)}
+    charts = []
+    for (sweep, price), systems in sharing.items():
+        in_use = [system.at(point).description.threshold for system in systems for point in points]
+        curve = _curve(sweep, points[0].scenario, in_use)
+        if curve is None:
+            continue
+        dots = [
+            {"system": position[each.description.name], "at": [_dot(each.at(point), curve) for point in points]}
+            for each in systems
         ]
-        teams = None
-        if selection.costs.spec.teams:
-            teams = [[team_matrix(system.at(point).tally, point) for system in systems] for point in points]
-        against_r = _against_r(findings, systems, scenario)
-        scenarios.append({"against_r": against_r, "against_threshold": curves, "teams": teams})
-    return {
-        "systems": [system.description.name for system in systems],
-        "r": list(map(to_float, selection.r)),
-        "scenarios": scenarios,
-    }
+        charts.append(
+            {
+                "thresholds": curve.thresholds.tolist(),
+                "fixed": (curve.fixed + to_float(price)).tolist(),
+                "slope": curve.slope.tolist(),
+                "dots": dots,
+            }
+        )
+    return charts
 
 
-def _against_threshold(system: System, sweep: Sweep, points: Sequence[Point]) -> Chart:
-    curve = sweep.curve(points[0].scenario, _THRESHOLDS)
-    price = to_float(system.description.price)
-    return {
-        "thresholds": curve.thresholds.tolist(),
-        "costs": [np.round(curve.fixed + to_float(point.r) * curve.slope + price, 6).tolist() for point in points],
-        "threshold": system.description.threshold,
-        "chosen": [system.at(point).tally.cost(point) for point in points],
-    }
+def _curve(sweep: Sweep, scenario: str, in_use: Sequence[float | None]) -> Curve | None:
+    """Through the thresholds in use, and up to one that hands everything off. None without any confidence."""
+    ends = sweep.curve(scenario, 2).thresholds
+    if not len(ends):
+        return None
+    lowest = float(ends[0])
+    highest = float(ends[-1])
+    inside = [each for each in in_use if each is not None and lowest < each < highest]
+    beyond = highest + ((highest - lowest) or abs(highest) or 1) / 100
+    return sweep.curve(scenario, _THRESHOLDS, [*inside, beyond] if isfinite(beyond) else inside)
 
 
-def _against_r(findings: Findings, systems: Sequence[System], scenario: str) -> Chart:
+def _dot(system: FixedSystem, curve: Curve) -> float | None:
+    """Where its threshold lies. One that answers all or none is at that end of the curve."""
+    threshold = system.description.threshold
+    answers = system.description.answers
+    if answers == "all" or threshold == -np.inf:
+        return float(curve.thresholds[0])
+    if answers == "none" or threshold == np.inf:
+        return float(curve.thresholds[-1])
+    return threshold
+
+
+def _against_r(findings: Findings, rivals: Rivals, scenario: str) -> Chart:
     listed = findings.selection.r
     low = listed[0]
     high = listed[-1]
@@ -65,22 +99,28 @@ def _against_r(findings: Findings, systems: Sequence[System], scenario: str) -> 
         high *= 4
     between = np.geomspace(to_float(low), to_float(high), _VALUES_OF_R)[1:-1].tolist()
     grid = sorted({low, high, *listed, *map(Fraction, between)})
+    *systems, everything = rivals.by_name.values()
     bands = [_band(system, scenario, grid if isinstance(system, FixedSystem) else listed) for system in systems]
-    everything = to_float(systems[0].at(Point(scenario, listed[0])).tally.handing_everything_off.fixed)
-    by_name = {system.description.name: system for system in systems}
-    break_evens = []
-    for r, name in _flips(findings, scenario).items():
-        if low <= r <= high:
-            point = Point(scenario, r)
-            cost = by_name[name].at(point).tally.cost(point) if name in by_name else everything
-            break_evens.append({"r": to_float(r), "cost": cost})
-    return {"systems": bands, "hand_off_everything": everything, "break_evens": break_evens}
+    break_evens = [
+        {"r": to_float(r), "cost": to_float(rivals.cost(name, Point(scenario, r)))}
+        for r, name in sorted(_flips(findings, scenario).items())
+    ]
+    return {
+        "span": [to_float(low), to_float(high)],
+        "systems": bands,
+        "hand_off_everything": to_float(rivals.cost(everything.description.name, Point(scenario, low))),
+        "break_evens": break_evens,
+    }
 
 
 def _band(system: System, scenario: str, ratios: Sequence[Fraction]) -> Chart:
     points = [Point(scenario, r) for r in ratios]
     cost, low, high = zip(*(system.at(point).tally.estimate(point) for point in points), strict=True)
-    return {"r": list(map(to_float, ratios)), "cost": cost, "low": low, "high": high}
+    band: Chart = {"r": list(map(to_float, ratios)), "cost": cost, "low": low, "high": high, "line": None}
+    if isinstance(system, FixedSystem):
+        line = system.tally.line(scenario)
+        band["line"] = [to_float(line.fixed), to_float(line.slope)]
+    return band
 
 
 def _flips(findings: Findings, scenario: str) -> dict[Fraction, str]:
@@ -91,3 +131,18 @@ def _flips(findings: Findings, scenario: str) -> dict[Fraction, str]:
     if len(findings.pairs) == 1 and (r := findings.pairs[0].crossings[scenario].r):
         flips[r] = findings.systems[0].name
     return flips
+
+
+def _maps(findings: Findings, rivals: Rivals, scenario: str) -> list[Chart]:
+    """For each multiplier, each choice's plane: one set for every r, or where a system adapts, one for each listed."""
+    points = findings.selection.points_in(scenario)
+    if findings.are_lines:
+        points = points[:1]
+    maps = []
+    for rule, times in multipliers(findings.selection.costs, scenario).items():
+        planes = [
+            [list(map(to_float, plane(rivals.tally(name, point), scenario, rule))) for name in rivals.by_name]
+            for point in points
+        ]
+        maps.append({"rule": rule, "times": to_float(times), "planes": planes})
+    return maps

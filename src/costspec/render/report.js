@@ -1,101 +1,155 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const COLOURS = ["#1f5fae", "#d9730d", "#1a8a6a", "#b0428f", "#7a5cc4", "#8c6d1f", "#c23b3b", "#3c9bc4", "#5a6675", "#6f9a1d"];
-const GREY = "#5a6675";
-const colour = (position) => COLOURS[position % COLOURS.length];
-// Plotly reads a few HTML tags and %{...} in text, and users' names must stay text.
-const inert = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
-const names = data.systems.map(inert);
+// The controls. `state` is the one record of what is chosen: the controls and the page are both set from it.
+// The browser keeps it with the history entry, so Back and a reload return to it.
+const CONTROLS = ["r", "typed", "typed-unit", "scenario", "rule", "system"];
+const state = Object.fromEntries(CONTROLS.map((id) => [id, byId(id).value]));
+// The file may have been written anew since, with other options.
+const OPTIONS = CONTROLS.map((id) => byId(id).textContent).join();
+if (history.state?.options === OPTIONS) Object.assign(state, history.state.state);
 
-function plot(id, traces, layout) {
-  const axis = { gridcolor: "#edf0f3", zeroline: false, automargin: true, fixedrange: true };
-  Plotly.react(id, traces, {
-    font: { family: getComputedStyle(document.body).fontFamily, color: "#1c2430", size: 12 },
-    margin: { l: 10, r: 10, t: 10, b: 10 },
-    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
-    showlegend: true,
-    ...layout,
-    xaxis: { ...axis, ...layout.xaxis },
-    yaxis: { ...axis, ...layout.yaxis },
-  }, { displayModeBar: false, responsive: true });
+// This HTML was escaped when the file was written.
+function showHtml(parts) {
+  for (const [id, html] of Object.entries(parts)) byId(id).innerHTML = html;
 }
 
-function drawAgainstR({ systems, break_evens, hand_off_everything }, r) {
-  const bands = systems.map((system, position) => ({
-    x: [...system.r, ...[...system.r].reverse()], y: [...system.high, ...[...system.low].reverse()],
-    mode: "lines", fill: "toself", fillcolor: colour(position) + "22", line: { width: 0 }, hoverinfo: "skip", showlegend: false,
-  }));
-  const lines = systems.map((system, position) => ({
-    x: system.r, y: system.cost, name: names[position], mode: system.r.length > 1 ? "lines" : "markers",
-    line: { color: colour(position), width: 2.5 }, hovertemplate: "%{y:.3f}",
-  }));
-  const span = [Math.min(...systems.map((s) => s.r[0])), Math.max(...systems.map((s) => s.r.at(-1)))];
-  const everything = {
-    x: span, y: [hand_off_everything, hand_off_everything], name: "hand off everything", mode: "lines",
-    line: { color: GREY, width: 1.5, dash: "dash" }, hoverinfo: "skip",
-  };
-  const flips = {
-    x: break_evens.map((point) => point.r), y: break_evens.map((point) => point.cost), name: "break-even",
-    mode: "markers+text", texttemplate: "r = %{x:.2f}", textposition: "top left", hoverinfo: "skip",
-    marker: { color: "#fff", size: 10, line: { color: "#1c2430", width: 2 } },
-  };
-  plot("against-r", [...bands, ...lines, everything, flips], {
-    hovermode: "x unified",
-    xaxis: {
-      type: "log", range: [Math.log10(span[0]) - 0.03, Math.log10(span[1]) + 0.03], hoverformat: ".3g",
-      tickvals: data.r, ticktext: data.r_labels, title: { text: "r: hand-offs per wrong answer" },
-    },
-    // Costs differ most at a high r, and a linear axis would flatten the crossings before it.
-    yaxis: systems.every((system) => system.low.every((low) => low > 0))
-      ? { type: "log", dtick: "D2", minorloglabels: "complete", title: { text: "cost per message" } }
-      : { rangemode: "tozero", title: { text: "cost per message" } },
-    shapes: [{ type: "line", x0: r, x1: r, yref: "paper", y0: 0, y1: 1, line: { color: GREY, width: 1, dash: "dot" } }],
+// `listed` is the position among the listed r, or null.
+function chosenR() {
+  const { r, problem } = state.typed.trim() ? readTyped(state.typed.trim(), state["typed-unit"] === "money") : {};
+  const listed = r ? data.r.findIndex((each) => compare(fraction(each.exact), r) === 0) : Number(state.r);
+  if (listed < 0) return { exact: r, value: toNumber(r), listed: null };
+  return { exact: fraction(data.r[listed].exact), value: data.r[listed].value, listed, problem };
+}
+
+function showControls(scenario, r) {
+  byId("rule").replaceChildren(...scenario.maps.map(({ rule }) => element("option", { value: rule }, rule)));
+  for (const id of CONTROLS) if (byId(id).value !== state[id]) byId(id).value = state[id];
+  if (byId("rule").selectedIndex < 0) byId("rule").selectedIndex = 0;
+  byId("r").value = r.listed ?? "typed";
+  byId("typed").ariaInvalid = Boolean(r.problem);
+  byId("problem").hidden = !r.problem;
+  byId("problem").textContent = r.problem ? `${r.problem} The page shows r = ${data.r[r.listed].label}.` : "";
+}
+
+function showHeadline(sentence, ...notes) {
+  byId("verdict").replaceChildren(element("p", {}, element("strong", {}, sentence)), ...notes);
+}
+
+// Gives the position of the cheapest system.
+function showTypedAnswer({ supposing, stretches, lines, sure, header, rows }, r) {
+  const costs = lines.map(([fixed, slope]) => plus(fraction(fixed), times(r.exact, fraction(slope))));
+  const order = [...costs.keys()].sort((a, b) => compare(costs[a], costs[b]));
+  const saving = (place) => toNumber(minus(costs[order[place + 1]], costs[order[place]]));
+  const stretch = stretches.find(({ end, includes_end }) => compare(r.exact, fraction(end)) < (includes_end ? 1 : 0));
+  showHeadline(
+    supposing.join(handoffs(r.exact)) + stretch.verdict.join(inWords(saving(0))),
+    element("div", { innerHTML: stretch.notes }),
+    element("p", { className: "muted" }, "Intervals and the multipliers' ranges are written out only for the listed values of r."),
+  );
+  const ranked = order.map((choice, place) => {
+    const cells = [...rows[choice], figure(toNumber(costs[choice]))];
+    if (place === order.length - 1) return [...cells, ""];
+    const range = sure[choice][order[place + 1]];
+    const isSure = saving(place) > 0 && range && range[0] < r.value && r.value < (range[1] ?? Infinity);
+    return [...cells, `${figure(saving(place))} (${isSure ? "sure" : "not sure"})`];
+  });
+  byId("summary").replaceChildren(element("h3", {}, `Cheapest first, ${data.unit.title}`), table({ header, rows: ranked, labels: 1 }));
+  return order.find((choice) => choice !== EVERYTHING);
+}
+
+function showUnknownAnswer(r) {
+  const adapting = data.choices.filter((_, choice) => data.adapts[choice]);
+  const why = `${new Intl.ListFormat("en-GB").format(adapting)} ${adapting.length > 1 ? "decide" : "decides"} anew for each r`;
+  const listed = data.r.map((each) => each.label).join(", ");
+  showHeadline(
+    `This page cannot say which is cheapest at ${handoffs(r.exact)}: ${why}.`,
+    element("p", {}, `It was scored at r = ${listed}. Choose one of those, or make the report again with this r.`),
+  );
+  byId("summary").replaceChildren();
+}
+
+// Each system's cost, threshold and profile at this r; null for one that is not known there.
+function systemsAt(scenario, r) {
+  if (r.listed !== null) return scenario.points[r.listed].systems;
+  return scenario.against_r.systems.map(({ line }, choice) => {
+    if (!line) return null;
+    const cost = lineAt(line, r.value);
+    return { ...scenario.points[0].systems[choice], cost, in_words: inWords(cost) };
   });
 }
 
-function drawAgainstThreshold(curves, r) {
-  byId("thresholds").hidden = !curves.length;
-  if (!curves.length) return;
-  const drawn = new Set();
-  const lines = curves.filter((curve) => !drawn.has(String(curve.costs[r])) && drawn.add(String(curve.costs[r]))).map((curve) => ({
-    x: curve.thresholds, y: curve.costs[r], mode: "lines", hovertemplate: "%{x:.3f}: %{y:.3f}",
-    name: names[curve.system].replace(/@[^@]*$/, ""), line: { color: colour(curve.system), width: 2.5 },
-  }));
-  const dots = curves.filter((curve) => curve.threshold !== null).map((curve) => ({
-    x: [curve.threshold], y: [curve.chosen[r]], name: names[curve.system], mode: "markers", hovertemplate: "%{y:.3f}",
-    marker: { color: colour(curve.system), size: 12, line: { color: "#fff", width: 2 } },
-  }));
-  plot("against-threshold", [...lines, ...dots], {
-    xaxis: { title: { text: "confidence threshold" } },
-    yaxis: { rangemode: "tozero", title: { text: "cost per message" } },
-  });
+// Gives the position of the cheapest system, or null where that is not known.
+function showAnswer(scenario, r) {
+  showHtml(scenario.html);
+  byId("messages").hidden = r.listed === null && !scenario.any_r;
+  if (r.listed !== null) {
+    showHtml(scenario.points[r.listed].html);
+    return scenario.points[r.listed].cheapest;
+  }
+  // What becomes of the messages is the same at every r, unless a system adapts.
+  showHtml({ holds: "", outcomes: scenario.any_r ? scenario.points[0].html.outcomes : "" });
+  if (scenario.any_r) return showTypedAnswer(scenario.any_r, r);
+  showUnknownAnswer(r);
+  return null;
 }
 
-function drawTeams([teams, costs]) {
-  const labels = teams.map(inert);
-  const roomy = byId("heat").clientWidth > 55 * teams.length + 150;
-  plot("heat", [{
-    type: "heatmap", x: labels, y: labels, z: costs.map((row) => row.map((cost) => cost || null)), zmin: 0, xgap: 2, ygap: 2,
-    colorscale: [[0, "#e6effa"], [1, "#123e75"]], showscale: false, hoverongaps: false, texttemplate: roomy ? "%{z:.4f}" : "",
-    hovertemplate: "%{y} answered as %{x}: %{z:.4f} per message<extra></extra>",
-  }], {
-    showlegend: false, plot_bgcolor: "#fafbfc",
-    xaxis: { type: "category", showgrid: false, title: { text: "the answer's team" } },
-    yaxis: { type: "category", showgrid: false, autorange: "reversed", title: { text: "the right team", standoff: 20 } },
-  });
+function showDetails(choice, systems, r) {
+  const system = systems[choice];
+  byId("details").hidden = !system;
+  byId("unknown-details").hidden = Boolean(system);
+  if (!system) {
+    const what = choice === null ? "Which system is the cheapest" : `How ${data.choices[choice]} decides`;
+    byId("unknown-details").textContent = `${what} is known only at the listed values of r.`;
+    return;
+  }
+  const profile = data.profiles[system.profile];
+  for (const name of document.querySelectorAll(".system")) name.textContent = data.choices[choice];
+  byId("system-cost").textContent = system.in_words;
+  byId("confusions").replaceChildren(tableAt(profile.confusions, r, data.most_confusions));
+  byId("intents").replaceChildren(table(profile.intents));
+  if (!profile.matrix) return;
+  byId("teams").replaceChildren(tableAt(profile.teams, r));
+  byId("heat").replaceChildren(heatMap(profile.matrix, r));
+}
+
+function drawCharts() {
+  const scenario = data.scenarios[state.scenario];
+  const r = chosenR();
+  const map = scenario.maps[byId("rule").selectedIndex];
+  byId("multipliers").hidden = !map;
+  byId("thresholds").hidden = !scenario.against_threshold.length;
+  drawAgainstR(scenario.against_r, r.value);
+  if (map) {
+    byId("rule-name").textContent = map.rule;
+    drawMap(map, scenario.against_r.span, r.value);
+  }
+  if (scenario.against_threshold.length) drawAgainstThreshold(scenario.against_threshold, r.value, r.listed, systemsAt(scenario, r));
 }
 
 function update() {
-  const [scenario, r, system] = ["scenario", "r", "system"].map((id) => byId(id).value);
-  for (const part of document.querySelectorAll("[data-cell]")) part.hidden = part.dataset.cell !== `${scenario} ${r}`;
-  for (const part of document.querySelectorAll("[data-system]")) part.hidden = part.dataset.system !== system;
-  const charts = data.scenarios[scenario];
-  drawAgainstR(charts.against_r, data.r[r]);
-  drawAgainstThreshold(charts.against_threshold, r);
-  byId("teams").hidden = !charts.teams;
-  if (charts.teams) drawTeams(charts.teams[r][system]);
+  const scenario = data.scenarios[state.scenario];
+  const r = chosenR();
+  showControls(scenario, r);
+  const cheapest = showAnswer(scenario, r);
+  showDetails(state.system === "cheapest" ? cheapest : Number(state.system), systemsAt(scenario, r), r.value);
+  drawCharts();
 }
 
-for (const control of document.querySelectorAll("select")) control.addEventListener("change", update);
+function choose({ target }) {
+  state[target.id] = target.value;
+  if (target.id === "r") state.typed = "";
+  update();
+  history.replaceState({ options: OPTIONS, state }, "");
+}
+
+function setPrinting(isPrinting) {
+  document.body.classList.toggle("printing", isPrinting);
+  drawCharts();
+}
+
+document.documentElement.classList.toggle("adapting", data.adapts.includes(true));
+byId("typed-unit").hidden = !data.money;
+byId("system").parentElement.hidden = data.adapts.length === 1;
+for (const id of CONTROLS) byId(id).addEventListener(id === "typed" ? "input" : "change", choose);
+addEventListener("resize", drawCharts);
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
 update();

@@ -1,67 +1,57 @@
 """One HTML file that works offline, for a reader who has never heard of r.
 
-Every scenario and r is written out here. The page's script only shows the chosen one and draws the charts.
+The page is written out for the scenario and r in focus, so that it can be read without scripts. Its data holds every
+other listed point, ready to show, and the lines and sentences from which the script answers at a typed r.
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from fractions import Fraction
-from functools import partial
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from string import Template
-from typing import Any
 
-from costspec.costs.exact import Point
-from costspec.evaluation.findings import Findings, SystemFindings
-from costspec.evaluation.selection import Selection
-from costspec.language.words import how_many
-from costspec.render import answer, details, figures, notes, rules, verdicts
-from costspec.render.blocks import Block, say
-from costspec.render.footer import footer
+from costspec.costs.exact import Point, to_float
+from costspec.evaluation.breakdown import MOST_CONFUSIONS
+from costspec.evaluation.charts import Chart
+from costspec.evaluation.findings import Findings
+from costspec.evaluation.profile import Profile
+from costspec.evaluation.stretches import GREATEST_R, LEAST_R, AnyR
+from costspec.language.words import how_many, listing
+from costspec.render import answer, details, figures, notes, report_answer, report_details, rules, verdicts
+from costspec.render.answer import Unit
+from costspec.render.blocks import Heading, say, visible
+from costspec.render.footer import Data, footer
 from costspec.render.markup import escape, to_html
+from costspec.render.report_answer import exactly
+from costspec.render.report_details import Profiles
 
 MARKER = '<meta name="generator" content="costspec-report">'
 
-
-def _handoffs(r: Fraction) -> str:
-    return "1 hand-off" if r == 1 else f"{figures.written(r)} hand-offs"
+_SCRIPTS = ("report_numbers.js", "report_tables.js", "report_charts.js", "report.js")
 
 
-def _wrong_answer(selection: Selection) -> str:
-    """The one that r prices."""
-    return "a wrong answer without a fixed cost" if selection.costs.spec.fixed else "a wrong answer"
+def _asset(name: str) -> str:
+    return files("costspec.render").joinpath(name).read_text("utf-8")
 
 
-def _verdict(findings: Findings, point: Point) -> list[Block]:
-    return say(answer.sentence(findings.selection, findings.answers[point]), strong=True)
+def _sizes(findings: Findings) -> str:
+    focus = findings.selection.focus
+    sizes = {system.name: how_many(system.costs.at[focus].outcomes.messages, "message") for system in findings.systems}
+    systems = how_many(len(sizes), "system")
+    if len(set(sizes.values())) == 1:
+        return f"{systems} on {sizes[findings.systems[0].name]}."
+    return f"{systems}: {listing((f'{name} on {size}' for name, size in sizes.items()), len(sizes))}."
 
 
-def _summary(findings: Findings, point: Point) -> list[Block]:
-    return answer.table(findings.selection, findings.answers[point])
-
-
-def _flips(findings: Findings, point: Point) -> list[Block]:
-    return say(verdicts.over_r(findings, point.scenario), *verdicts.handing_off(findings, point.scenario))
-
-
-def _confusions(system: SystemFindings, point: Point) -> list[Block]:
-    if not system.confusions[point]:
-        return say("There were no wrong answers.")
-    return [details.confusions_table(system.confusions[point])]
-
-
-def _intents(findings: Findings, system: SystemFindings) -> str:
-    blocks: list[Block] = []
-    if not findings.are_lines:
-        blocks += say(f"As decided at {figures.place(findings.selection.focus)}.")
-    return to_html([*blocks, details.intents_table(system.intents)])
-
-
-def _caveats(findings: Findings) -> str:
-    lines = notes.system_notes(findings)
-    if findings.selection.costs.spec.traffic:
+def _caveats(findings: Findings) -> list[str]:
+    spec = findings.selection.costs.spec
+    lines = ["Lower is better. A saving is sure where its 95% interval lies above 0."]
+    if not Unit.of(findings.selection).is_rough:
+        lines.insert(0, "A cost of 0.2 per message is like handing one message in five to a person.")
+    if any(answer.threshold(rank.description) for at in findings.answers.values() for rank in at.ranks):
+        lines.append("Below its confidence threshold, a system hands off.")
+    if spec.traffic:
         lines.append("Costs are weighted to match real traffic, so some messages count for more than others.")
-    return to_html(say(*lines))
+    return [" ".join(lines), *notes.system_notes(findings)]
 
 
 def _options(values: Iterable[str], selected: int) -> str:
@@ -72,65 +62,133 @@ def _options(values: Iterable[str], selected: int) -> str:
     return "".join(options)
 
 
-def _switched(attribute: str, parts: Mapping[str, str], shown: str) -> str:
-    """Parts of which the script shows one at a time."""
-    divisions = []
-    for key, html in parts.items():
-        flag = "" if key == shown else " hidden"
-        divisions.append(f'<div {attribute}="{key}"{flag}>{html}</div>')
-    return "\n".join(divisions)
+def _cheapest_system(findings: Findings, point: Point) -> int:
+    names = [system.name for system in findings.systems]
+    return next(names.index(rank.name) for rank in findings.answers[point].ranks if rank.name in names)
 
 
-def _each_point(selection: Selection, blocks_at: Callable[[Point], list[Block]]) -> str:
-    def key(point: Point) -> str:
-        return f"{selection.scenarios.index(point.scenario)} {selection.r.index(point.r)}"
-
-    parts = {key(point): to_html(blocks_at(point)) for point in selection.points}
-    return _switched("data-cell", parts, key(selection.focus))
-
-
-def _each_system(parts: Iterable[str]) -> str:
-    return _switched("data-system", {str(position): html for position, html in enumerate(parts)}, "0")
+def _scenario_html(findings: Findings, scenario: str) -> dict[str, str]:
+    """By the id of the element that shows each."""
+    over_r = f"In scenario {scenario}, {verdicts.over_r(findings, scenario)}"
+    flips = say(over_r, *verdicts.handing_off(findings, scenario))
+    return {
+        "meaning": to_html(say(rules.scenario_in_words(findings.selection.costs.spec, scenario))),
+        "flips": to_html([Heading(verdicts.title(findings)), *flips]),
+    }
 
 
-def to_report(findings: Findings, charts: Mapping[str, Any]) -> str:
-    """The findings must have every pair, and the confusions at every point."""
+def _point_html(findings: Findings, profiles: Profiles, point: Point) -> dict[str, str]:
+    """Likewise."""
+    at = findings.answers[point]
+    return {
+        "verdict": to_html(report_answer.headline(findings, point)),
+        "summary": to_html(answer.table(findings.selection, at)),
+        "holds": to_html(say(*answer.holds(at))),
+        "outcomes": to_html([report_details.outcomes_table(findings, profiles, point)]),
+    }
+
+
+def _profile_html(unit: Unit, profile: Profile) -> dict[str, str]:
+    """Likewise."""
+    confusions = report_details.confusions_table(unit, profile)
+    tables = {
+        "confusions": confusions._replace(rows=confusions.rows[:MOST_CONFUSIONS]),
+        "teams": report_details.teams_table(unit, profile),
+        "intents": details.intents_table(profile.intents),
+    }
+    return {name: to_html([table] if table.rows else say("There were none.")) for name, table in tables.items()}
+
+
+def _point_data(findings: Findings, profiles: Profiles, numbers: Mapping[Profile, int], point: Point) -> Data:
+    unit = Unit.of(findings.selection)
+    description_of = {rank.name: rank.description for rank in findings.answers[point].ranks}
+    systems = []
+    for system, profile in zip(findings.systems, profiles, strict=True):
+        estimate = system.costs.at[point].estimate
+        systems.append(
+            {
+                "cost": estimate.value,
+                "in_words": visible(unit.in_words(estimate)),
+                "threshold": answer.threshold(description_of[system.name]),
+                "profile": numbers[profile[point]],
+            }
+        )
+    html = _point_html(findings, profiles, point)
+    return {"html": html, "systems": systems, "cheapest": _cheapest_system(findings, point)}
+
+
+def _data(findings: Findings, profiles: Profiles, any_r: Mapping[str, AnyR], charts: Mapping[str, Chart]) -> Data:
+    selection = findings.selection
+    spec = selection.costs.spec
+    unit = Unit.of(selection)
+    distinct = dict.fromkeys(profile for each in profiles for profile in each.values())
+    numbers = {profile: number for number, profile in enumerate(distinct)}
+    scenarios = []
+    for scenario in selection.scenarios:
+        maps = [each | {"rule": visible(each["rule"])} for each in charts[scenario]["maps"]]
+        scenarios.append(
+            {
+                **charts[scenario],
+                "maps": maps,
+                "html": _scenario_html(findings, scenario),
+                "points": [_point_data(findings, profiles, numbers, point) for point in selection.points_in(scenario)],
+                "any_r": report_answer.at_any_r(findings, scenario, any_r[scenario]) if any_r else None,
+            }
+        )
+    return {
+        "choices": list(map(visible, report_answer.choices(findings))),
+        "adapts": [not system.costs.lines for system in findings.systems],
+        "unit": {
+            "scale": unit.scale,
+            "is_rough": unit.is_rough,
+            "words": visible(f"{unit.name} {unit.per}"),
+            "title": visible(unit.title),
+        },
+        "money": spec.price and {"price": exactly(spec.price), "currency": visible(figures.currency(spec))},
+        "r": [{"exact": exactly(r), "value": to_float(r), "label": figures.written(r)} for r in selection.r],
+        "typed_range": [exactly(LEAST_R), exactly(GREATEST_R)],
+        "most_confusions": MOST_CONFUSIONS,
+        "scenarios": scenarios,
+        "profiles": [report_details.profile_data(unit, profile) for profile in distinct],
+    }
+
+
+def to_report(findings: Findings, *, profiles: Profiles, any_r: Mapping[str, AnyR], charts: Mapping[str, Chart]) -> str:
+    """`any_r` and `charts` are by scenario. `any_r` is empty where a system adapts to r."""
     from plotly.offline import get_plotlyjs
 
     selection = findings.selection
     spec = selection.costs.spec
-    systems = findings.systems
-    assets = files("costspec.render")
-    messages = systems[0].costs.at[selection.focus].outcomes.messages
-    sizes = f"{how_many(len(systems), 'system')} on {how_many(messages, 'message')}."
-    at_sign = ""
-    if any(system.description.threshold is not None for system in systems):
-        at_sign = " The number after @ is a confidence threshold: below it, the system hands off."
+    focus = selection.focus
+    unit = Unit.of(selection)
+    cheapest = _cheapest_system(findings, focus)
+    system = findings.systems[cheapest]
+    data = json.dumps(_data(findings, profiles, any_r, charts), allow_nan=False, separators=(",", ":"))
     fixed_costs = ""
     if spec.fixed:
         fixed_costs = " A confusion with a fixed cost has no severity: it costs the same at every r."
-    charts = {**charts, "r_labels": list(map(figures.written, selection.r))}
-    return Template(assets.joinpath("report.html").read_text("utf-8")).substitute(
+    return Template(_asset("report.html")).substitute(
+        _scenario_html(findings, focus.scenario)
+        | _point_html(findings, profiles, focus)
+        | _profile_html(unit, profiles[cheapest][focus]),
         marker=MARKER,
-        caveats=_caveats(findings),
-        at_sign=at_sign,
-        wrong_answer=_wrong_answer(selection).capitalize(),
-        fixed_costs=fixed_costs,
         title=escape(spec.name or "Cost report"),
-        subtitle=escape(f"{spec.description or ''} {sizes}".strip()),
-        scenario_options=_options(selection.scenarios, selection.scenarios.index(selection.focus.scenario)),
-        r_options=_options(map(_handoffs, selection.r), selection.r.index(selection.focus.r)),
-        system_options=_options((system.name for system in systems), 0),
-        meaning=_each_point(selection, lambda point: say(rules.scenario_in_words(spec, point.scenario))),
-        verdict=_each_point(selection, partial(_verdict, findings)),
-        summary=_each_point(selection, partial(_summary, findings)),
-        flips=_each_point(selection, partial(_flips, findings)),
-        confusions=_each_system(_each_point(selection, partial(_confusions, system)) for system in systems),
-        intents=_each_system(_intents(findings, system) for system in systems),
+        subtitle=escape(f"{spec.description or ''} {_sizes(findings)}".strip()),
+        caveats=to_html(say(*_caveats(findings))),
+        wrong_answer=report_answer.wrong_answer(spec).capitalize(),
+        fixed_costs=fixed_costs,
+        unit=escape(unit.title),
+        currency=escape(figures.currency(spec)),
+        system=escape(system.name),
+        system_cost=escape(unit.in_words(system.costs.at[focus].estimate)),
+        teams_hidden="" if spec.teams else "hidden",
+        scenario_options=_options(selection.scenarios, selection.scenarios.index(focus.scenario)),
+        r_options=_options((report_answer.handoffs(spec, r) for r in selection.r), selection.r.index(focus.r)),
+        system_options=_options((each.name for each in findings.systems), -1),
         table=to_html(rules.whole_table(selection)),
         notes=to_html(footer(selection, *notes.unseen_notes(findings), *notes.reading_notes(findings))),
-        style=assets.joinpath("report.css").read_text("utf-8"),
-        data=json.dumps(charts, allow_nan=False).replace("<", "\\u003c"),
+        style=_asset("report.css"),
+        data=data.replace("<", "\\u003c"),
         plotly=get_plotlyjs(),
-        script=assets.joinpath("report.js").read_text("utf-8"),
+        script="\n".join(map(_asset, _SCRIPTS)),
     )

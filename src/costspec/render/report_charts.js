@@ -1,0 +1,207 @@
+// The charts. Their legends are HTML, where a name of any length can wrap.
+// Each of these colours shows on the light theme and on the dark.
+const COLOURS = ["#2f7bd6", "#e07b12", "#1d9e78", "#c4509f", "#8b6fd8", "#a5862b", "#d64a4a", "#35a7c4", "#78a81f", "#b0765a"];
+const GREY = "#808b99";
+const RING = { symbol: "circle-open", color: GREY, size: 12, line: { width: 2.5 } };
+const CURVE_STEPS = 80;
+const EVERYTHING = data.choices.length - 1;
+const colour = (choice) => (choice === EVERYTHING ? GREY : COLOURS[choice % COLOURS.length]);
+const scaled = (costs) => costs.map((cost) => cost * data.unit.scale);
+// Plotly reads a few HTML tags and %{...} in text, and users' names must stay text.
+const inert = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
+
+// For a label within a chart, which cannot wrap.
+function shortened(name) {
+  const letters = [...name];
+  return inert(letters.length > 24 ? `${letters.slice(0, 14).join("")}…${letters.slice(-9).join("")}` : name);
+}
+
+// What each chart shows now. Most controls leave some chart as it is, and drawing is slow.
+const drawn = new Map();
+
+function plot(id, traces, legend, layout) {
+  const size = { width: byId(id).clientWidth, height: byId(id).clientHeight };
+  const content = JSON.stringify([traces, legend, layout, size]);
+  if (drawn.get(id) === content) return;
+  drawn.set(id, content);
+  byId(`${id}-legend`).replaceChildren(...legend.map(({ mark, colour, text }) =>
+    element("li", {}, element("i", { className: mark, style: `color: ${colour}` }), element("span", {}, text))));
+  const axis = { zeroline: false, automargin: true, fixedrange: true, ticklabelstandoff: 5 };
+  Plotly.react(id, traces, {
+    ...size,
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12 },
+    margin: { l: 10, r: 20, t: 10, b: 10 },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    hoverlabel: { bgcolor: "#fff", font: { color: "#1c2430" } },
+    showlegend: false,
+    ...layout,
+    xaxis: { ...axis, ...layout.xaxis },
+    yaxis: { ...axis, ...layout.yaxis },
+  }, { displayModeBar: false });
+}
+
+const hover = (choice, text) => ({ hovertemplate: `${shortened(data.choices[choice])}<br>${text}<extra></extra>` });
+const axisTitle = (text) => ({ text, standoff: 10 });
+const geometric = (from, to) =>
+  Array.from({ length: CURVE_STEPS + 1 }, (_, step) => from ** (1 - step / CURVE_STEPS) * to ** (step / CURVE_STEPS));
+// The listed r, widened to hold a typed one with some room.
+const spanAround = ([low, high], r) => [r < low ? r / 1.5 : low, r > high ? r * 1.5 : high];
+
+// With ticks at 1, 2 and 5 times a power of ten, or at as few of the powers as there is room for.
+function logAxis(low, high, most) {
+  const margin = Math.max((Math.log10(high) - Math.log10(low)) * 0.02, 0.01);
+  const range = [Math.log10(low) - margin, Math.log10(high) + margin];
+  const decades = Math.ceil(range[1]) - Math.floor(range[0]) + 1;
+  const powers = Array.from({ length: decades }, (_, step) => Math.floor(range[0]) + step);
+  const within = (leads) => powers.flatMap((power) => leads.map((lead) => Number(`${lead}e${power}`)))
+    .filter((value) => Math.log10(value) >= range[0] && Math.log10(value) <= range[1]);
+  let ticks = within([1, 2, 5]);
+  if (ticks.length > most) ticks = within([1]).filter((_, position, all) => position % Math.ceil(all.length / most) === 0);
+  if (ticks.length < 2) ticks = [low, high];
+  const label = (value) => (value >= 1000 && value < 1e9 ? places(value, 0, true) : significant(value, 3));
+  return { type: "log", range, tickvals: ticks, ticktext: ticks.map(label), tickangle: 0 };
+}
+
+function axisOfR(id, [low, high]) {
+  const tickWidth = low > 0.01 && high < 1e4 ? 50 : 110;
+  return { ...logAxis(low, high, byId(id).clientWidth / tickWidth), title: axisTitle("r: hand-offs per wrong answer") };
+}
+
+function drawAgainstR({ span: listed, systems, break_evens, hand_off_everything }, r) {
+  const span = spanAround(listed, r);
+  const ratios = [...geometric(...span), r].sort((a, b) => a - b);
+  const bands = systems.flatMap((system, choice) => (!system.line ? [] : {
+    x: [...system.r, ...system.r.toReversed()], y: scaled([...system.high, ...system.low.toReversed()]),
+    mode: "lines", fill: "toself", fillcolor: `${colour(choice)}26`, line: { width: 0 }, hoverinfo: "skip",
+  }));
+  const costs = systems.map((system, choice) => {
+    const shared = { meta: { choice }, ...hover(choice, "r = %{x:.3r}: %{y:,.3r}") };
+    if (system.line) {
+      const y = scaled(ratios.map((each) => lineAt(system.line, each)));
+      return { ...shared, x: ratios, y, mode: "lines", line: { color: colour(choice), width: 2.5 } };
+    }
+    const gapTo = (bounds) => scaled(bounds.map((bound, position) => Math.abs(bound - system.cost[position])));
+    const error_y = { array: gapTo(system.high), arrayminus: gapTo(system.low), color: colour(choice), thickness: 1.5 };
+    return { ...shared, x: system.r, y: scaled(system.cost), mode: "markers", marker: { color: colour(choice), size: 9 }, error_y };
+  });
+  const everything = {
+    x: span, y: scaled([hand_off_everything, hand_off_everything]), mode: "lines",
+    line: { color: GREY, width: 1.5, dash: "dash" }, hoverinfo: "skip",
+  };
+  const flips = break_evens.filter((flip) => flip.r >= span[0] && flip.r <= span[1]);
+  const rings = {
+    x: flips.map((flip) => flip.r), y: scaled(flips.map((flip) => flip.cost)), mode: "markers", marker: RING,
+    hovertemplate: "break-even at r = %{x:.3r}<extra></extra>",
+  };
+  const legend = systems.map((system, choice) => ({ mark: system.line ? "" : "dot", colour: colour(choice), text: data.choices[choice] }));
+  legend.push({ mark: "dashes", colour: GREY, text: data.choices[EVERYTHING] });
+  if (flips.length) {
+    const ratio = (flip) => (flip.r >= 0.1 && flip.r < 1e6 ? places(flip.r, 2, false) : significant(flip.r, 3));
+    legend.push({ mark: "ring", colour: "inherit", text: `break-even at r = ${flips.map(ratio).join(", ")}` });
+  }
+  const heights = [...costs, everything].flatMap((trace) => trace.y).concat(systems.flatMap((system) => scaled([...system.low, ...system.high])));
+  const lowest = Math.min(...heights);
+  plot("against-r", [...bands, ...costs, everything, rings], legend, {
+    xaxis: axisOfR("against-r", span),
+    // Costs differ most at a high r, and a linear axis would flatten the crossings before it.
+    yaxis: lowest > 0 ? logAxis(lowest, Math.max(...heights), 10) : { type: "linear", rangemode: "tozero" },
+    shapes: [{ type: "line", x0: r, x1: r, yref: "paper", y0: 0, y1: 1, line: { color: GREY, width: 1.5, dash: "dot" } }],
+  });
+}
+
+// `systems` holds each one's cost and threshold here, or null where those are unknown.
+function drawAgainstThreshold(curves, r, listed, systems) {
+  const traces = [];
+  const legend = [];
+  for (const [position, curve] of curves.entries()) {
+    const first = curve.dots[0].system;
+    // A threshold between two confidences decides as the higher of them does.
+    traces.unshift({
+      x: curve.thresholds, y: scaled(curve.fixed.map((fixed, step) => fixed + r * curve.slope[step])), mode: "lines",
+      line: { color: colour(first), width: 2, shape: "vh" }, hovertemplate: "threshold %{x:.3r}: %{y:,.3r}<extra></extra>",
+    });
+    for (const { system, at } of curve.dots) {
+      const threshold = systems[system] && at[listed ?? 0];
+      const text = data.choices[system];
+      if (threshold === null) {
+        if (system === first) legend.push({ mark: "", colour: colour(system), text });
+        continue;
+      }
+      legend.push({ mark: "dot", colour: colour(system), text: `${text} (threshold: ${systems[system].threshold})` });
+      // Later curves have smaller dots, so that one does not hide another.
+      const size = Math.max(15 - 4 * position, 6);
+      traces.push({
+        x: [threshold], y: scaled([systems[system].cost]), mode: "markers", marker: { color: colour(system), size },
+        cliponaxis: false, meta: { choice: system }, ...hover(system, "%{y:,.3r}"),
+      });
+    }
+  }
+  const thresholds = traces.flatMap((trace) => trace.x);
+  const [low, high] = [Math.min(...thresholds), Math.max(...thresholds)];
+  const margin = (high - low) * 0.03;
+  plot("against-threshold", traces, legend, {
+    xaxis: { range: [low - margin, high + margin], title: axisTitle("confidence threshold") },
+    yaxis: { rangemode: "tozero" },
+  });
+}
+
+// Cost ÷ r is `fixed × (1/r) + rest + matched × times`. So over 1/r and the multiplier, each border is straight,
+// and a choice's region is the box with a half cut away for each rival. A tie goes to the earlier choice.
+function region(planes, choice, box) {
+  return planes.reduce((corners, rival, position) => {
+    const [fixed, rest, matched] = rival.map((term, part) => term - planes[choice][part]);
+    if (!fixed && !rest && !matched) return position < choice ? [] : corners;
+    const lead = ([inverse, multiplier]) => fixed * inverse + rest + matched * multiplier;
+    return corners.flatMap((from, corner) => {
+      const to = corners[(corner + 1) % corners.length];
+      const kept = lead(from) >= 0 ? [from] : [];
+      if (Math.sign(lead(from)) * Math.sign(lead(to)) >= 0) return kept;
+      const weights = [lead(to), -lead(from)].map((weight) => weight / (lead(to) - lead(from)));
+      return [...kept, from.map((start, axis) => weights[0] * start + weights[1] * to[axis])];
+    });
+  }, box);
+}
+
+// Those borders bend on an axis of r.
+function outline(corners) {
+  return corners.flatMap(([inverse, multiplier], corner) => {
+    const [nextInverse, nextMultiplier] = corners[(corner + 1) % corners.length];
+    if (Math.abs(nextInverse / inverse - 1) < 1e-9) return [[1 / inverse, multiplier]];
+    const rise = (nextMultiplier - multiplier) / (nextInverse - inverse);
+    return geometric(inverse, nextInverse).map((each) => [1 / each, multiplier + rise * (each - inverse)]);
+  });
+}
+
+// Where a system adapts, each listed r is a strip that shows that r alone.
+function strips(planes) {
+  const listed = data.r.map((r) => r.value);
+  const half = Math.min(1.2, ...listed.slice(1).map((r, position) => (r / listed[position]) ** 0.4));
+  return listed.map((r, position) => ({
+    span: [r / half, r * half],
+    planes: planes[position].map(([fixed, rest, matched]) => [0, fixed / r + rest, matched]),
+  }));
+}
+
+function drawMap({ rule, times: multiplier, planes }, listedSpan, r) {
+  const span = spanAround(listedSpan, r);
+  const top = Math.max(4 * multiplier, 1);
+  const panels = data.adapts.includes(true) ? strips(planes) : [{ span, planes: planes[0] }];
+  const regions = panels.flatMap(({ span: [low, high], planes }) => planes.flatMap((_, choice) => {
+    const corners = region(planes, choice, [[1 / low, 0], [1 / high, 0], [1 / high, top], [1 / low, top]]);
+    if (corners.length < 3) return [];
+    const points = outline(corners);
+    return {
+      x: points.map(([x]) => x), y: points.map(([, y]) => y), mode: "lines", line: { width: 0 }, meta: { choice },
+      fill: "toself", fillcolor: `${colour(choice)}99`, hoveron: "fills", hoverinfo: "text", text: shortened(data.choices[choice]),
+    };
+  }));
+  const here = { x: [r], y: [multiplier], mode: "markers", marker: { ...RING, size: 14 }, cliponaxis: false, hoverinfo: "skip" };
+  const present = [...new Set(regions.map((trace) => trace.meta.choice))].sort((a, b) => a - b);
+  const legend = present.map((choice) => ({ mark: "", colour: `${colour(choice)}99`, text: data.choices[choice] }));
+  legend.push({ mark: "ring", colour: "inherit", text: `r = ${written(r)}, ${rule} ×${written(multiplier)}` });
+  plot("map", [...regions, here], legend, {
+    xaxis: axisOfR("map", [Math.min(span[0], panels[0].span[0]), Math.max(span[1], panels.at(-1).span[1])]),
+    yaxis: { range: [0, top], tickprefix: "×", title: axisTitle("multiplier") },
+  });
+}

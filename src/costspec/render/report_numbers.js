@@ -1,0 +1,72 @@
+// Reading, working with and writing numbers. A fraction is [numerator, denominator], so that a tie is a tie.
+const data = JSON.parse(document.getElementById("data").textContent);
+
+const fraction = (parts) => parts.map(BigInt);
+const plus = ([a, b], [c, d]) => [a * d + c * b, b * d];
+const minus = (first, [c, d]) => plus(first, [-c, d]);
+const times = ([a, b], [c, d]) => [a * c, b * d];
+const over = (first, [c, d]) => times(first, [d, c]);
+const compare = (first, second) => Math.sign(Number(minus(first, second)[0]));
+const toNumber = ([a, b]) => Number(`${(a * 10n ** 400n) / b}e-400`);
+const lineAt = ([fixed, slope], r) => fixed + r * slope;
+
+// Rounds as Python does: the float's exact value, with a tie to the even digit.
+const rounded = (value, options) =>
+  new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format(value.toPrecision(100));
+const places = (value, count, useGrouping) =>
+  rounded(value, { minimumFractionDigits: count, maximumFractionDigits: count, useGrouping });
+
+// Python's format "g".
+function significant(value, count) {
+  const scientific = rounded(value, { notation: "scientific", maximumSignificantDigits: count });
+  const [digits, exponent] = scientific.split("E");
+  if (exponent >= -4 && exponent < count) return String(Number(scientific));
+  return `${digits}e${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
+}
+
+// A cost per message in the page's unit, as `Unit.figure` writes it.
+function figure(cost) {
+  const value = cost * data.unit.scale;
+  if (data.unit.is_rough) return value >= 10 && value < 1e15 ? places(value, 0, true) : significant(value, 2);
+  if (value === 0 || (value >= 0.001 && value < 1e6)) return places(value, 3, false);
+  return value >= 0.0001 && value < 0.001 ? places(value, 4, false) : significant(value, 2);
+}
+
+const inWords = (cost) => `${figure(cost)} ${data.unit.words}`;
+
+// In full where it ends soon, and otherwise cut short.
+function written(value) {
+  if (Number(significant(value, 12)) === value) return significant(value, 12);
+  return value >= 1 ? places(value, 3, false) : significant(value, 3);
+}
+
+function handoffs(r) {
+  const text = compare(r, [1n, 1n]) ? `${written(toNumber(r))} hand-offs` : "1 hand-off";
+  if (!data.money) return text;
+  const amount = times(r, fraction(data.money.price));
+  const isInCents = (amount[0] * 100n) % amount[1] === 0n;
+  const money = isInCents ? places(toNumber(amount), 2, true).replace(/\.00$/, "") : written(toNumber(amount));
+  return `${text} (${money} ${data.money.currency})`;
+}
+
+// Gives { r }, or { problem }. A currency after the number makes it money, whatever unit is chosen.
+function readTyped(text, isMoney) {
+  const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?\s*([^\s\d.,][^\d]*)?$/i.exec(text);
+  if (!match && /\d,\d/.test(text)) return { problem: "Write a decimal with a point, and thousands with no separator." };
+  if (!match) return { problem: "Type one number, such as 7.5." };
+  const [, sign, whole, decimals = "", exponent = "0", currency] = match;
+  if (currency && !data.money) return { problem: "Type the number alone: this cost table gives a hand-off no price." };
+  if (currency && currency.toLowerCase() !== data.money.currency.toLowerCase()) {
+    return { problem: `Type the number alone, and choose beside it between hand-offs and ${data.money.currency}.` };
+  }
+  const shift = BigInt(exponent) - BigInt(decimals.length);
+  const digits = BigInt(whole + decimals);
+  if (sign === "-" || digits === 0n) return { problem: "A wrong answer must cost more than 0." };
+  let r = shift < 0n ? [digits, 10n ** -shift] : [digits * 10n ** shift, 1n];
+  if (currency || isMoney) r = over(r, fraction(data.money.price));
+  const [least, greatest] = data.typed_range.map(fraction);
+  if (compare(r, least) < 0 || compare(r, greatest) > 0) {
+    return { problem: `Keep it between ${significant(toNumber(least), 1)} and ${significant(toNumber(greatest), 1)} hand-offs.` };
+  }
+  return { r };
+}
