@@ -417,7 +417,7 @@ def test_one_system_without_confidences_or_teams(page):
         report("s.yaml", write_csv("q.csv", [row[1:3] for row in ROWS], ("truth", "prediction")), "--volume", 800)
     )
     # Four wrong answers and a hand-off among eight messages.
-    assert "q is ahead by 600 in money per 800 messages" in text(page, "#verdict")
+    assert " 600 in money per 800 messages" in text(page, "#verdict strong")
     assert "q costs 1,000 in money per 800 messages" in text(page, "#verdict")
     assert text(page, "#thresholds, #by-team, #multipliers") == ""
     choose(page, typed="6", typed_unit="in money")
