@@ -192,10 +192,10 @@ def test_the_reports_curves_and_words(shop):
     page = Path("r.html").read_text("utf-8")
     data = json.loads(page.partition('id="data">')[2].partition("</script>")[0])
     (curve,) = data["scenarios"][0]["against_threshold"]
-    for (position, r), (column, threshold) in product(enumerate([Fraction(10, 3), 30]), enumerate(curve["thresholds"])):
+    for r, (column, threshold) in product([Fraction(10, 3), 30], enumerate(curve["thresholds"])):
         cost = reference.cost(SHOP, "s", TRUTH, reference.thresholded(PREDICTION, CONFIDENCE, threshold), r)
-        assert curve["costs"][position][column] == pytest.approx(float(cost), abs=1e-6)
-    assert (len(curve["thresholds"]), data["r_labels"]) == (6, ["3.333", "30"])
+        assert curve["fixed"][column] + r * curve["slope"][column] == pytest.approx(float(cost), abs=1e-6)
+    assert (len(curve["thresholds"]), [r["label"] for r in data["r"]]) == (7, ["3.333", "30"])
     assert "If a wrong answer without a fixed cost is as bad as 3.333 hand-offs" in page
 
 

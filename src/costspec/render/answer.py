@@ -1,6 +1,6 @@
 """The answer at one scenario and r, in a sentence and a ranked table. The terminal and the report share it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -67,22 +67,26 @@ def subject(name: str) -> str:
 
 
 def sentence(selection: Selection, answer: Answer) -> str:
+    """The verdict, and where it holds."""
+    return f"In {figures.place(answer.point)}, {verdict(answer, Unit.of(selection).in_words)}"
+
+
+def verdict(answer: Answer, in_words: Callable[[Estimate], str]) -> str:
     """The cheapest choice, tested against the runner-up. It calls it the cheapest only if it surely beats them all."""
     first, second = answer.ranks[:2]
     winner = subject(first.name)
     runner_up = subject(second.name)
-    where = f"In {figures.place(answer.point)}"
     if first.saving is None:
-        return f"{where}, {winner} has the lowest cost on this data. Whether that is chance, compare says."
+        return f"{winner} has the lowest cost on this data. Whether that is chance, compare says."
     if first.cost == second.cost:
-        return f"{where}, {_tie(answer)}."
-    saving = Unit.of(selection).in_words(first.saving)
+        return f"{_tie(answer)}."
+    saving = in_words(first.saving)
     if not first.sure:
-        return f"{where}, this data cannot tell {winner} from {runner_up}: {winner} is ahead by {saving}."
+        return f"this data cannot tell {winner} from {runner_up}: {winner} is ahead by {saving}."
     if answer.doubts:
         rivals = listing((subject(doubt.rival) for doubt in answer.doubts), 3, "or")
-        return f"{where}, {winner} saves {saving} over {runner_up}, but this data cannot tell it from {rivals}."
-    return f"{where}, {winner} is surely the cheapest: it saves {saving} over {runner_up}."
+        return f"{winner} saves {saving} over {runner_up}, but this data cannot tell it from {rivals}."
+    return f"{winner} is surely the cheapest: it saves {saving} over {runner_up}."
 
 
 def _tie(answer: Answer) -> str:
