@@ -127,7 +127,7 @@ def test_gate():
 
 def test_gate_from_the_spec_where_it_cannot_tell_and_where_nothing_changed():
     write("s.yaml", SPEC + "gate: {scenarios: [all], r: [5]}")
-    arguments = ("compare", "s.yaml", "p.csv", "p.csv@0.7")
+    arguments = ("compare", "s.yaml", "p.csv", "p.csv@0.8")
     found = run_json(*arguments, "--gate")["gate"]
     assert (found["verdict"], [(test["scenario"], test["r"]) for test in found["tests"]]) == (
         "cannot-tell",

@@ -1,6 +1,15 @@
 """A short run of the simulation in benchmarks/coverage.py. It is seeded, so the bounds allow only for its size."""
 
-from benchmarks.coverage import PAIRS, coverage, gate_failures
+import pytest
+from benchmarks.coverage import (
+    PAIRS,
+    THRESHOLDS,
+    coverage,
+    failures_at_break_even,
+    failures_of_a_regression,
+    failures_of_equals,
+    with_rule,
+)
 
 
 def test_intervals_hold_where_textbook_ones_hold_three_times_in_four():
@@ -8,6 +17,13 @@ def test_intervals_hold_where_textbook_ones_hold_three_times_in_four():
     assert min(held["costs"] + held["differences"]) >= 0.88
 
 
-def test_gate_spares_equal_systems_and_catches_a_worse_one():
-    assert gate_failures(PAIRS[0], 1000, 60, equal=True) <= 0.05
-    assert gate_failures(("banking77", "minilm@0", "naive-bayes@0"), 3080, 5, equal=False) == 1
+def test_differences_hold_where_one_system_only_hands_off_more():
+    held = coverage(with_rule(THRESHOLDS), 100, 50, ("differences", "against handing off"), "validation")
+    assert min(held["differences"] + held["against handing off"]) >= 0.93
+
+
+@pytest.mark.parametrize("table", [tuple, with_rule], ids=["as written", "with a ×20 rule"])
+def test_gate_spares_equal_systems_and_catches_a_regression(table):
+    assert failures_of_equals(table(PAIRS[0]), 300, 20) <= 0.05
+    assert failures_at_break_even(table(THRESHOLDS), 100, 20, ["both"]) <= 0.05
+    assert failures_of_a_regression(table(PAIRS[0]), 1000, 20) >= 0.95

@@ -9,16 +9,17 @@ from costspec.api.entries import Entry
 from costspec.costs.exact import Point
 from costspec.data.counts import Counts
 from costspec.data.messages import Messages
-from costspec.data.pairing import PairingError
+from costspec.data.pairing import Aligned, PairingError
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
 from costspec.data.unit_pairing import InUnits, PairedUnits, require_same_units
 from costspec.data.units import Units
 from costspec.errors import InputError
-from costspec.evaluation.pair import JointCounts, Pair, require_same_truths
+from costspec.evaluation.pair import JointCounts, Pair, PairedRows, SystemRows, require_same_truths
 from costspec.evaluation.system import AdaptiveSystem, Decided, Decider, System
 from costspec.keywords import keyword
 from costspec.sources.paired import paired_groups, paired_rows
+from costspec.sources.reading import Request
 
 
 class Scored(NamedTuple):
@@ -54,7 +55,7 @@ def _pair(a: Scored, b: Scored) -> Pair:
         first = a.require_entry()
         second = b.require_entry()
     except InputError as error:
-        raise InputError(f"{error}, or compare with {keyword('unpaired', True)}") from None
+        raise InputError(f"{error}, {_or_unpaired(a)}") from None
     adapts = first.adapter is not None or second.adapter is not None
     same_groups = first.predictions is second.predictions and not adapts
     has_units = first.predictions.reading.repeats or second.predictions.reading.repeats
@@ -63,10 +64,20 @@ def _pair(a: Scored, b: Scored) -> Pair:
     try:
         joint = _joint_units(a, b) if has_units else _joint_counts(a, b, adapts=adapts)
     except PairingError as error:
-        raise PairingError(f"{error}, or compare with {keyword('unpaired', True)}") from None
+        raise PairingError(f"{error}, {_or_unpaired(a)}") from None
     if not adapts:  # then one count serves everywhere, and the rows can go
         joint = partial(_everywhere, joint(_any_point(a)))
-    return Pair(a.system, b.system, joint)
+    read_again = None
+    if a.system.costs.spec.gate_protect:
+        read_again = partial(_units_to_list if has_units else _rows_to_list, a, b)
+    return Pair(a.system, b.system, joint, read_again=read_again)
+
+
+def _or_unpaired(scored: Scored) -> str:
+    remedy = f"or compare with {keyword('unpaired', True)}"
+    if scored.system.costs.spec.gate_protect:
+        remedy += " and no gate, since gate.protect needs paired rows"
+    return remedy
 
 
 def _any_point(scored: Scored) -> Point:
@@ -81,14 +92,22 @@ def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
         aligned = paired_rows(first.predictions, first.every_row, second.predictions, second.every_row)
     else:
         aligned = paired_groups(first.predictions, first.thresholds, second.predictions, second.thresholds)
-    a_messages, decide_a = _decided(a, aligned.a)
-    b_messages, decide_b = _decided(b, aligned.b)
-    require_same_truths(a_messages, b_messages, aligned.b_rows)
+    return _counted(a, b, _side_by_side(a, b, aligned))
+
+
+def _side_by_side(a: Scored, b: Scored, aligned: Aligned) -> PairedRows:
+    rows = PairedRows(SystemRows(*_decided(a, aligned.a)), SystemRows(*_decided(b, aligned.b)), aligned.b_rows)
+    require_same_truths(rows.a.messages, rows.b.messages, rows.b_rows)
+    return rows
+
+
+def _counted(a: Scored, b: Scored, rows: PairedRows) -> JointCounts:
+    """The rows must be those that were scored."""
 
     @cache
     def joint(point: Point) -> Counts:
-        decisions = [decide_a(point).decisions, decide_b(point).decisions[aligned.b_rows]]
-        return Counts.of(a_messages.truths, decisions, a_messages.rows.count)
+        decisions = [rows.a.decide(point).decisions, rows.b.decide(point).decisions[rows.b_rows]]
+        return Counts.of(rows.a.messages.truths, decisions, rows.a.messages.rows.count)
 
     any_point = _any_point(a)
     counts = joint(any_point)
@@ -98,8 +117,12 @@ def _joint_counts(a: Scored, b: Scored, *, adapts: bool) -> JointCounts:
 
 
 def _joint_units(a: Scored, b: Scored) -> JointCounts:
-    first, decide_a = _in_units(a, b)
-    second, decide_b = _in_units(b, a)
+    return _counted_by_unit(a, b, _in_units(a, b, with_text=False), _in_units(b, a, with_text=False))
+
+
+def _counted_by_unit(a: Scored, b: Scored, *sides: tuple[InUnits, Decider]) -> JointCounts:
+    """The rows must be those that were scored."""
+    (first, decide_a), (second, decide_b) = sides
     require_same_units(first, second)
 
     @lru_cache(maxsize=1)  # each may be as large as the rows
@@ -112,11 +135,45 @@ def _joint_units(a: Scored, b: Scored) -> JointCounts:
     return joint
 
 
-def _in_units(scored: Scored, other: Scored) -> tuple[InUnits, Decider]:
+def _with_text(entry: Entry) -> Request:
+    """Every row, with its text where it is clear which column holds that."""
+    request = entry.every_row
+    if all(len(part.roles.candidates("text")) == 1 for part in entry.predictions.parts):
+        return request._replace(optional=(*request.optional, "text"))
+    return request
+
+
+def _has_single_rows(entry: Entry) -> bool:
+    """Spark gives only groups."""
+    return all(table.has_order for table in entry.predictions.tables)
+
+
+def _rows_to_list(a: Scored, b: Scored) -> PairedRows:
+    first = a.require_entry()
+    second = b.require_entry()
+    if _has_single_rows(first) and _has_single_rows(second):
+        aligned = paired_rows(first.predictions, _with_text(first), second.predictions, _with_text(second))
+    else:
+        aligned = paired_groups(first.predictions, first.thresholds, second.predictions, second.thresholds)
+    rows = _side_by_side(a, b, aligned)
+    _counted(a, b, rows)
+    return rows
+
+
+def _units_to_list(a: Scored, b: Scored) -> PairedRows:
+    sides = _in_units(a, b, with_text=True), _in_units(b, a, with_text=True)
+    _counted_by_unit(a, b, *sides)
+    first, second = (SystemRows(messages, decide, units) for (messages, units), decide in sides)
+    return PairedRows(first, second)
+
+
+def _in_units(scored: Scored, other: Scored, *, with_text: bool) -> tuple[InUnits, Decider]:
     """Of a system that was scored without repeats, each id is a unit."""
     entry = scored.require_entry()
     repeats = entry.predictions.reading.repeats
-    if repeats and entry.adapter is None:
+    if with_text and _has_single_rows(entry):
+        rows = entry.predictions.rows(_with_text(entry))
+    elif repeats and entry.adapter is None:
         rows = entry.predictions.summary(entry.thresholds)
     else:
         rows = entry.predictions.rows(entry.every_row)

@@ -9,6 +9,7 @@ from costspec.costs.arrays import Floats
 from costspec.costs.axes import Cells, Decisions, Truths
 from costspec.costs.compiled import Costs
 from costspec.data.coded import Coded, Picked
+from costspec.data.counts import Counts
 from costspec.data.precision import reaches
 from costspec.data.read_by import ReadBy
 from costspec.data.rows import Rows
@@ -84,6 +85,11 @@ class Messages:
     def cells(self) -> Cells:
         """Each truth with the system's own decision, before any threshold."""
         return Cells(self.truths, self.predicted.decisions)
+
+    @cached_property
+    def counts(self) -> Counts:
+        """Of the system's own decisions, before any threshold."""
+        return Counts.of(self.truths, [self.predicted.decisions], self.rows.count)
 
     def take(self, rows: Picked) -> "Messages":
         """These rows alone."""

@@ -1,12 +1,14 @@
 """Two systems on the same units. Single tries are never matched, so one may have five where the other has one."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from costspec.costs.arrays import Ints
-from costspec.costs.axes import Cells, Decisions
+from costspec.costs.arrays import Flags, Ints
+from costspec.costs.axes import Cells, Decisions, Truths
+from costspec.data.coded import Coded
 from costspec.data.counts import Counts
 from costspec.data.grouping import group
 from costspec.data.messages import Messages
@@ -22,6 +24,45 @@ class InUnits(NamedTuple):
 
     messages: Messages
     units: Units
+
+
+class Tries(NamedTuple):
+    """Rows that each have a whole number as their value. Those of one unit and one truth are at one message."""
+
+    # Of each row's message.
+    numbers: Ints
+    values: NDArray[Any]
+    rows: Ints
+
+    @staticmethod
+    def of(units: Ints, truths: Truths, values: NDArray[Any], rows: Ints) -> "Tries":
+        """`rows` says how many each stands for, which is never 0."""
+        return Tries(units.astype(np.int64) * truths.axes.truth_bound + truths.codes, values, rows)
+
+    def sums(self) -> tuple[Ints, NDArray[np.object_], NDArray[np.object_]]:
+        """Each message's number, summed value and rows. Python's integers do not overflow."""
+        order = np.argsort(self.numbers)
+        numbers, starts = np.unique(self.numbers[order], return_index=True)
+        rows = self.rows[order].astype(object)
+        return numbers, np.add.reduceat(self.values[order] * rows, starts), np.add.reduceat(rows, starts)
+
+
+def by_turn(a: Tries, b: Tries, texts: Coded) -> tuple[Tries, Tries]:
+    """With each text as a message of its own, in the units where both have the same ones. `texts` is a's, then b's."""
+    is_b = np.arange(len(texts.codes)) >= len(a.numbers)
+    _, messages = np.unique(np.concatenate([a.numbers, b.numbers]), return_inverse=True)
+    turns = messages * len(texts.names) + texts.codes
+    unmatched = np.setxor1d(turns[~is_b], turns[is_b]) // len(texts.names)
+    turns = np.where(np.isin(messages, unmatched), messages * len(texts.names), turns)
+    return a._replace(numbers=turns[~is_b]), b._replace(numbers=turns[is_b])
+
+
+def risen(before: Tries, after: Tries) -> Ints:
+    """The numbers of the messages whose mean value is higher afterwards. Both must hold the same messages."""
+    numbers, sum_before, rows_before = before.sums()
+    _, sum_after, rows_after = after.sums()
+    has_risen: Flags = sum_after * rows_before > sum_before * rows_after
+    return numbers[has_risen]
 
 
 class PairedUnits(NamedTuple):
@@ -48,6 +89,14 @@ class PairedUnits(NamedTuple):
             counts.append(own)
         together = UnitCounts.of(*map(np.concatenate, zip(*entries, strict=True)))
         return PairedUnits(counts, together, all(map(np.array_equal, *contents)))
+
+    def tries(self, system: int, values: NDArray[Any]) -> Tries:
+        """One system's rows, with a value for each row of its counts. Units that are alike stand once."""
+        own = self.counts[system]
+        rows = self.units.columns.astype(np.intp) - sum(len(each.messages) for each in self.counts[:system])
+        is_own = (rows >= 0) & (rows < len(own.messages))
+        rows = rows[is_own]
+        return Tries.of(self.units.kinds[is_own], own.truths[rows], values[rows], self.units.messages[is_own])
 
 
 def require_same_units(a: InUnits, b: InUnits) -> None:

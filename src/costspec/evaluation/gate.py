@@ -1,4 +1,4 @@
-"""The test that CI runs: is a later system surely costlier than the first?"""
+"""The test that CI runs: is a later system surely costlier than the first, or does it break a protected message?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +9,14 @@ from typing import Literal, NamedTuple
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real, to_float
 from costspec.errors import InputError
+from costspec.evaluation.costlier import makes_any_costlier
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
+from costspec.evaluation.protection import Breach, Protection, check_protection
 from costspec.evaluation.selection import Ratios, Scenarios, scenario_names, sorted_ratios
+from costspec.evaluation.tally import Unseen
 from costspec.keywords import keyword
-from costspec.language.spec import GateSettings
+from costspec.language.spec import GateSettings, Spec
 
 Verdict = Literal["pass", "fail", "cannot-tell"]
 
@@ -28,25 +31,50 @@ class GateTest(NamedTuple):
     r: Fraction
     difference: Estimate
     verdict: Verdict
+    # Whether it passed only because no message is costlier: the upper bound is beyond the margin.
+    none_costlier: bool = False
+    # The table's costlier mistake that the bounds leave out.
+    unseen: Unseen | None = None
+    # The difference in money for 1,000 messages, where a hand-off has a price.
+    money: Estimate | None = None
+    # The difference for the volume, if there is one: in money, or else in hand-offs.
+    per_volume: Estimate | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GateFindings:
     """Every test of a gate."""
 
+    spec: Spec
     baseline: str
     margin: Fraction
+    volume: int | None
     tests: Sequence[GateTest]
+    # None where the spec protects nothing.
+    protection: Protection | None
+
+    @property
+    def breaches(self) -> Sequence[Breach]:
+        """One for each system that broke a protected message."""
+        return () if self.protection is None else self.protection.breaches
 
     @property
     def verdict(self) -> Verdict:
-        """The worst among the tests."""
+        """A failure if a protected message broke, and otherwise the worst among the tests."""
         verdicts = {test.verdict for test in self.tests}
-        if "fail" in verdicts:
+        if "fail" in verdicts or self.breaches:
             return "fail"
         if "cannot-tell" in verdicts:
             return "cannot-tell"
         return "pass"
+
+    @property
+    def closest(self) -> list[GateTest]:
+        """For each later system, the test that it did worst in."""
+        worst: dict[str, GateTest] = {}
+        for test in self.tests:
+            worst[test.system] = max(worst.get(test.system, test), test, key=_badness)
+        return list(worst.values())
 
     @property
     def where(self) -> list[GateTest]:
@@ -55,6 +83,10 @@ class GateFindings:
         if verdict == "pass":
             return []
         return [test for test in self.tests if test.verdict == verdict]
+
+
+def _badness(test: GateTest) -> tuple[int, float]:
+    return ["pass", "cannot-tell", "fail"].index(test.verdict), test.difference.value
 
 
 def gate_settings(costs: Costs, scenarios: Scenarios, r: Ratios, margin: Real | None) -> GateSettings:
@@ -88,22 +120,56 @@ def gate_overrides(costs: Costs, settings: GateSettings) -> list[str]:
     return overrides
 
 
-def run_gate(pairs: Sequence[Pair], settings: GateSettings) -> GateFindings:
+def run_gate(pairs: Sequence[Pair], settings: GateSettings, volume: int | None = None) -> GateFindings:
     """Each pair is the first system and a later one. A difference is a line, so it is highest at one end of r."""
+    costs = pairs[0].costs
+    protection = None
+    if costs.spec.gate_protect:
+        points = [Point(scenario, r) for scenario, r in product(settings.scenarios, settings.r)]
+        protection = check_protection(pairs, costs.spec.gate_protect, points)
     ends = sorted({settings.r[0], settings.r[-1]})
     cases = list(product(pairs, settings.scenarios, ends))
     tail = FALSE_ALARMS / len(cases)
-    tests = [_test(pair, Point(scenario, r), to_float(settings.margin), tail) for pair, scenario, r in cases]
-    return GateFindings(pairs[0].a.description.name, settings.margin, tests)
+    tests = [_test(pair, Point(scenario, r), settings.margin, tail) for pair, scenario, r in cases]
+    return GateFindings(
+        spec=costs.spec,
+        baseline=pairs[0].a.description.name,
+        margin=settings.margin,
+        volume=volume,
+        tests=[_with_totals(test, costs.spec.price, volume) for test in tests],
+        protection=protection,
+    )
 
 
-def _test(pair: Pair, point: Point, margin: float, tail: float) -> GateTest:
+def _test(pair: Pair, point: Point, margin: Fraction, tail: float) -> GateTest:
     difference = pair.difference(point, tail)
     if pair.decide_alike(point):
         difference = Estimate(difference.value, difference.value, difference.value)
+    limit = to_float(margin)
+    # Under repeats, other numbers of tries can raise the mean although no message is costlier.
+    none_costlier = difference.value <= limit < difference.high and _makes_none_costlier(pair, point, margin)
     verdict: Verdict = "cannot-tell"
-    if difference.low > margin:
+    if difference.low > limit:
         verdict = "fail"
-    elif difference.high <= margin:
+    elif difference.high <= limit or none_costlier:
         verdict = "pass"
-    return GateTest(pair.b.description.name, point.scenario, point.r, difference, verdict)
+    name = pair.b.description.name
+    return GateTest(name, point.scenario, point.r, difference, verdict, none_costlier, pair.unseen(point))
+
+
+def _makes_none_costlier(pair: Pair, point: Point, margin: Fraction) -> bool:
+    """A higher price of its own falls on every message, so it must be within the margin."""
+    if pair.joint is None or pair.b.description.price - pair.a.description.price > margin:
+        return False
+    return not makes_any_costlier(pair.joint(point), pair.costs, point)
+
+
+def _with_totals(test: GateTest, price: Fraction | None, volume: int | None) -> GateTest:
+    def times(factor: Fraction) -> Estimate:
+        return Estimate(*(to_float(Fraction(figure) * factor) for figure in test.difference))
+
+    if price is not None:
+        test = test._replace(money=times(price * 1000))
+    if volume is not None:
+        test = test._replace(per_volume=times(Fraction(price or 1) * volume))
+    return test

@@ -25,7 +25,7 @@ class AgainstHandingOff(Pair):
     def _draw(self, point: Point, size: int, among: Flags | None) -> Drawn | None:
         own = self.a.at(point).tally
         counts = own.counts._replace(decisions=[*own.counts.decisions, *own.all_handed_off.counts.decisions])
-        sample = Sample(self.costs, point.scenario, counts, own.weights, price=-own.price)
+        sample = Sample(self.costs, point.scenario, counts, own.weights, self._allowances(point), price=-own.price)
         source = in_units(sample, own.by_unit)
         return Drawn(draw(source, affordable_draws(source, wanted=size)), sample.messages, sample.line)
 

@@ -4,6 +4,7 @@ A few rare, severe mistakes carry most of a cost, so mean ± 1.96 standard error
 Say 97 messages cost 0 and 3 cost r, and the worst possible costs 5r. Each draw weighs the two
 costs by Gamma(97) and Gamma(3), which is a Dirichlet draw, and adds part of a row, Gamma(3/4): at
 cost 0 for the lower bound, and at 5r for the upper. A draw is a line in r, so one set serves every r.
+`extremes.py` says what counts as the worst possible.
 
 Where rows form units, a unit's messages share one weight, and the extra row is part of a unit of the usual size.
 A draw is then the weighted cost over the weighted messages. Two systems on the same units share the weights.
@@ -141,25 +142,36 @@ class _Sum:
 
     def __init__(self, sample: Sample, size: int) -> None:
         self._sample = sample
-        self._ceilings = sample.ceilings()
+        self._size = size
         self._lines = np.zeros((2, size))
-        self._extras: dict[tuple[float, float], Floats] = defaultdict(lambda: np.zeros(size))
+        # For each system, the extra row's weight at each distinct ceiling.
+        self._extras: list[dict[tuple[float, float], Floats]] = [
+            defaultdict(lambda: np.zeros(size)) for _ in sample.extremes
+        ]
 
     def add(self, stratum: int, lines: Floats, extra: Floats, draws: slice = slice(None)) -> None:
         """A stratum's part of the fixed costs and the slopes, and the weight of its extra row."""
         self._lines[:, draws] += lines
-        self._extras[self._ceilings.fixed[stratum], self._ceilings.severity[stratum]][draws] += extra
+        signs = (-1, 1) if self._sample.is_difference else (1,)
+        for sign, own, extras in zip(signs, self._sample.extremes, self._extras, strict=True):
+            # Only a system that never answers has a lowest cost above 0, and its ceiling has no severity.
+            lowest = own.lowest[stratum]
+            self._lines[0, draws] += sign * lowest * extra
+            extras[own.fixed[stratum] - lowest, own.severity[stratum]][draws] += extra
 
     def draws(self) -> Draws:
         """Once every stratum is in."""
         sample = self._sample
-        extra_row = ExtraRow(np.array(list(self._extras.values())), *np.array(list(self._extras)).T)
+        if sample.is_certain:  # the sums would be off by a rounding
+            fixed = np.full(self._size, to_float(sample.line.fixed))
+            return Draws(line=sample.line, fixed=fixed, slope=self._lines[1], above=_NO_EXTRA_ROW, below=_NO_EXTRA_ROW)
+        rows = [ExtraRow(np.array(list(extras.values())), *np.array(list(extras)).T) for extras in self._extras]
         return Draws(
             line=sample.line,
             fixed=self._lines[0] + to_float(sample.price),
             slope=self._lines[1],
-            above=extra_row,
-            below=extra_row if sample.is_difference else _NO_EXTRA_ROW,
+            above=rows[-1],
+            below=rows[0] if sample.is_difference else _NO_EXTRA_ROW,
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from costspec.data.counts import Counts
 from costspec.data.messages import Messages
 from costspec.data.pairing import PairingError
 from costspec.data.unit_pairing import PairedUnits
+from costspec.data.units import Units
 from costspec.evaluation.breakdown import Intent, by_intent, units_by_truth
+from costspec.evaluation.extremes import NO_MISTAKE, Allowance, at_stake
 from costspec.evaluation.intervals import DRAWS, FEW_DRAWS, TAIL, Draws, Estimate, RangeOfR, affordable_draws, draw
 from costspec.evaluation.lines import Crossing, crossing
 from costspec.evaluation.sample import Sample
-from costspec.evaluation.system import FixedSystem, System
+from costspec.evaluation.system import Decider, FixedSystem, System
+from costspec.evaluation.tally import Unseen
 from costspec.evaluation.unit_sample import UnitSample, in_units
 from costspec.language.words import how_many, quote, quoted
 
@@ -28,6 +31,23 @@ AT_RISK = "(at risk)"
 # A bound further out needs more draws: about this many beyond it.
 _DRAWS_IN_TAIL = 100
 _MOST_DRAWS = 400_000
+
+
+class SystemRows(NamedTuple):
+    """One system's messages, how it decides them, and their units if they form any."""
+
+    messages: Messages
+    decide: Decider
+    units: Units | None = None
+
+
+class PairedRows(NamedTuple):
+    """Both systems' messages, with whatever ids and texts they have."""
+
+    a: SystemRows
+    b: SystemRows
+    # For each row of a, its row in b. Rows that form units are not matched.
+    b_rows: Ints | slice = slice(None)
 
 
 class GroupDifference(NamedTuple):
@@ -88,16 +108,31 @@ def require_same_truths(a: Messages, b: Messages, b_rows: Ints | slice) -> None:
 
 
 class Pair:
-    """With joint counts, differences are taken by message or by unit. Without, `why_unpaired` says why not."""
+    """With joint counts, differences are taken by message or by unit. Without, `why_unpaired` says why not.
 
-    def __init__(self, a: System, b: System, joint: JointCounts | None, why_unpaired: str | None = None) -> None:
+    `read_again` gives the single rows, where the gate may have to list some.
+    """
+
+    def __init__(
+        self,
+        a: System,
+        b: System,
+        joint: JointCounts | None,
+        why_unpaired: str | None = None,
+        read_again: Callable[[], PairedRows] | None = None,
+    ) -> None:
         self.a = a
         self.b = b
+        self.joint = joint
         self.why_unpaired = why_unpaired
+        self.read_again = read_again
         self.costs = a.costs
-        self._joint = joint
         self._are_lines = isinstance(a, FixedSystem) and isinstance(b, FixedSystem)
         self._drawn: dict[object, Drawn | None] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The counts cross to another process; the rows stay behind."""
+        return vars(self) | {"read_again": None}
 
     def crossing(self, scenario: str) -> Crossing | None:
         """None where a system is no single line."""
@@ -121,19 +156,28 @@ class Pair:
             self._drawn[key] = self._draw(point, size, self._members(group))
         return self._drawn[key]
 
+    def _allowances(self, point: Point) -> list[Allowance]:
+        """Each system may make the worst mistake of either, unless it never answers."""
+        a = self.a.at(point).tally
+        b = self.b.at(point).tally
+        made = Allowance.of(self.costs, point.scenario, [*a.mistakes, *b.mistakes, at_stake(a.counts, b.counts)])
+        return [a.within(made), b.within(made)]
+
     def _draw(self, point: Point, size: int, among: Flags | None) -> Drawn | None:
         a = self.a.at(point).tally
         b = self.b.at(point).tally
-        joint = self._joint(point) if self._joint else None
+        joint = self.joint(point) if self.joint else None
+        allowances = self._allowances(point)
         if isinstance(joint, Counts):
-            sample = Sample(self.costs, point.scenario, joint, a.weights, price=b.price - a.price, among=among)
+            price = b.price - a.price
+            sample = Sample(self.costs, point.scenario, joint, a.weights, allowances, price=price, among=among)
             if not sample.messages:
                 return None
             return Drawn(
                 draw(sample, affordable_draws(sample, wanted=size)), sample.messages, _times(sample.line, sample.mass)
             )
-        first = Sample(self.costs, point.scenario, a.counts, a.weights, price=a.price, among=among)
-        second = Sample(self.costs, point.scenario, b.counts, b.weights, price=b.price, among=among)
+        first = Sample(self.costs, point.scenario, a.counts, a.weights, allowances[:1], price=a.price, among=among)
+        second = Sample(self.costs, point.scenario, b.counts, b.weights, allowances[1:], price=b.price, among=among)
         if not first.messages or not second.messages:
             return None
         if joint is not None:
@@ -157,6 +201,16 @@ class Pair:
         size = min(max(DRAWS, round(_DRAWS_IN_TAIL / tail)), _MOST_DRAWS)
         return self._whole(point, size).estimate(point.r, tail)
 
+    def unseen(self, point: Point) -> Unseen | None:
+        """The table's costliest mistake, where the difference's interval leaves it out."""
+        allowances = [each for each in self._allowances(point) if each != NO_MISTAKE]
+        if not allowances:
+            return None
+        dearest_handoff = self.costs.handoff_costs(self.costs.axes.every_truth).floats().max()
+        allowed = max(dearest_handoff, allowances[0].fixed, to_float(point.r) * allowances[0].severity)
+        mistake = Unseen.worst(self.costs, point)
+        return mistake if mistake.cost(point.r) > allowed else None
+
     def surely_cheaper(self, scenario: str) -> SurelyCheaper | None:
         """None where a system is no single line."""
         if not self._are_lines:
@@ -166,9 +220,9 @@ class Pair:
 
     def decide_alike(self, point: Point) -> bool:
         """Whether the two are known to make the same decision on every message."""
-        if self._joint is None:
+        if self.joint is None:
             return False
-        joint = self._joint(point)
+        joint = self.joint(point)
         if isinstance(joint, PairedUnits):
             return joint.decide_alike
         first, second = joint.decisions

@@ -1,7 +1,7 @@
 """Counts as a sample of per-message costs: all that a line or an interval needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from math import lcm
@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from costspec.costs.arrays import ExactArray, Flags, Floats, Ints
+from costspec.costs.arrays import ExactArray, Flags, Ints
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line
 from costspec.data.counts import Counts
 from costspec.data.grouping import group
+from costspec.evaluation.extremes import NO_MISTAKE, Allowance, Extremes, extremes
 from costspec.evaluation.traffic import TrafficWeights
 
 
@@ -34,13 +35,6 @@ class RowCosts(NamedTuple):
     severity: ExactArray
 
 
-class Ceilings(NamedTuple):
-    """By stratum, the highest fixed cost, a hand-off's included, and the highest severity that could occur."""
-
-    fixed: Floats
-    severity: Floats
-
-
 def _total(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
     """The sum of value × count, reduced once and not at every term."""
     numerator = 0
@@ -55,6 +49,7 @@ def _total(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
 class Sample:
     """The costs of one system; or, where the counts hold two decisions, the second's minus the first's.
 
+    `allowances` says for each system which mistakes its interval allows for, beyond those that occurred.
     `price` is added to every message. `among` narrows it to some truths, with a flag for each row of the matrix.
     """
 
@@ -64,6 +59,7 @@ class Sample:
         scenario: str,
         counts: Counts,
         weights: TrafficWeights,
+        allowances: Sequence[Allowance],
         *,
         price: Fraction = Fraction(0),
         among: Flags | None = None,
@@ -73,6 +69,7 @@ class Sample:
         self._costs = costs
         self._scenario = scenario
         self._weights = weights
+        self._allowances = allowances
         self._among = among
         self._truths = counts.truths
         self._counts = counts if among is None else counts.where(self.included)
@@ -138,12 +135,17 @@ class Sample:
             slope += weight * _total((each.severity, each.messages) for each in groups)
         return Line(fixed / self.mass + self.price, slope / self.mass)
 
-    def ceilings(self) -> Ceilings:
-        """The most that a message could cost, whether or not one did."""
-        among = slice(None) if self._among is None else self._among
-        truths = self._costs.axes.every_truth[among]
+    @cached_property
+    def extremes(self) -> list[Extremes]:
+        """For each system, the least and the most that a message could cost, whether or not one did."""
+        truths = self._costs.axes.every_truth[slice(None) if self._among is None else self._among]
         strata = self._weights.strata(truths)
-        ceilings = Ceilings(*np.zeros((2, len(self._weights.by_stratum))))
-        np.maximum.at(ceilings.fixed, strata, self._costs.highest_fixed(truths))
-        np.maximum.at(ceilings.severity, strata, self._costs.severities.worst(self._scenario).severity[among])
-        return ceilings
+        return [extremes(self._costs, self._scenario, each, truths, strata) for each in self._allowances]
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether any other sample would give the same mean, since nothing is answered and hand-offs cost alike."""
+        if any(allowance != NO_MISTAKE for allowance in self._allowances):
+            return False
+        own = self.extremes[0]
+        return self.is_difference or all(own.lowest[stratum] == own.fixed[stratum] for stratum in self.strata)

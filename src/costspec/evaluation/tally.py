@@ -11,12 +11,14 @@ import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
 from costspec.costs.axes import Cells, Decisions
+from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line, Point, to_float
 from costspec.data.coded import Coded
 from costspec.data.counts import Counts
 from costspec.data.messages import Messages
 from costspec.data.units import UnitCounts, Units
 from costspec.evaluation.estimates import Estimates, digest
+from costspec.evaluation.extremes import ANY_MISTAKE, NO_MISTAKE, Allowance
 from costspec.evaluation.intervals import EXTRA_ROW, Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.sample import Sample
@@ -37,7 +39,7 @@ class Outcomes(NamedTuple):
 
 
 class Unseen(NamedTuple):
-    """A mistake worse than any that occurred, which the upper bound allows for."""
+    """A mistake worse than any that occurred. A cost's upper bound allows for it, and a difference's bounds do not."""
 
     truth: str
     answer: str
@@ -45,12 +47,30 @@ class Unseen(NamedTuple):
     # Its whole cost, where that is fixed; its severity is then 0.
     fixed: float | None = None
 
+    @staticmethod
+    def worst(costs: Costs, point: Point) -> "Unseen":
+        """The table's costliest mistake."""
+        worst = costs.severities.worst(point.scenario)
+        truth = int(worst.severity.argmax())
+        mistake = Unseen(costs.truths[truth], worst.answers.name(truth), float(worst.severity[truth]))
+        if costs.spec.fixed:
+            fixed = costs.fixed_cells.worst
+            truth = int(fixed.cost.argmax())
+            if fixed.cost[truth] > mistake.cost(point.r):
+                return Unseen(costs.truths[truth], fixed.answers.name(truth), 0.0, float(fixed.cost[truth]))
+        return mistake
+
+    def cost(self, r: Fraction) -> float:
+        """In hand-offs."""
+        return (self.fixed or 0) + to_float(r) * self.severity
+
 
 class Tally:
     """Costs are per message and weighted by `traffic`. Counts and proportions are never weighted.
 
     `price` is the system's own, per message and in hand-offs. A segment has the weights of the `whole`.
-    `units` are those of the rows, where the caller has found them already.
+    `units` are those of the rows, where the caller has found them already. `never_answers` says that the system
+    would hand off any message whatever, and not only these.
     """
 
     def __init__(
@@ -61,6 +81,7 @@ class Tally:
         *,
         units: Units | None = None,
         whole: "Tally | None" = None,
+        never_answers: bool = False,
     ) -> None:
         self.costs = messages.costs
         self.price = price
@@ -69,10 +90,16 @@ class Tally:
         self.read_by = messages.predicted.read_by
         self.counts = Counts.of(messages.truths, [decisions], messages.rows.count)
         self.cells = self.counts.cells()
+        # An infinite confidence reaches every threshold.
+        self.never_answers = never_answers and not self.cells.decisions.answered.any()
+        # The distinct wrong answers in the whole data: those that were given, and those that a threshold held back.
+        self.mistakes: list[Cells]
         if whole is None:
+            self.mistakes = [cells.take(cells.wrong) for cells in (self.cells, messages.counts.cells())]
             self.weights = TrafficWeights(self.counts.truths, self.counts.messages, messages.rows.origin)
             self._estimates = Estimates()
         else:
+            self.mistakes = whole.mistakes
             self.weights = whole.weights
             self._estimates = whole._estimates
         units = units or Units.of(messages.rows)
@@ -94,7 +121,9 @@ class Tally:
             segment = unsegmented.take(rows)
             if segment.rows.count is None or segment.rows.count.any():
                 own_units = None if units is None else units.take(rows)
-                tally = Tally(segment, decisions[rows], self.price, units=own_units, whole=self)
+                tally = Tally(
+                    segment, decisions[rows], self.price, units=own_units, whole=self, never_answers=self.never_answers
+                )
                 content = digest(tally.cells.keys, tally.counts.messages, *(tally.by_unit or ()))
                 yield name, by_content.setdefault(content, tally)
 
@@ -141,9 +170,15 @@ class Tally:
             "handoff_rate": Proportion(handed, messages, effective),
         }
 
+    def within(self, allowance: Allowance) -> Allowance:
+        """The mistakes among these that the system can make."""
+        return NO_MISTAKE if self.never_answers else allowance
+
     def _sample(self, scenario: str) -> Sample:
         if scenario not in self._samples:
-            self._samples[scenario] = Sample(self.costs, scenario, self.counts, self.weights, price=self.price)
+            allowances = [self.within(ANY_MISTAKE)]
+            sample = Sample(self.costs, scenario, self.counts, self.weights, allowances, price=self.price)
+            self._samples[scenario] = sample
         return self._samples[scenario]
 
     def line(self, scenario: str) -> Line:
@@ -160,20 +195,14 @@ class Tally:
 
     def unseen(self, point: Point, estimate: Estimate) -> Unseen | None:
         """The mistake that never occurred, where it makes up a tenth or more of the estimate's upper margin."""
-        r = to_float(point.r)
-        worst = self.costs.severities.worst(point.scenario)
-        truth = int(worst.severity.argmax())
-        mistake = Unseen(self.costs.truths[truth], worst.answers.name(truth), float(worst.severity[truth]))
-        cost = r * mistake.severity
+        if self.never_answers:
+            return None
+        mistake = Unseen.worst(self.costs, point)
+        cost = mistake.cost(point.r)
         seen = max(each.severity for groups in self._sample(point.scenario).strata.values() for each in groups)
-        highest_seen = r * to_float(seen)
+        highest_seen = to_float(point.r) * to_float(seen)
         if self.costs.spec.fixed:
             highest_seen = max(highest_seen, self._highest_fixed_seen)
-            fixed = self.costs.fixed_cells.worst
-            truth = int(fixed.cost.argmax())
-            if fixed.cost[truth] > cost:
-                cost = float(fixed.cost[truth])
-                mistake = Unseen(self.costs.truths[truth], fixed.answers.name(truth), 0.0, cost)
         pull = EXTRA_ROW * cost / (self._effective_of_all or self.outcomes.messages)
         if cost <= highest_seen or pull < (estimate.high - estimate.value) / 10:
             return None
@@ -193,6 +222,7 @@ class Tally:
             if isinstance(attribute, cached_property):
                 vars(tally).pop(name, None)
         tally.price = Fraction(0)
+        tally.never_answers = True
         tally.counts = self.counts._replace(decisions=[handed])
         tally.cells = tally.counts.cells()
         tally.segments = {}

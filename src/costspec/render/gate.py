@@ -1,38 +1,141 @@
 """The page and the data of the gate."""
 
+from collections.abc import Sequence
+
 from costspec.evaluation.gate import GateFindings, GateTest, Verdict
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.tally import Unseen
+from costspec.keywords import keyword
 from costspec.language.words import how_many, listing
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, TextTable, Tone, say
+from costspec.render.blocks import Block, Heading, TextTable, say
 from costspec.render.footer import Data
+from costspec.render.protection import breach_sentence, protection_data, protection_page
 
-_TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "cannot-tell": "warning"}
+_MOST_TESTS = 8
+_IN_WORDS: dict[Verdict, str] = {"pass": "pass", "fail": "fail", "cannot-tell": "cannot tell"}
+
+
+def _systems(tests: Sequence[GateTest]) -> list[str]:
+    return list(dict.fromkeys(test.system for test in tests))
+
+
+def _where(tests: Sequence[GateTest]) -> str:
+    """`in both at r = 5 and 10`. Scenarios with the same values of r are named together."""
+    ratios: dict[str, list[str]] = {}
+    for test in tests:
+        ratios.setdefault(test.scenario, []).append(figures.written(test.r))
+    scenarios: dict[str, list[str]] = {}
+    for scenario, own in ratios.items():
+        scenarios.setdefault(listing(dict.fromkeys(own)), []).append(scenario)
+    places = []
+    for r, names in scenarios.items():
+        places.append(f"in {'scenario' if len(names) == 1 else 'scenarios'} {listing(names, 4)} at r = {r}")
+    return ", and ".join(places)
+
+
+def _claim(gate: GateFindings, tests: Sequence[GateTest], of_one: str, of_several: str) -> str:
+    """That the systems of these tests stand so to the first."""
+    names = _systems(tests)
+    sentence = f"{listing(names)} {of_one if len(names) == 1 else of_several} {gate.baseline}"
+    if gate.margin:
+        sentence += f" plus the margin of {figures.with_money(gate.spec, gate.margin)} a message"
+    if len({_where([test for test in tests if test.system == name]) for name in names}) > 1:
+        return f"{sentence}, each in at least one gated scenario and r."
+    return f"{sentence}, {_where(tests)}."
 
 
 def gate_verdict(gate: GateFindings) -> str:
-    """Whether it passed; and if not, for which systems and where."""
-    beyond = f"{gate.baseline} by over the margin of {figures.written(gate.margin)}"
+    """Whether it passed, for which systems and where."""
+    sentences = [f"Gate: {_IN_WORDS[gate.verdict]}."]
     if gate.verdict == "pass":
-        return f"Gate: pass. No system costs more than {beyond}."
-    names = list(dict.fromkeys(test.system for test in gate.where))
-    where = listing(dict.fromkeys(f"{test.scenario} at r = {figures.written(test.r)}" for test in gate.where), 4)
-    if gate.verdict == "fail":
-        verb = "is" if len(names) == 1 else "are"
-        return f"Gate: fail. {listing(names)} {verb} surely costlier than {beyond}, in {where}."
-    return f"Gate: cannot tell. {listing(names)} may cost more than {beyond}, in {where}."
+        sentences.append(_claim(gate, gate.tests, "costs no more than", "cost no more than"))
+    elif gate.verdict == "cannot-tell":
+        sentences.append(_claim(gate, gate.where, "may cost more than", "may cost more than"))
+    elif gate.where:
+        sentences.append(_claim(gate, gate.where, "is surely costlier than", "are surely costlier than"))
+    if gate.breaches:
+        sentences.append(breach_sentence(gate.baseline, gate.breaches))
+    elif gate.protection is not None and len(gate.protection.untested) < len(gate.protection.truths):
+        sentences.append("No protected message broke.")
+    return " ".join(sentences)
 
 
-def gate_page(gate: GateFindings) -> list[Block]:
-    """The verdict, and every test."""
-    rows = [
-        (test.system, test.scenario, figures.written(test.r), figures.difference(test.difference), test.verdict)
-        for test in gate.tests
-    ]
+def _total(figure: Estimate) -> str:
+    """An estimate has no cents, unless it is so small that nothing else would be left."""
+    is_small = 0 < max(map(abs, figure)) < 10
+    value, low, high = (figures.cost(each, "+") if is_small else f"{each:+z,.0f}" for each in figure)
+    return f"{value} ({low}, {high})"
+
+
+def _table(gate: GateFindings, tests: Sequence[GateTest]) -> list[Block]:
+    """Where there is a price or a volume, only the figure that people know is shown."""
+    unit = figures.cell_unit(gate.spec)
+    if gate.volume is not None:
+        unit += f" per {how_many(gate.volume, 'message')}"
+    elif gate.spec.price is not None:
+        unit += " per 1,000 messages"
+    else:
+        unit += " per message"
+    rows = []
+    for test in tests:
+        total = test.per_volume or test.money
+        figure = figures.difference(test.difference) if total is None else _total(total)
+        rows.append((test.system, test.scenario, figures.written(test.r), figure, _IN_WORDS[test.verdict]))
     return [
-        *say(gate_verdict(gate), strong=True, tone=_TONES[gate.verdict]),
-        Heading(f"Extra cost per message; the {how_many(len(rows), 'test')} share one 5%"),
-        TextTable(("system", "scenario", "r", "difference (bounds)", "verdict"), rows, 2),
+        Heading(f"Extra cost over {gate.baseline}, in {unit}"),
+        TextTable(("system", "scenario", "r", "difference (bounds)", "on cost"), rows, 2),
     ]
+
+
+def mistake_in_words(mistake: Unseen) -> str:
+    """`lost answered with fee (severity 20)`."""
+    size = f"severity {figures.written(mistake.severity)}"
+    if mistake.fixed is not None:
+        size = f"a fixed cost of {figures.written(mistake.fixed)}"
+    return f"{mistake.truth} answered with {mistake.answer} ({size})"
+
+
+def _notes(gate: GateFindings, shown: Sequence[GateTest]) -> list[str]:
+    notes = []
+    if len(shown) < len(gate.tests):
+        notes.append(f"Each system's worst test is shown; {keyword('everything', True)} shows all {len(gate.tests)}.")
+    if spared := [test for test in shown if test.none_costlier]:
+        notes.append(
+            f"A pass with a bound above the margin: {listing(_systems(spared))} made no message costlier there."
+        )
+    left_out = [(test.unseen.cost(test.r), test.unseen, test) for test in gate.tests if test.unseen]
+    if left_out:
+        _, mistake, _ = max(left_out, key=lambda each: each[0])
+        names = _systems([test for _, other, test in left_out if other == mistake])
+        whose = "" if len(names) == len(_systems(gate.tests)) else f" of {listing(names)}"
+        notes.append(
+            f"The bounds{whose} leave out costlier mistakes than any that occurred, such as "
+            f"{mistake_in_words(mistake)}."
+        )
+    return notes
+
+
+def gate_page(gate: GateFindings, *, everything: bool = False) -> list[Block]:
+    """The verdict, the protected messages that broke, and the tests; of many tests, each system's worst."""
+    shown = gate.tests if everything or len(gate.tests) <= _MOST_TESTS else gate.closest
+    blocks = say(gate_verdict(gate), strong=True)
+    if gate.protection is not None:
+        blocks += protection_page(gate.protection, everything=everything)
+    return blocks + _table(gate, shown) + say(*_notes(gate, shown))
+
+
+def _figure(key: str, figure: Estimate | None) -> Data:
+    if figure is None:
+        return {key: None, f"{key}_interval": None}
+    return {key: figure.value, f"{key}_interval": [figure.low, figure.high]}
+
+
+def unseen_data(mistake: Unseen | None) -> Data | None:
+    """`fixed` is left out where the mistake has a severity."""
+    if mistake is None:
+        return None
+    return {key: value for key, value in mistake._asdict().items() if value is not None}
 
 
 def _gate_test(test: GateTest) -> Data:
@@ -44,14 +147,20 @@ def _gate_test(test: GateTest) -> Data:
         "low": test.difference.low,
         "high": test.difference.high,
         "verdict": test.verdict,
+        "none_costlier": test.none_costlier,
+        "unseen_mistake": unseen_data(test.unseen),
+        **_figure("money_per_1000", test.money),
+        **_figure("per_volume", test.per_volume),
     }
 
 
 def gate_data(gate: GateFindings) -> Data:
-    """The verdict, and every test."""
+    """The verdict, every test, and the protected messages that broke."""
     return {
         "verdict": gate.verdict,
+        "baseline": gate.baseline,
         "margin": figures.number(gate.margin),
         "where": list(map(_gate_test, gate.where)),
         "tests": list(map(_gate_test, gate.tests)),
+        "protect": None if gate.protection is None else protection_data(gate.protection),
     }

@@ -1,0 +1,202 @@
+"""`gate.protect`: the messages with a protected truth that a later system answers wrongly, and the first did not."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from costspec.costs.arrays import Flags, Ints
+from costspec.costs.axes import Cells
+from costspec.costs.exact import Point
+from costspec.data.coded import Coded
+from costspec.data.counts import Counts
+from costspec.data.unit_pairing import Tries, by_turn, risen
+from costspec.errors import InputError
+from costspec.evaluation.pair import Pair, PairedRows, SystemRows
+from costspec.evaluation.system import FixedSystem
+from costspec.keywords import keyword
+
+# For each later system.
+MOST_LISTED = 100
+
+
+class WrongRows(NamedTuple):
+    """Of one message's rows under repeats, how many a system answered wrongly."""
+
+    wrong: int
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Broken:
+    """A protected message that broke. Under repeats, that is the rows with one id, truth and text."""
+
+    system: str
+    id: str | None
+    # Where the later system's row is, as exactly as is known.
+    place: str
+    text: str | None
+    truth: str
+    # What the first system decided, and what the later one did.
+    before: str
+    after: str
+    # Above 1 for a row that counts several messages.
+    messages: int = 1
+    # Under repeats.
+    wrong_before: WrongRows | None = None
+    wrong_after: WrongRows | None = None
+    # Where a system adapts, the first scenario and r at which it broke.
+    point: Point | None = None
+
+
+class Breach(NamedTuple):
+    """How many protected messages one later system broke, and the first of them."""
+
+    system: str
+    total: int
+    listed: Sequence[Broken]
+
+
+class Protection(NamedTuple):
+    """The protected truths; those of them that no message has; and each system that broke a message."""
+
+    truths: Sequence[str]
+    untested: Sequence[str]
+    breaches: Sequence[Breach]
+
+
+class _AtPoint(NamedTuple):
+    """The numbers of the messages that broke at one point, in rising order; and how many each stands for."""
+
+    numbers: Ints
+    messages: Ints
+    describe: Callable[[int], Broken]
+
+
+def check_protection(pairs: Sequence[Pair], truths: Sequence[str], points: Sequence[Point]) -> Protection:
+    """Each pair is the first system and a later one. A message that breaks at several points counts once."""
+    breaches = [_breach(pair, frozenset(truths), points) for pair in pairs]
+    present = pairs[0].a.at(points[0]).tally.counts.truths
+    tested = set(map(present.name, range(len(present))))
+    untested = [name for name in truths if name not in tested]
+    return Protection(truths, untested, [breach for breach in breaches if breach.total])
+
+
+def _breach(pair: Pair, protected: frozenset[str], points: Sequence[Point]) -> Breach:
+    name = pair.b.description.name
+    if pair.joint is None or pair.read_again is None:
+        raise InputError(
+            f"gate.protect compares single messages, but the rows of {pair.a.description.name} and {name} are "
+            f"unpaired ({pair.why_unpaired}). Give both systems' predictions for the same messages, a row for each, "
+            f"without {keyword('unpaired', True)}; or take protect out of the spec's gate"
+        )
+    adapts = not (isinstance(pair.a, FixedSystem) and isinstance(pair.b, FixedSystem))
+    suspect = [point for point in (points if adapts else points[:1]) if _may_break(pair.joint(point), protected)]
+    if not suspect:
+        return Breach(name, 0, [])
+    rows = pair.read_again()
+    find = _among_rows if rows.a.units is None else _among_units
+    total = 0
+    listed: list[Broken] = []
+    known: Ints = np.empty(0, np.int64)
+    for point in suspect:
+        numbers, messages, describe = find(name, rows, protected, point)
+        is_new = ~np.isin(numbers, known)
+        known = np.union1d(known, numbers)
+        total += int(messages[is_new].sum())
+        for number in numbers[is_new][: MOST_LISTED - len(listed)].tolist():
+            listed.append(replace(describe(number), point=point if adapts else None))
+    return Breach(name, total, listed)
+
+
+def _broke(before: Cells, after: Cells, protected: frozenset[str]) -> Flags:
+    return before.truths.among(protected) & after.wrong & ~before.wrong
+
+
+def _may_break(joint: object, protected: frozenset[str]) -> bool:
+    """Joint counts show that nothing broke, without a second read of the rows."""
+    return not isinstance(joint, Counts) or bool(_broke(joint.cells(0), joint.cells(1), protected).any())
+
+
+class _Side:
+    """One system's rows, as it decides them at one point."""
+
+    def __init__(self, system: SystemRows, point: Point) -> None:
+        self._predicted = system.messages.predicted
+        self._units = system.units
+        self.rows = system.messages.rows
+        self.count = self.rows.each_count()
+        self.cells = Cells(system.messages.truths, system.decide(point).decisions)
+
+    def cell(self, role: str, row: int) -> str | None:
+        return self.rows.names[role].name(row) if role in self.rows.names else None
+
+    def decision(self, row: int) -> str:
+        """An answer that names no intent is given as it came."""
+        if self.cells.decisions[row].is_invented:
+            return self._predicted.answers.name(row) or ""
+        return self.cells.decisions.name(row)
+
+    def tries(self, protected: frozenset[str]) -> tuple[Ints, Tries]:
+        """The protected rows, and whether each is wrong."""
+        assert self._units is not None
+        rows = np.flatnonzero(self.cells.truths.among(protected) & (self.count > 0))
+        cells = self.cells.take(rows)
+        return rows, Tries.of(self._units.codes[rows], cells.truths, cells.wrong, self.count[rows])
+
+
+def _among_rows(name: str, rows: PairedRows, protected: frozenset[str], point: Point) -> _AtPoint:
+    """A message's number is its row in the first system's data."""
+    a = _Side(rows.a, point)
+    b = _Side(rows.b, point)
+    partners = np.arange(len(b.rows))[rows.b_rows]
+    broken = np.flatnonzero(_broke(a.cells, b.cells.take(partners), protected) & (a.count > 0))
+
+    def describe(row: int) -> Broken:
+        partner = int(partners[row])
+        return Broken(
+            system=name,
+            id=b.cell("id", partner) or a.cell("id", row),
+            place=b.rows.place(partner),
+            text=b.cell("text", partner) or a.cell("text", row),
+            truth=a.cells.truths.name(row),
+            before=a.decision(row),
+            after=b.decision(partner),
+            messages=int(a.count[row]),
+        )
+
+    return _AtPoint(broken, a.count[broken], describe)
+
+
+def _among_units(name: str, rows: PairedRows, protected: frozenset[str], point: Point) -> _AtPoint:
+    """Single tries are never matched, so a message breaks where a greater share of its rows is wrong."""
+    a = _Side(rows.a, point)
+    b = _Side(rows.b, point)
+    a_rows, a_tries = a.tries(protected)
+    b_rows, b_tries = b.tries(protected)
+    if "text" in a.rows.names and "text" in b.rows.names:
+        texts = Coded.concat([a.rows.names["text"].take(a_rows), b.rows.names["text"].take(b_rows)])
+        a_tries, b_tries = by_turn(a_tries, b_tries, texts)
+    broken = risen(a_tries, b_tries)
+
+    def describe(number: int) -> Broken:
+        before = a_rows[a_tries.numbers == number]
+        after = b_rows[b_tries.numbers == number]
+        was_wrong = a.cells.take(before).wrong
+        is_wrong = b.cells.take(after).wrong
+        row = int(after[is_wrong][0])
+        old_row = int(before[~was_wrong][0])
+        return Broken(
+            system=name,
+            id=b.cell("unit", row) or b.cell("id", row),
+            place=b.rows.place(row),
+            text=b.cell("text", row) or a.cell("text", old_row),
+            truth=b.cells.truths.name(row),
+            before=a.decision(old_row),
+            after=b.decision(row),
+            wrong_before=WrongRows(int(a.count[before[was_wrong]].sum()), int(a.count[before].sum())),
+            wrong_after=WrongRows(int(b.count[after[is_wrong]].sum()), int(b.count[after].sum())),
+        )
+
+    return _AtPoint(broken, np.ones(len(broken), np.int64), describe)
