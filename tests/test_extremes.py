@@ -54,6 +54,21 @@ def test_a_mistake_that_nobody_makes_widens_no_difference_and_is_named(spec, uns
     assert alone[0] > 5 * alone[1]
 
 
+@pytest.mark.parametrize(
+    ("scoring", "comparing"),
+    [({}, {}), ({}, {"unpaired": True}), ({"id": [row % 70 for row in range(200)], "repeats": True}, {})],
+    ids=["paired", "unpaired", "repeats"],
+)
+def test_the_other_order_gives_the_mirror_image(scoring, comparing):
+    costs = costs_of(SPEC + "handoff: {price: 2}")
+    a = costspec.score(costs, TRUTH, BEFORE, **scoring)
+    b = costspec.score(costs, TRUTH, [*AFTER[:-2], "lost", "HANDOFF"], price=0.1, **scoring)
+    value, low, high = pair_of(a, b, **comparing).difference(AT_4)
+    # b makes nine ordinary mistakes and one hand-off, and a three mistakes of severity 5 × 0.2.
+    assert low < value == pytest.approx((9 * 4 + 1 - 3 * 4) / 200 + 0.05)
+    assert pair_of(b, a, **comparing).difference(AT_4) == (-value, -high, -low)
+
+
 # Where no message differs, a bound is the ceiling times the extra row's share, which is Beta(3/4, messages).
 EXTRA_SHARE = stats.beta.ppf(0.975, 0.75, 200)
 

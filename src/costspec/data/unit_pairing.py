@@ -90,6 +90,12 @@ class PairedUnits(NamedTuple):
         together = UnitCounts.of(*map(np.concatenate, zip(*entries, strict=True)))
         return PairedUnits(counts, together, all(map(np.array_equal, *contents)))
 
+    @property
+    def units_swapped(self) -> UnitCounts:
+        """With the second system's columns first."""
+        first, second = (len(each.messages) for each in self.counts)
+        return self.units.merged(np.roll(np.arange(first + second), first))
+
     def tries(self, system: int, values: NDArray[Any]) -> Tries:
         """One system's rows, with a value for each row of its counts. Units that are alike stand once."""
         own = self.counts[system]

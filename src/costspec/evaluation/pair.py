@@ -87,6 +87,16 @@ def _times(line: Line, share: Fraction) -> Line:
     return Line(line.fixed * share, line.slope * share)
 
 
+def _rank(line: Line) -> tuple[Fraction, Fraction]:
+    return line.slope, line.fixed
+
+
+def _draw_in_order(sample: Sample | UnitSample, size: int, order: int) -> Draws:
+    """With an order of -1, the sample is a minus b."""
+    draws = draw(sample, affordable_draws(sample, wanted=size))
+    return draws if order == 1 else -draws
+
+
 def require_same_truths(a: Messages, b: Messages, b_rows: Ints | slice) -> None:
     """Rows that were paired must be the same messages."""
     b_truths = b.truths[b_rows]
@@ -168,27 +178,29 @@ class Pair:
         b = self.b.at(point).tally
         joint = self.joint(point) if self.joint else None
         allowances = self._allowances(point)
+        # The one that is costlier at a high r is drawn second, so that the other order gives the mirror image.
+        order = -1 if _rank(b.line(point.scenario)) < _rank(a.line(point.scenario)) else 1
         if isinstance(joint, Counts):
-            price = b.price - a.price
-            sample = Sample(self.costs, point.scenario, joint, a.weights, allowances, price=price, among=among)
+            joint = joint._replace(decisions=joint.decisions[::order])
+            price = (b.price - a.price) * order
+            sample = Sample(self.costs, point.scenario, joint, a.weights, allowances[::order], price=price, among=among)
             if not sample.messages:
                 return None
-            return Drawn(
-                draw(sample, affordable_draws(sample, wanted=size)), sample.messages, _times(sample.line, sample.mass)
-            )
+            draws = _draw_in_order(sample, size, order)
+            return Drawn(draws, sample.messages, _times(draws.line, sample.mass))
         first = Sample(self.costs, point.scenario, a.counts, a.weights, allowances[:1], price=a.price, among=among)
         second = Sample(self.costs, point.scenario, b.counts, b.weights, allowances[1:], price=b.price, among=among)
         if not first.messages or not second.messages:
             return None
         if joint is not None:
-            both = UnitSample([first, second], joint.units)
+            both = UnitSample([first, second][::order], joint.units if order == 1 else joint.units_swapped)
             # With other numbers of tries, a group has another share of each system's messages.
             part = _times(second.line, second.mass) - _times(first.line, first.mass)
-            return Drawn(draw(both, affordable_draws(both, wanted=size)), first.messages, part)
+            return Drawn(_draw_in_order(both, size, order), first.messages, part)
         of_a = in_units(first, a.by_unit)
         of_b = in_units(second, b.by_unit)
         size = affordable_draws(of_a, of_b, wanted=size)
-        draws = draw(of_b, size, stream=1).minus(draw(of_a, size))
+        draws = draw(of_b, size, stream=int(order == 1)).minus(draw(of_a, size, stream=int(order == -1)))
         return Drawn(draws, first.messages, _times(draws.line, first.mass))
 
     def _whole(self, point: Point, size: int = DRAWS) -> Draws:
