@@ -194,3 +194,10 @@ def test_the_answer_fits_one_screen(arguments):
 def test_a_systems_price_may_name_the_currency():
     costs = costs_of(PLAIN | {"handoff": {"price": 4, "currency": "EUR"}})
     assert costspec.score(costs, ["a"], ["a"], price="1 EUR").cost() == 0.25
+
+
+def test_the_mistake_that_a_saving_leaves_out_is_named():
+    rules = {"severity": {"grave": {"truth": ["b"], "times": 20}}}
+    for spec, is_named in ((PLAIN | rules, True), (PLAIN, False)):
+        scores = [scored(costs_of(spec), f"v{n}", ("b", n), ("a", 1000 - n)) for n in (10, 50)]
+        assert ("never occurred: b answered with a (severity 20)" in flat(str(costspec.compare(*scores)))) == is_named

@@ -145,7 +145,7 @@ def test_a_result_that_can_fail_can_be_asserted():
     costs = costs_of(SPEC + "gate: {r: [5]}\nchecks: {test_per_intent: 1, at_risk_in_test: 3}")
     good, bad = (costspec.score(costs, ["fee"] * 200, [name] * 200) for name in ("fee", "atm"))
     failed, passed = costspec.compare(good, bad, gate=True), costspec.compare(bad, good, gate=True)
-    unsure = costspec.compare(scored(costs), scored(costs, 0.7), gate=True)
+    unsure = costspec.compare(scored(costs), scored(costs, 0.8), gate=True)
     assert [(each.gate.verdict, bool(each.gate), bool(each)) for each in (failed, passed, unsure)] == [
         ("fail", False, False),
         ("pass", True, True),

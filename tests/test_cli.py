@@ -136,7 +136,7 @@ def test_a_closed_standard_output_exits_2():
 
 
 @posix
-@pytest.mark.parametrize(("arguments", "status"), [(GATE, 0), ((*GATE[:3], "p.csv@0.7", "--gate-strict", "--r", 5), 1)])
+@pytest.mark.parametrize(("arguments", "status"), [(GATE, 0), ((*GATE[:3], "p.csv@0.8", "--gate-strict", "--r", 5), 1)])
 def test_a_closed_pipe_leaves_the_gates_status_alone(arguments, status):
     reader, writer = os.pipe()
     os.close(reader)

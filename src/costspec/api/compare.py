@@ -16,6 +16,7 @@ from costspec.evaluation.gate import GateFindings, GateTest, Verdict, gate_overr
 from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
+from costspec.evaluation.protection import Broken
 from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_ranges
 from costspec.evaluation.selection import Ratios, Scenarios, Selection, scenario_names, sorted_ratios
 from costspec.evaluation.system import System
@@ -26,7 +27,7 @@ from costspec.render.gate import gate_data, gate_page
 
 
 class Gate(Result):
-    """Whether a later system is surely costlier than the first. It is false if one is, so it can be asserted."""
+    """Whether a later system is surely costlier than the first, or broke a protected message. It is then false."""
 
     def __init__(self, findings: GateFindings) -> None:
         self._findings = findings
@@ -49,8 +50,13 @@ class Gate(Result):
         """The tests that kept it from passing."""
         return self._findings.where
 
+    @property
+    def broken(self) -> Sequence[Broken]:
+        """The protected messages that broke: at most 100 for each later system."""
+        return [message for breach in self._findings.breaches for message in breach.listed]
+
     def _page(self, *, everything: bool) -> list[Block]:
-        return gate_page(self._findings)
+        return gate_page(self._findings, everything=everything)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict, the margin and every test."""
@@ -73,7 +79,7 @@ class Comparison(Result):
         if gate is not None:
             require_locked_messages(selection, systems)
             selection = selection.overridden_by(*gate_overrides(selection.costs, gate))
-            self._gate = run_gate(self._with_the_first, gate)
+            self._gate = run_gate(self._with_the_first, gate, selection.volume)
         self._selection = with_prices(selection, systems)
 
     def __getstate__(self) -> dict[str, Any]:

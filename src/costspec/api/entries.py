@@ -45,7 +45,7 @@ class AtBest:
         def decide(point: Point) -> Decided:
             step = step_at(on_all_rows.steps(point.scenario), point.r)
             short = None if step.confidence is None else shortest_alike(step.confidence, distinct)
-            return Decided(cross_validated(point).decisions, step, short)
+            return cross_validated(point)._replace(step=step, short_threshold=short)
 
         note = "the threshold is the one to ship, chosen on all rows; the cost and counts are cross-validated"
         return Applied(folds.messages, decide, note)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
+from sys import float_info
 
 import numpy as np
 
@@ -82,7 +83,8 @@ def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
     except RowError as error:
         raise _with_its_row(error, costs, entry, summary) from None
     description = _describe(entry, messages, decisions, *_scale_notes(costs, entry, messages))
-    return FixedSystem(description, Tally(messages, decisions, entry.price))
+    never_answers = entry.threshold == float_info.max  # as `read_threshold` gives infinity
+    return FixedSystem(description, Tally(messages, decisions, entry.price, never_answers=never_answers))
 
 
 def _with_its_row(error: RowError, costs: Costs, entry: Entry, summary: Rows) -> RowError:

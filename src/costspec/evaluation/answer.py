@@ -13,7 +13,7 @@ from costspec.evaluation.ranking import Cheapest
 from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.settling import Forecast, forecasts
 from costspec.evaluation.system import Description
-from costspec.evaluation.tally import Outcomes
+from costspec.evaluation.tally import Outcomes, Unseen
 
 # As for the thresholds that `tune` calls nearly as good.
 NEGLIGIBLE_SHARE = 0.05
@@ -61,6 +61,8 @@ class Answer:
     # Against every other choice, in their order: beating the runner-up surely need not mean beating the third so.
     doubts: Sequence[Doubt]
     holds: Sequence[Hold]
+    # The table's costliest mistake, where the interval of the first saving leaves it out.
+    unseen: Unseen | None
 
 
 def answer_at(rivals: Rivals, point: Point) -> Answer:
@@ -68,9 +70,11 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
     names = rivals.cheapest_first(point)
     savings = {}
     doubts = []
+    unseen = None
     if rivals.are_compared:
         savings = {name: rivals.saving(name, following, point) for name, following in pairwise(names)}
         doubts = [doubt for rival in names[1:] if (doubt := _doubt(rivals, names[0], rival, point))]
+        unseen = rivals.pair(*names[:2]).unseen(point)
     tallies = [rivals.tally(name, point) for name in names]
     ranks = [
         Rank(
@@ -82,7 +86,7 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
         )
         for name, tally in zip(names, tallies, strict=True)
     ]
-    return Answer(point=point, ranks=ranks, doubts=doubts, holds=holds(tallies[0], tallies[1:], point))
+    return Answer(point=point, ranks=ranks, doubts=doubts, holds=holds(tallies[0], tallies[1:], point), unseen=unseen)
 
 
 def _doubt(rivals: Rivals, winner: str, rival: str, point: Point) -> Doubt | None:

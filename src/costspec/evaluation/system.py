@@ -23,6 +23,8 @@ class Decided(NamedTuple):
     step: Step | None = None
     # The shortest decimal that decides every row as that threshold does.
     short_threshold: str | None = None
+    # Whether any other message would have been handed off too.
+    never_answers: bool = False
 
 
 Decider = Callable[[Point], Decided]
@@ -87,7 +89,7 @@ class AdaptiveSystem:
             if self.rows is None:
                 raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
             messages, decide = self.rows
-            decisions, step, short_threshold = decide(point)
+            decisions, step, short_threshold, never_answers = decide(point)
             description = replace(
                 self.description,
                 threshold=step and step.confidence,
@@ -95,7 +97,8 @@ class AdaptiveSystem:
                 short_threshold=short_threshold,
             )
             self.known[point] = FixedSystem(
-                description, Tally(messages, decisions, description.price, units=self.units)
+                description,
+                Tally(messages, decisions, description.price, units=self.units, never_answers=never_answers),
             )
         return self.known[point]
 

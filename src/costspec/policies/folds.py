@@ -65,9 +65,12 @@ class Folds:
 
         def at(point: Point) -> Decided:
             codes = np.empty_like(messages.predicted.decisions.codes)
+            never_answers = True
             for rows, decide in parts:
-                codes[rows] = decide(point).decisions.codes
-            return Decided(Decisions(messages.costs.axes, codes))
+                decided = decide(point)
+                codes[rows] = decided.decisions.codes
+                never_answers &= decided.never_answers
+            return Decided(Decisions(messages.costs.axes, codes), never_answers=never_answers)
 
         return at
 

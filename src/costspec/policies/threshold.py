@@ -38,7 +38,7 @@ class CheapestThreshold(Method):
 
         def at(point: Point) -> Decided:
             step = step_at(self.by_scenario[point.scenario], point.r)
-            return Decided(predicted.at(step.bar), step)
+            return Decided(predicted.at(step.bar), step, never_answers=step.answers == "none")
 
         return at
 

@@ -14,6 +14,7 @@ from costspec.evaluation.system import Description
 from costspec.language.words import how_many, listing
 from costspec.render import figures
 from costspec.render.blocks import Block, Heading, TextTable, say
+from costspec.render.gate import mistake_in_words
 
 _USUAL_VOLUME = 1000
 
@@ -170,6 +171,13 @@ def _settling(winner: Rank, doubt: Doubt, *, named: bool) -> list[str]:
     needed = figures.rough_count(doubt.forecasts[0].messages)
     now = f"{winner.outcomes.messages:,}"
     return [f"About {needed} messages (now {now}) would give an even chance of settling the {gap}."]
+
+
+def left_out(answer: Answer) -> list[str]:
+    """The mistake that the first saving's interval does not allow for."""
+    if answer.unseen is None:
+        return []
+    return [f"The saving's interval leaves out a mistake that never occurred: {mistake_in_words(answer.unseen)}."]
 
 
 def opening(selection: Selection, answer: Answer, notes: Sequence[str] = ()) -> list[Block]:

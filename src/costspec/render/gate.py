@@ -8,11 +8,12 @@ from costspec.evaluation.tally import Unseen
 from costspec.keywords import keyword
 from costspec.language.words import how_many, listing
 from costspec.render import figures
-from costspec.render.blocks import Block, Heading, TextTable, say
+from costspec.render.blocks import Block, Heading, TextTable, Tone, say
 from costspec.render.footer import Data
 from costspec.render.protection import breach_sentence, protection_data, protection_page
 
 _MOST_TESTS = 8
+_TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "cannot-tell": "warning"}
 _IN_WORDS: dict[Verdict, str] = {"pass": "pass", "fail": "fail", "cannot-tell": "cannot tell"}
 
 
@@ -62,9 +63,7 @@ def gate_verdict(gate: GateFindings) -> str:
 
 
 def _total(figure: Estimate) -> str:
-    """An estimate has no cents, unless it is so small that nothing else would be left."""
-    is_small = 0 < max(map(abs, figure)) < 10
-    value, low, high = (figures.cost(each, "+") if is_small else f"{each:+z,.0f}" for each in figure)
+    value, low, high = (figures.rough_money(each, "+") for each in figure)
     return f"{value} ({low}, {high})"
 
 
@@ -119,7 +118,7 @@ def _notes(gate: GateFindings, shown: Sequence[GateTest]) -> list[str]:
 def gate_page(gate: GateFindings, *, everything: bool = False) -> list[Block]:
     """The verdict, the protected messages that broke, and the tests; of many tests, each system's worst."""
     shown = gate.tests if everything or len(gate.tests) <= _MOST_TESTS else gate.closest
-    blocks = say(gate_verdict(gate), strong=True)
+    blocks = say(gate_verdict(gate), strong=True, tone=_TONES[gate.verdict])
     if gate.protection is not None:
         blocks += protection_page(gate.protection, everything=everything)
     return blocks + _table(gate, shown) + say(*_notes(gate, shown))

@@ -22,7 +22,7 @@ def page(findings: Findings, *, everything: bool) -> list[Block]:
     """With a gate, only what is gated, unless everything is wanted."""
     selection = findings.selection
     reading = notes.reading_notes(findings)
-    gate = gate_page(findings.gate) if findings.gate else []
+    gate = gate_page(findings.gate, everything=everything) if findings.gate else []
     if gate and not everything:
         return gate + say(*notes.system_notes(findings), tone="warning") + footer(selection, *reading)
     sections = _of_one(findings) if len(findings.systems) == 1 else _of_several(findings)
@@ -63,7 +63,7 @@ def _of_several(findings: Findings) -> list[Section]:
         Section([answer.opening(selection, at_focus, notes.system_notes(findings))]),
         _over_r(findings),
         Section([say(*verdicts.handing_off(findings, selection.focus.scenario)), []], worth=4),
-        Section([say(*answer.holds(at_focus), *answer.settling(at_focus))]),
+        Section([say(*answer.holds(at_focus), *answer.settling(at_focus), *answer.left_out(at_focus))]),
         _read_by(findings),
     ]
 

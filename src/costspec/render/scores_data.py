@@ -12,10 +12,9 @@ from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import AT_RISK, Moved
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
-from costspec.evaluation.tally import Unseen
 from costspec.render.figures import number
 from costspec.render.footer import Data, stamp
-from costspec.render.gate import gate_data
+from costspec.render.gate import gate_data, unseen_data
 
 # Python refuses to print a longer integer.
 _LONGEST_FRACTION_BITS = 4000
@@ -54,16 +53,12 @@ def _lines(costs: CostFindings) -> list[Data]:
     ]
 
 
-def _unseen(mistake: Unseen) -> Data:
-    return {key: value for key, value in mistake._asdict().items() if value is not None}
-
-
 def _cost(point: Point, cost: CostAt) -> Data:
     return {
         **_point(point),
         **_estimate("cost", cost.estimate),
         "money_per_1000": cost.money,
-        "unseen_mistake": None if cost.unseen is None else _unseen(cost.unseen),
+        "unseen_mistake": unseen_data(cost.unseen),
     }
 
 
