@@ -163,7 +163,7 @@ def test_at_best_gives_the_threshold_to_ship():
     write_csv("c.csv", rows, ("truth", "prediction", "confidence"))
     (cost,) = run_json("score", "cost.yaml", "c.csv@best")["systems"][0]["costs"]
     assert (cost["threshold"], cost["answers"]) == (0.2, "some")
-    assert "Its threshold there: 0.2." in flat(run("score", "cost.yaml", "c.csv@best").stdout)
+    assert "Its threshold there: 0.2, which hands off 12.5%." in flat(run("score", "cost.yaml", "c.csv@best").stdout)
 
 
 def test_out_of_scope_messages_lead_with_the_share_handled_right():
@@ -201,3 +201,37 @@ def test_the_mistake_that_a_saving_leaves_out_is_named():
     for spec, is_named in ((PLAIN | rules, True), (PLAIN, False)):
         scores = [scored(costs_of(spec), f"v{n}", ("b", n), ("a", 1000 - n)) for n in (10, 50)]
         assert ("never occurred: b answered with a (severity 20)" in flat(str(costspec.compare(*scores)))) == is_named
+
+
+def test_at_best_is_shown_and_protected_as_it_ships():
+    costs = costs_of(PLAIN | {"gate": {"r": [5], "protect": ["a"]}, "severity": {"x": {"truth": ["b"], "times": 3}}})
+    # On all rows the threshold is 0.2. The fold that holds out the mistake at 0.18 chooses 0.16, and answers it.
+    said = ["b" if n in (0, 1, 2, 4) else "a" for n in range(40)]
+    confidence = [round(0.1 + n / 50, 2) for n in range(40)]
+    fixed, best = (costspec.score(costs, ["a"] * 40, said, confidence=confidence, threshold=t) for t in (0.2, "best"))
+    assert best.at("x", 5).wrong == 1
+    comparison = costspec.compare(fixed, best, gate=True, scenarios="x")
+    assert not comparison.gate.broken
+    data = comparison.to_dict()
+    assert [each["handed_share"] for each in data["ranking"]] == [5 / 40, 5 / 40, 1]
+    assert data["holds"] == []
+
+
+def test_a_price_alone_is_no_matter_of_chance():
+    costs = costs_of(PLAIN | {"handoff": {"price": 4, "currency": "EUR"}})
+    said = ["b"] * 5 + ["a"] * 95
+    scores = [costspec.score(costs, ["a"] * 100, said, name=name, price=p) for name, p in (("dear", 0.02), ("free", 0))]
+    page = flat(str(costspec.compare(*scores)))
+    assert "alike, so free is ahead by price alone: 20 EUR per 1,000 messages." in page
+    assert "Costs include a price on every message: 0.005 hand-offs (0.02 EUR) for dear." in page
+
+
+def test_a_tie_has_no_winner_and_no_gap_to_settle():
+    for command in (("score",), ("compare", "--unpaired")):
+        page = flat(run(*command, "cost.yaml", "A=p.csv", "B=p.csv", "--scenario", "uniform", "--r", 1).stdout)
+        assert page.startswith("In scenario uniform at r = 1, A and B cost the same on this data.")
+        assert "settling" not in page
+
+
+def test_one_system_that_is_not_worth_running_says_so_first():
+    assert "Handing everything off would cost 1.000." in opening(scored(costs_of(PLAIN), "v", ("b", 5), ("a", 5)))

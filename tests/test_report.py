@@ -141,7 +141,7 @@ def test_every_figure_follows_every_control(page, reports):
         assert [(row[0], row[-2]) for row in cells(page, "summary")] == ranking
         assert text(page, "#flips p").startswith(f"In scenario {scenario}, ")
         assert page.evaluate("() => byId('against-r').layout.shapes[0].x0") == r
-        assert bool(text(page, "#multipliers")) == (scenario == "both")
+        assert text(page, "#multipliers") == ""  # a system that adapts has no ranges, and no map
         for choice, system in enumerate(expected["systems"]):
             choose(page, system=system["name"])
             check_system(page, choice, system, r)
@@ -211,7 +211,9 @@ def test_money_can_be_typed_and_bad_input_is_refused(page, reports):
     assert "hand off everything" in [row[0] for row in cells(page, "summary")]
     assert cells(page, "outcomes")[0][-1].startswith("60.0%")  # 3 of the 5 that are out of scope
     problems = {"abc": "one number", "0": "more than 0", "-2": "more than 0", "1,5": "with a point"}
-    for typed, problem in (problems | {"5 USD": "hand-offs and EUR", "1e99": "between", "1 2": "one number"}).items():
+    for typed, problem in (
+        problems | {"1.500 EUR": "thousands", "5 USD": "hand-offs and EUR", "1e99": "between", "1 2": "one number"}
+    ).items():
         page.fill("#typed", typed)
         assert problem in text(page, "#problem")
         assert "is as bad as 5 hand-offs (22.50 EUR)" in text(page, "#verdict")
@@ -282,11 +284,6 @@ def test_the_map_has_its_borders_where_the_cheapest_changes(page, reports):
     assert (colour_at(page, 72, 0.2), colour_at(page, 76, 0.2)) == (["minilm@0.7"], ["hand off everything"])
     assert [traces(page, "map")[-1][axis] for axis in "xy"] == [[120], [0.2]]
     assert "break-even at r = 7.81, 73.96" in text(page, "#against-r-legend")
-    page.goto(reports["adapting"])
-    ranking = run_json("compare", *ADAPTING[:3], "--scenario", "both")["ranking"]
-    for r in (1, 5, 10, 50):
-        assert colour_at(page, r, 5) == [at(ranking, "both", r)[0]["system"]]
-    assert colour_at(page, 7, 5) == []
 
 
 @in_both_browsers

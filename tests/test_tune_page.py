@@ -60,7 +60,7 @@ def test_the_rest_is_behind_all():
 def test_money_has_no_cents_and_an_unused_step_no_table():
     write("cost.yaml", SPEC + "handoff: {price: 4.115, currency: EUR}\naliases: {charge: fee}")
     text = tuned(CLEAR, *AT_5)
-    assert re.search(r"Expect 1,230 \([\d,]+–[\d,]+\) EUR per 1,000 messages", text)  # 0.3 × 4.115 × 1,000
+    assert re.search(r"Expect 1,234 \([\d,]+–[\d,]+\) EUR per 1,000 messages", text)  # 0.3 × 4.115 × 1,000
     assert "How names were read" not in text
 
 

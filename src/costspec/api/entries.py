@@ -47,7 +47,7 @@ class AtBest:
             short = None if step.confidence is None else shortest_alike(step.confidence, distinct)
             return cross_validated(point)._replace(step=step, short_threshold=short)
 
-        note = "the threshold is the one to ship, chosen on all rows; the cost and counts are cross-validated"
+        note = "the threshold and its hand-off share are those to ship, chosen on all rows; the rest is cross-validated"
         return Applied(folds.messages, decide, note)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from costspec.costs.exact import Point, to_float
 from costspec.evaluation.holds import Hold, holds
 from costspec.evaluation.intervals import Estimate, RangeOfR
-from costspec.evaluation.ranking import Cheapest
+from costspec.evaluation.ranking import Cheapest, are_lines
 from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.settling import Forecast, forecasts
 from costspec.evaluation.system import Description
@@ -28,6 +28,15 @@ class Rank(NamedTuple):
     handled_right: float | None
     # The next one's cost minus this one's; None for the last, and where the systems were not compared.
     saving: Estimate | None
+    # Whether the next one makes the same decision on every message, so that only a price can part them.
+    decides_as_next: bool
+
+    @property
+    def handed_share(self) -> float:
+        """Under @best, that of the threshold to ship."""
+        if self.description.handed_share is None:
+            return self.outcomes.handed / self.outcomes.messages
+        return self.description.handed_share
 
     @property
     def name(self) -> str:
@@ -69,10 +78,12 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
     """It does not depend on the order of the systems, but for ties."""
     names = rivals.cheapest_first(point)
     savings = {}
+    alike = set()
     doubts = []
     unseen = None
     if rivals.are_compared:
         savings = {name: rivals.saving(name, following, point) for name, following in pairwise(names)}
+        alike = {name for name, following in pairwise(names) if rivals.pair(name, following).decide_alike(point)}
         doubts = [doubt for rival in names[1:] if (doubt := _doubt(rivals, names[0], rival, point))]
         unseen = rivals.pair(*names[:2]).unseen(point)
     tallies = [rivals.tally(name, point) for name in names]
@@ -83,10 +94,13 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
             tally.outcomes,
             tally.proportions["handled_right"].value,
             savings.get(name),
+            name in alike,
         )
         for name, tally in zip(names, tallies, strict=True)
     ]
-    return Answer(point=point, ranks=ranks, doubts=doubts, holds=holds(tallies[0], tallies[1:], point), unseen=unseen)
+    # A system that adapts would decide otherwise under another multiplier, so it has no such range.
+    ranges = holds(tallies[0], tallies[1:], point) if are_lines(list(rivals.by_name.values())) else []
+    return Answer(point=point, ranks=ranks, doubts=doubts, holds=ranges, unseen=unseen)
 
 
 def _doubt(rivals: Rivals, winner: str, rival: str, point: Point) -> Doubt | None:

@@ -134,15 +134,12 @@ def _flips(findings: Findings, scenario: str) -> dict[Fraction, str]:
 
 
 def _maps(findings: Findings, rivals: Rivals, scenario: str) -> list[Chart]:
-    """For each multiplier, each choice's plane: one set for every r, or where a system adapts, one for each listed."""
-    points = findings.selection.points_in(scenario)
-    if findings.are_lines:
-        points = points[:1]
+    """For each multiplier, each choice's plane. None where a system would adapt to another multiplier."""
+    if not findings.are_lines:
+        return []
+    point = Point(scenario, findings.selection.focus.r)
     maps = []
     for rule, times in multipliers(findings.selection.costs, scenario).items():
-        planes = [
-            [list(map(to_float, plane(rivals.tally(name, point), scenario, rule))) for name in rivals.by_name]
-            for point in points
-        ]
+        planes = [list(map(to_float, plane(rivals.tally(name, point), scenario, rule))) for name in rivals.by_name]
         maps.append({"rule": rule, "times": to_float(times), "planes": planes})
     return maps

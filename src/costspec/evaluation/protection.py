@@ -92,15 +92,15 @@ def _breach(pair: Pair, protected: frozenset[str], points: Sequence[Point]) -> B
             f"without {keyword('unpaired', True)}; or take protect out of the spec's gate"
         )
     adapts = not (isinstance(pair.a, FixedSystem) and isinstance(pair.b, FixedSystem))
-    suspect = [point for point in (points if adapts else points[:1]) if _may_break(pair.joint(point), protected)]
-    if not suspect:
+    # Under @best the joint counts are those of the folds, and say nothing of the threshold that is shipped.
+    if not adapts and not _may_break(pair.joint(points[0]), protected):
         return Breach(name, 0, [])
     rows = pair.read_again()
     find = _among_rows if rows.a.units is None else _among_units
     total = 0
     listed: list[Broken] = []
     known: Ints = np.empty(0, np.int64)
-    for point in suspect:
+    for point in points if adapts else points[:1]:
         numbers, messages, describe = find(name, rows, protected, point)
         is_new = ~np.isin(numbers, known)
         known = np.union1d(known, numbers)
@@ -120,14 +120,14 @@ def _may_break(joint: object, protected: frozenset[str]) -> bool:
 
 
 class _Side:
-    """One system's rows, as it decides them at one point."""
+    """One system's rows, as it would decide them in production at one point."""
 
     def __init__(self, system: SystemRows, point: Point) -> None:
         self._predicted = system.messages.predicted
         self._units = system.units
         self.rows = system.messages.rows
         self.count = self.rows.each_count()
-        self.cells = Cells(system.messages.truths, system.decide(point).decisions)
+        self.cells = Cells(system.messages.truths, system.decide(point).as_shipped(self._predicted))
 
     def cell(self, role: str, row: int) -> str | None:
         return self.rows.names[role].name(row) if role in self.rows.names else None

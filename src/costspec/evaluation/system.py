@@ -8,7 +8,7 @@ from typing import NamedTuple
 from costspec.costs.axes import Decisions
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point
-from costspec.data.messages import Messages
+from costspec.data.messages import Messages, Predicted
 from costspec.data.units import Units
 from costspec.errors import InputError
 from costspec.evaluation.locked import Evidence
@@ -26,6 +26,10 @@ class Decided(NamedTuple):
     # Whether any other message would have been handed off too.
     never_answers: bool = False
 
+    def as_shipped(self, predicted: Predicted) -> Decisions:
+        """By the threshold itself, where `decisions` may be cross-validated."""
+        return self.decisions if self.step is None else predicted.at(self.step.bar)
+
 
 Decider = Callable[[Point], Decided]
 """Decides one batch of messages, at any scenario and r."""
@@ -40,6 +44,8 @@ class Description:
     # Only of a system that adapts, as it decides at one point: what its threshold answers, and that in short.
     answers: Answers | None = None
     short_threshold: str | None = None
+    # The share of the messages that this threshold hands off. The tally's may be cross-validated.
+    handed_share: float | None = None
     # The system's own price per message, in hand-offs.
     price: Fraction = Fraction(0)
     # The column that was read for each role.
@@ -89,12 +95,14 @@ class AdaptiveSystem:
             if self.rows is None:
                 raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
             messages, decide = self.rows
-            decisions, step, short_threshold, never_answers = decide(point)
+            decisions, step, short_threshold, never_answers = decided = decide(point)
+            handed = messages.rows.messages_in(decided.as_shipped(messages.predicted).handed)
             description = replace(
                 self.description,
                 threshold=step and step.confidence,
                 answers=step and step.answers,
                 short_threshold=short_threshold,
+                handed_share=handed / messages.rows.messages,
             )
             self.known[point] = FixedSystem(
                 description,

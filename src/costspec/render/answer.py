@@ -10,8 +10,10 @@ from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.holds import Hold
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.selection import Selection
+from costspec.evaluation.stretches import cheapest_without_prices
 from costspec.evaluation.system import Description
-from costspec.language.words import how_many, listing
+from costspec.language.spec import Spec
+from costspec.language.words import listing
 from costspec.render import figures
 from costspec.render.blocks import Block, Heading, TextTable, say
 from costspec.render.gate import mistake_in_words
@@ -39,7 +41,7 @@ class Unit(NamedTuple):
         return Unit(
             to_float(messages * (spec.price or Fraction(1))),
             name,
-            f"per {how_many(messages, 'message')}",
+            "per message" if messages == 1 else f"per {messages:,} messages",
             is_rough=True,
         )
 
@@ -77,10 +79,17 @@ def verdict(answer: Answer, in_words: Callable[[Estimate], str]) -> str:
     first, second = answer.ranks[:2]
     winner = subject(first.name)
     runner_up = subject(second.name)
-    if first.saving is None:
-        return f"{winner} has the lowest cost on this data. Whether that is chance, compare says."
     if first.cost == second.cost:
         return f"{_tie(answer)}."
+    if first.saving is None:
+        return f"{winner} has the lowest cost on this data. Whether that is chance, compare says."
+    if first.decides_as_next:
+        gap = in_words(Estimate(*[first.saving.value] * 3))
+        others = listing((subject(doubt.rival) for doubt in answer.doubts if not doubt.decide_alike), 3, "or")
+        doubt = f" This data cannot tell it from {others}." if others else ""
+        return (
+            f"{winner} and {runner_up} decide every message alike, so {winner} is ahead by price alone: {gap}.{doubt}"
+        )
     saving = in_words(first.saving)
     if not first.sure:
         return f"this data cannot tell {winner} from {runner_up}: {winner} is ahead by {saving}."
@@ -96,7 +105,7 @@ def _tie(answer: Answer) -> str:
     text = f"{listing(map(subject, tied))} cost the same"
     if set(alike) >= set(tied[1:]):
         return f"{text}: they decide every message alike"
-    return f"{text} on this data, which cannot tell them apart"
+    return f"{text} on this data"
 
 
 def threshold(description: Description) -> str:
@@ -111,6 +120,8 @@ def threshold(description: Description) -> str:
 def _saving(unit: Unit, rank: Rank) -> str:
     if rank.saving is None:
         return ""
+    if rank.decides_as_next:
+        return unit.figure(rank.saving.value)
     return f"{unit.figure(rank.saving.value)} ({unit.bounds(rank.saving)})"
 
 
@@ -120,7 +131,7 @@ def table(selection: Selection, answer: Answer) -> list[Block]:
     spec = selection.costs.spec
     unit = Unit.of(selection)
     columns = {"system": [rank.name for rank in ranks], "threshold": [threshold(rank.description) for rank in ranks]}
-    columns["handed off"] = [figures.percent(rank.outcomes.handed / rank.outcomes.messages) for rank in ranks]
+    columns["handed off"] = [figures.percent(rank.handed_share) for rank in ranks]
     if spec.out_of_scope or spec.retired:
         columns["handled right"] = [figures.percent(rank.handled_right) for rank in ranks]
     columns["cost"] = [unit.figure(to_float(rank.cost)) for rank in ranks]
@@ -166,20 +177,34 @@ def _settling(winner: Rank, doubt: Doubt, *, named: bool) -> list[str]:
     if doubt.negligible_share is not None:
         share = figures.percent(doubt.negligible_share)
         return [f"The {gap} is at most {share} of the cost either way: too small to be worth more messages."]
-    if not doubt.forecasts:
+    if not doubt.forecasts or not doubt.saving.value:
         return []
     needed = figures.rough_count(doubt.forecasts[0].messages)
     now = f"{winner.outcomes.messages:,}"
     return [f"About {needed} messages (now {now}) would give an even chance of settling the {gap}."]
 
 
+def prices(spec: Spec, answer: Answer) -> list[str]:
+    """The systems' own prices, and whether they change the winner."""
+    priced = [rank.description for rank in answer.ranks if rank.description.price]
+    if not priced:
+        return []
+    priced.sort(key=lambda each: each.name)
+    amounts = listing((f"{figures.handoffs(spec, each.price)} for {each.name}" for each in priced), len(priced))
+    lines = [f"Costs include a price on every message: {amounts}."]
+    if other := cheapest_without_prices(answer):
+        lines.append(f"That changes the answer: at no price, {subject(other)} would be ahead.")
+    return lines
+
+
 def left_out(answer: Answer) -> list[str]:
     """The mistake that the first saving's interval does not allow for."""
-    if answer.unseen is None:
+    if answer.unseen is None or answer.ranks[0].decides_as_next:
         return []
     return [f"The saving's interval leaves out a mistake that never occurred: {mistake_in_words(answer.unseen)}."]
 
 
 def opening(selection: Selection, answer: Answer, notes: Sequence[str] = ()) -> list[Block]:
     """The sentence, any notes that bear on it, and the table."""
-    return say(sentence(selection, answer), strong=True) + say(*notes, tone="warning") + table(selection, answer)
+    lead = say(sentence(selection, answer), strong=True) + say(*prices(selection.costs.spec, answer))
+    return lead + say(*notes, tone="warning") + table(selection, answer)

@@ -101,6 +101,14 @@ def with_money(spec: Spec, handoffs: Fraction) -> str:
     return f"{written(handoffs)} ({in_money(handoffs, spec.price)} {currency(spec)})"
 
 
+def handoffs(spec: Spec, amount: Fraction) -> str:
+    """`5 hand-offs`, or `5 hand-offs (22.50 EUR)`."""
+    text = "1 hand-off" if amount == 1 else f"{written(amount)} hand-offs"
+    if spec.price is None:
+        return text
+    return f"{text} ({in_money(amount, spec.price)} {currency(spec)})"
+
+
 def cell_cost(spec: Spec, low: Fraction, high: Fraction) -> str:
     """`2` or `2–10`: in money where a hand-off has a price, and else in hand-offs."""
     if spec.price is None:

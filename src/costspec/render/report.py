@@ -183,7 +183,7 @@ def to_report(findings: Findings, *, profiles: Profiles, any_r: Mapping[str, Any
         system_cost=escape(unit.in_words(system.costs.at[focus].estimate)),
         teams_hidden="" if spec.teams else "hidden",
         scenario_options=_options(selection.scenarios, selection.scenarios.index(focus.scenario)),
-        r_options=_options((report_answer.handoffs(spec, r) for r in selection.r), selection.r.index(focus.r)),
+        r_options=_options((figures.handoffs(spec, r) for r in selection.r), selection.r.index(focus.r)),
         system_options=_options((each.name for each in findings.systems), -1),
         table=to_html(rules.whole_table(selection)),
         notes=to_html(footer(selection, *notes.unseen_notes(findings), *notes.reading_notes(findings))),

@@ -8,7 +8,7 @@ from costspec.evaluation.answer import Answer
 from costspec.evaluation.findings import Findings
 from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.intervals import RangeOfR
-from costspec.evaluation.stretches import AnyR, Stretch, cheapest_without_prices
+from costspec.evaluation.stretches import AnyR, Stretch
 from costspec.language.spec import Spec
 from costspec.language.words import listing
 from costspec.render import answer, figures
@@ -36,29 +36,9 @@ def wrong_answer(spec: Spec) -> str:
     return "a wrong answer without a fixed cost" if spec.fixed else "a wrong answer"
 
 
-def handoffs(spec: Spec, amount: Fraction) -> str:
-    """`5 hand-offs`, or `5 hand-offs (22.50 EUR)`."""
-    text = "1 hand-off" if amount == 1 else f"{figures.written(amount)} hand-offs"
-    if spec.price is None:
-        return text
-    return f"{text} ({figures.in_money(amount, spec.price)} {figures.currency(spec)})"
-
-
 def _supposing(spec: Spec, scenario: str, r: str) -> str:
     where = f" in scenario {scenario}" if len(spec.scenarios) > 1 else ""
     return f"If {wrong_answer(spec)} is as bad as {r}{where}, "
-
-
-def _prices(findings: Findings, at: Answer) -> list[str]:
-    spec = findings.selection.costs.spec
-    priced = [system.description for system in findings.systems if system.description.price]
-    if not priced:
-        return []
-    prices = listing((f"{handoffs(spec, each.price)} for {each.name}" for each in priced), len(priced))
-    lines = [f"Costs include a price on every message: {prices}."]
-    if other := cheapest_without_prices(at):
-        lines.append(f"That changes the answer: at no price, {answer.subject(other)} would be ahead.")
-    return lines
 
 
 def _thresholds_to_ship(at: Answer) -> list[str]:
@@ -73,12 +53,12 @@ def headline(findings: Findings, point: Point) -> list[Block]:
     spec = selection.costs.spec
     unit = Unit.of(selection)
     at = findings.answers[point]
-    sentence = _supposing(spec, point.scenario, handoffs(spec, point.r)) + answer.verdict(at, unit.in_words)
+    sentence = _supposing(spec, point.scenario, figures.handoffs(spec, point.r)) + answer.verdict(at, unit.in_words)
     lines = []
     if len(findings.systems) == 1:
         (system,) = findings.systems
         lines.append(f"{system.name} costs {unit.in_words(system.costs.at[point].estimate)}.")
-    lines += _prices(findings, at) + _thresholds_to_ship(at) + answer.settling(at)
+    lines += answer.prices(spec, at) + _thresholds_to_ship(at) + answer.settling(at) + answer.left_out(at)
     return say(sentence, strong=True) + say(*lines)
 
 
@@ -91,7 +71,7 @@ def _stretch(findings: Findings, stretch: Stretch) -> Data:
         "end": exactly(stretch.end),
         "includes_end": stretch.includes_end,
         "verdict": _around_the_gap(answer.verdict(stretch.answer, lambda _: _GAP)),
-        "notes": to_html(say(*_prices(findings, stretch.answer))),
+        "notes": to_html(say(*answer.prices(findings.selection.costs.spec, stretch.answer))),
     }
 
 

@@ -173,21 +173,10 @@ function outline(corners) {
   });
 }
 
-// Where a system adapts, each listed r is a strip that shows that r alone.
-function strips(planes) {
-  const listed = data.r.map((r) => r.value);
-  const half = Math.min(1.2, ...listed.slice(1).map((r, position) => (r / listed[position]) ** 0.4));
-  return listed.map((r, position) => ({
-    span: [r / half, r * half],
-    planes: planes[position].map(([fixed, rest, matched]) => [0, fixed / r + rest, matched]),
-  }));
-}
-
 function drawMap({ rule, times: multiplier, planes }, listedSpan, r) {
-  const span = spanAround(listedSpan, r);
+  const [low, high] = spanAround(listedSpan, r);
   const top = Math.max(4 * multiplier, 1);
-  const panels = data.adapts.includes(true) ? strips(planes) : [{ span, planes: planes[0] }];
-  const regions = panels.flatMap(({ span: [low, high], planes }) => planes.flatMap((_, choice) => {
+  const regions = planes.flatMap((_, choice) => {
     const corners = region(planes, choice, [[1 / low, 0], [1 / high, 0], [1 / high, top], [1 / low, top]]);
     if (corners.length < 3) return [];
     const points = outline(corners);
@@ -195,13 +184,13 @@ function drawMap({ rule, times: multiplier, planes }, listedSpan, r) {
       x: points.map(([x]) => x), y: points.map(([, y]) => y), mode: "lines", line: { width: 0 }, meta: { choice },
       fill: "toself", fillcolor: `${colour(choice)}99`, hoveron: "fills", hoverinfo: "text", text: shortened(data.choices[choice]),
     };
-  }));
+  });
   const here = { x: [r], y: [multiplier], mode: "markers", marker: { ...RING, size: 14 }, cliponaxis: false, hoverinfo: "skip" };
   const present = [...new Set(regions.map((trace) => trace.meta.choice))].sort((a, b) => a - b);
   const legend = present.map((choice) => ({ mark: "", colour: `${colour(choice)}99`, text: data.choices[choice] }));
   legend.push({ mark: "ring", colour: "inherit", text: `r = ${written(r)}, ${rule} ×${written(multiplier)}` });
   plot("map", [...regions, here], legend, {
-    xaxis: axisOfR("map", [Math.min(span[0], panels[0].span[0]), Math.max(span[1], panels.at(-1).span[1])]),
+    xaxis: axisOfR("map", [low, high]),
     yaxis: { range: [0, top], tickprefix: "×", title: axisTitle("multiplier") },
   });
 }

@@ -59,6 +59,9 @@ function readTyped(text, isMoney) {
   if (currency && currency.toLowerCase() !== data.money.currency.toLowerCase()) {
     return { problem: `Type the number alone, and choose beside it between hand-offs and ${data.money.currency}.` };
   }
+  if ((currency || isMoney) && /^[1-9]\d{0,2}\.\d\d0$/.test(`${whole}.${decimals}`)) {
+    return { problem: "This could be a decimal or thousands. Write two decimals, or thousands with no separator." };
+  }
   const shift = BigInt(exponent) - BigInt(decimals.length);
   const digits = BigInt(whole + decimals);
   if (sign === "-" || digits === 0n) return { problem: "A wrong answer must cost more than 0." };

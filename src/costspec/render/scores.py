@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from costspec.costs.exact import to_float
 from costspec.evaluation.findings import Findings, SystemFindings
 from costspec.keywords import keyword
 from costspec.language.words import how_many
@@ -63,7 +64,7 @@ def _of_several(findings: Findings) -> list[Section]:
         Section([answer.opening(selection, at_focus, notes.system_notes(findings))]),
         _over_r(findings),
         Section([say(*verdicts.handing_off(findings, selection.focus.scenario)), []], worth=4),
-        Section([say(*answer.holds(at_focus), *answer.settling(at_focus), *answer.left_out(at_focus))]),
+        Section([say(*answer.holds(at_focus), *answer.settling(at_focus), *answer.left_out(at_focus)), []], worth=10),
         _read_by(findings),
     ]
 
@@ -88,11 +89,15 @@ def _of_one(findings: Findings) -> list[Section]:
 def _cost_sentence(findings: Findings) -> str:
     selection = findings.selection
     (system,) = findings.systems
-    cost = Unit.of(selection).in_words(system.costs.at[selection.focus].estimate)
+    unit = Unit.of(selection)
+    cost = unit.in_words(system.costs.at[selection.focus].estimate)
     sentence = f"In {figures.place(selection.focus)}, {system.name} costs {cost}."
     (own,) = (rank for rank in findings.answers[selection.focus].ranks if rank.name == system.name)
+    cheapest = findings.answers[selection.focus].ranks[0]
+    if cheapest.cost < own.cost:
+        sentence += f" Handing everything off would cost {unit.figure(to_float(cheapest.cost))}."
     if not findings.are_lines and (threshold := answer.threshold(own.description)):
-        sentence += f" Its threshold there: {threshold}."
+        sentence += f" Its threshold there: {threshold}, which hands off {figures.percent(own.handed_share)}."
     return sentence
 
 

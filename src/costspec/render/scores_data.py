@@ -196,7 +196,7 @@ def _rank(selection: Selection, point: Point, rank: Rank) -> Data:
         **_point(point),
         "system": rank.name,
         "threshold": rank.description.threshold,
-        "handed_share": rank.outcomes.handed / rank.outcomes.messages,
+        "handed_share": rank.handed_share,
         "cost": number(rank.cost),
         "saving": saving,
         "low": low,

@@ -87,7 +87,7 @@ def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
     if (money := selection.money(choice.handing_off)) is not None:
         rival = figures.rough_money(money)
     return [
-        f"{where}, handing everything off may cost less than the best guess, which hands off {handed}: {action}.",
+        f"{where}, the best guess is to {action} and hand off {handed}, but handing everything off may cost less.",
         f"{cost}, {source}, against {rival} for handing everything off.",
     ]
 
@@ -249,7 +249,9 @@ def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
         return blocks + _steps(findings.fitted, selection.scenarios, findings.printable) + read_by + _ending(findings)
     ending = _ending(findings, f"For every scenario, r and method, say {keyword('everything', True)}.")
     tables = [_thresholds(findings, points) for points in _shorter_and_shorter(selection)]
-    return fitting.fitted([Section([lead]), Section([*tables, []], worth=1), Section([read_by, []]), Section([ending])])
+    return fitting.fitted(
+        [Section([lead]), Section([*tables, []], worth=1), Section([read_by, []], worth=2), Section([ending])]
+    )
 
 
 def policy_page(selection: Selection, fitted: FittedMethods) -> list[Block]:

@@ -102,7 +102,9 @@ def _cheapest_at_listed(findings: Findings, scenario: str) -> str:
     for point in findings.selection.points_in(scenario):
         answer = findings.answers[point]
         phrase = subject(answer.ranks[0].name)
-        if answer.ranks[0].saving is not None:
+        if answer.ranks[0].cost == answer.ranks[1].cost:
+            phrase = "a tie"
+        elif answer.ranks[0].saving is not None:
             phrase = f"perhaps {phrase}" if answer.doubts else f"surely {phrase}"
         ratios_by_phrase[phrase].append(point.r)
     return _at_listed(ratios_by_phrase)
