@@ -11,6 +11,7 @@ import pytest
 from saving import workbook
 from support import SPEC, costs_of, refusal, run, write
 
+from costspec import load
 from costspec.api.validate import validate_text
 from costspec.sources.sheets import books
 
@@ -274,6 +275,35 @@ def test_a_unit_that_the_matrix_contradicts(text):
     assert faults(priced(write("m.csv", text))) == [("wrong-currency", "cost.yaml", 4, 40)]
 
 
+@pytest.mark.parametrize(
+    ("title", "sheet", "unit"),
+    [
+        ("Costs in minutes", "Sheet1", "minutes"),
+        ("Minutes of agent time", "Costs", "minutes"),
+        ("Handling time (h)", "Costs", "hours"),
+        ("Penalty points", "Costs", "points"),
+        ("Costs in %", "Costs", "percent"),
+        ("Costs", "Costs in USD", "USD"),
+        ("Costs", "costs_in_mins", "minutes"),
+    ],
+)
+def test_any_unit_in_the_title_or_the_sheets_name_counts(title, sheet, unit):
+    write("m.xlsx", workbook(f"{title}\n{COSTS}", change=lambda cells: setattr(cells, "title", sheet)))
+    for other in ("EUR", "hand-offs"):
+        (fault,) = validate_text(priced("m.xlsx").replace("unit: EUR", f"unit: {other}")).diagnostics
+        assert f"counts {unit}, not {other}" in fault.message
+        assert ("sheet's name" in fault.help) == (title == "Costs")
+        assert unit in refusal("init", "m.xlsx", "--unit", other, "-o", "new.yaml")
+    assert same_table(priced("m.xlsx").replace("EUR", unit), SPELT_OUT.replace("EUR", unit))
+    run("init", "m.xlsx", "--price", "2", "-o", "new.yaml")
+    assert load("new.yaml").spec.currency == unit
+
+
+def test_a_measure_has_several_spellings():
+    spec = priced(write("m.csv", "Costs in minutes\n" + COSTS))
+    assert same_table(spec.replace("EUR", "min"), SPELT_OUT.replace("EUR", "min"))
+
+
 def test_money_is_not_counted_as_handoffs():
     write("m.csv", COSTS.replace("answer", "answer (EUR)"))
     spec = "version: 1\n" + LABELS + "fixed: {known: {matrix: m.csv}}"
@@ -294,6 +324,10 @@ def test_money_is_not_counted_as_handoffs():
         "Budget: 2 million EUR",
         "Author: Ron",
         "Top 100 intents",
+        "Mistakes of the last 30 days",
+        "With VAT of 19%",
+        "Agent minutes, in EUR",
+        "The loyalty points bot",
     ],
 )
 def test_a_title_that_contradicts_nothing(title):

@@ -1,4 +1,4 @@
-"""What a matrix's title, corner and footnotes say that its numbers count."""
+"""What a matrix's title, corner, footnotes and sheet's name say that its numbers count."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from costspec.language.currencies import MAIN_CODES, SIGNS, WORDS, is_same_curre
 from costspec.language.diagnostics import Diagnostic
 from costspec.language.names import fold
 from costspec.language.nodes import Scalar
+from costspec.language.sheets import SheetName
 from costspec.language.words import quote
 
 
@@ -32,6 +33,22 @@ _CLOSE = r"\.? ?(?:[)\],;]|$)"
 
 _YEAR = r"\b(?:19|20)[0-9]{2}\b"
 _NUMBER = r"[0-9][0-9.,]*"
+# Units that are no money, each with its spellings.
+_MEASURES = {
+    "seconds": "seconds?|secs?|sekunden",
+    "minutes": "minutes?|mins?|minuten|minutos",
+    "hours": "hours?|hrs?|h|stunden|heures|horas",
+    "days": "days?|tagen?",
+    "points": "points?|pts|punkten?",
+    "percent": "per ?cent(?:ages?)?|pct|prozent|%",
+}
+_MEASURE = f"(?:{'|'.join(_MEASURES.values())})"
+_WHOSE = "(?:(?:agent|staff|person|man|work|working|handling|penalty|risk|cost|severity)[ -])?"
+# Within a sentence these have other meanings, and after a number they are an aside, as in `last 30 days`.
+_PLAINLY_MEASURE = (
+    rf"(?i)(?<![0-9])(?<![0-9] ){_START}(seconds|minutes|mins|minuten|hours|hrs|stunden|days|points|percent|%)"
+    rf"(?= (?:of|per|by|lost|spent|wasted){_END}| ?[:(]|{_CLOSE})"
+)
 _SCALE_WORD = (
     "(?:cents?|centimes|ct|pence|pennies|hundreds?|thousands?|millions?|billions?|lakhs?|crores?"
     "|tausend|tsd|millionen|mio|milliers|mn|bn)"
@@ -58,7 +75,7 @@ _SCALED_BY_WORD = (
 
 
 def _plain(caption: str) -> str:
-    return " ".join(re.sub(_YEAR, "", caption[:_LONGEST]).split())
+    return " ".join(re.sub(_YEAR, "", caption[:_LONGEST].replace("_", " ")).split())
 
 
 def _has_scale(caption: str) -> bool:
@@ -79,6 +96,8 @@ def scale_fault(captions: Sequence[Scalar], unit: str | None) -> Diagnostic | No
             help = (
                 "write each cost in full, such as 0.50 for 50 cents or 2000 for 2 thousand; then remove the scale here"
             )
+            if isinstance(caption, SheetName):
+                message = f"the sheet's name {message}"
             return Diagnostic("unreadable-table", message, caption.place, help)
     return None
 
@@ -86,24 +105,45 @@ def scale_fault(captions: Sequence[Scalar], unit: str | None) -> Diagnostic | No
 def units_stated(captions: Sequence[Scalar], currency: str | None = None) -> list[Scalar]:
     """Each caption's unit, at its place. `currency` is looked for beside the well-known ones.
 
-    A unit that is declared, as in `in EUR` or `(EUR)`, outweighs any that is only mentioned.
+    A unit that is declared, as in `in EUR` or `(EUR)`, outweighs any that is only mentioned. A sheet's name is
+    easily left from an older table, and so outweighs none.
     """
-    unit = f"({_CURRENCY}|hand.?offs|{re.escape(currency or 'EUR')})"
-    declaration = re.compile(rf"(?i){_IN}{unit}{_END}|[(\[:] ?{unit}{_CLOSE}")
+    unit = f"({_CURRENCY}|hand.?offs|{_MEASURE}|{re.escape(currency or 'EUR')})"
+    declaration = re.compile(rf"(?i){_IN}{_WHOSE}{unit}{_END}|[(\[:] ?{_WHOSE}{unit}{_CLOSE}")
     declared = []
     mentioned = []
     for caption in captions:
         text = _plain(caption)
         if match := declaration.search(text):
-            declared.append(Scalar.at(match[1] or match[2], caption.place))
-        elif match := re.search(_PLAINLY_CURRENCY, re.sub(_ASIDES, "", text)):
-            mentioned.append(Scalar.at(match[0], caption.place))
-    return declared or mentioned
+            declared.append(_unit_at(caption, match[1] or match[2]))
+        elif match := re.search(_PLAINLY_CURRENCY, re.sub(_ASIDES, "", text)) or re.search(_PLAINLY_MEASURE, text):
+            mentioned.append(_unit_at(caption, match[0]))
+    if all(isinstance(each, SheetName) for each in declared):
+        return mentioned + declared
+    return declared
+
+
+def _unit_at(caption: Scalar, written: str) -> Scalar:
+    at = SheetName.of if isinstance(caption, SheetName) else Scalar.at
+    return at(_measure_in(written) or written, caption.place)
+
+
+def _measure_in(unit: str) -> str | None:
+    """`minutes` for `min` and for `agent-minutes`."""
+    fitting = (name for name, spellings in _MEASURES.items() if re.search(f"(?i){_START}(?:{spellings}){_END}", unit))
+    return next(fitting, "seconds" if unit == "s" else None)
+
+
+def is_same_unit(one: str, other: str) -> bool:
+    """Whether they spell one currency or measure, or both mean hand-offs."""
+    if means_handoffs(one) and means_handoffs(other):
+        return True
+    return is_same_currency(_measure_in(one) or one, _measure_in(other) or other)
 
 
 def unit_against(captions: Sequence[Scalar], unit: str, currency: str | None = None) -> Scalar | None:
     """The first unit that the captions state, and that is not this one."""
     for stated in units_stated([each for each in captions if not _spells_out(each, unit)], currency):
-        if not is_same_currency(stated, unit) and not (means_handoffs(stated) and means_handoffs(unit)):
+        if not is_same_unit(stated, unit):
             return stated
     return None

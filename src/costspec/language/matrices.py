@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from costspec.errors import InputError
 from costspec.language.amounts import Till
-from costspec.language.captions import scale_fault, unit_against
+from costspec.language.captions import is_same_unit, scale_fault, unit_against
 from costspec.language.columns import report_unreadable, respelt
 from costspec.language.currencies import HANDOFFS, is_same_currency, means_handoffs, usual_spelling
 from costspec.language.diagnostics import Fault, Note
@@ -13,7 +13,7 @@ from costspec.language.draft import Draft
 from costspec.language.model import FixedMatrix
 from costspec.language.nodes import Scalar
 from costspec.language.numbers import Number, read_amount, refuse_grouped
-from costspec.language.sheets import CostGrid, Priced, Sheets
+from costspec.language.sheets import CostGrid, Priced, SheetName, Sheets
 from costspec.language.vocabulary import Vocabulary, distinct
 from costspec.language.words import quote
 
@@ -90,7 +90,8 @@ class MatrixReader:
             return True
         meant = usual_spelling(stated)
         code = "wrong-currency"
-        if currency is not None and is_same_currency(stated, currency):
+        where = "the sheet's name" if isinstance(stated, SheetName) else "the matrix"
+        if currency is not None and is_same_unit(stated, currency):
             help = f'write "unit: {currency}"'
         elif meant == HANDOFFS:
             help = f'write "unit: {HANDOFFS}"'
@@ -100,10 +101,11 @@ class MatrixReader:
                 f'write "unit: {meant}", and what one hand-off costs, as in "handoff: {{price: 3, currency: {meant}}}"'
             )
         else:
-            help = f"costspec converts no currency: give its cells in {unit}, and say so in the matrix"
+            help = f"costspec converts no unit: give its cells in {unit}, and say so in {where}"
         place = unit.place if unit else self._draft.key_place("fixed", self._name)
-        message = f"the matrix itself says that it counts {stated}, not {unit or HANDOFFS}"
-        self._report.add(code, place, message, help, Note("said here", stated.place))
+        message = f"{where} says that it counts {stated}, not {unit or HANDOFFS}"
+        note = Note("in this sheet" if isinstance(stated, SheetName) else "said here", stated.place)
+        self._report.add(code, place, message, help, note)
         return False
 
     def _missing(self, message: str, help: str) -> None:

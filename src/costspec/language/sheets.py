@@ -25,6 +25,18 @@ class Priced(NamedTuple):
     cost: Scalar
 
 
+class SheetName(Scalar):
+    """A sheet's name, or a part of it. It has no cell, and so stands at the matrix's corner."""
+
+    @staticmethod
+    def of(text: str, corner: Place) -> "SheetName":
+        """The text, at that corner."""
+        name = SheetName(text)
+        name.place = corner
+        name.bare = False
+        return name
+
+
 class CostGrid(NamedTuple):
     """A matrix of costs, with names along both edges."""
 
@@ -34,7 +46,7 @@ class CostGrid(NamedTuple):
     rows: Sequence[Scalar]
     columns: Sequence[Scalar]
     cells: Sequence[Priced]
-    # What stands above it, in its corner and under it.
+    # What stands above it, in its corner and under it; and its `SheetName`.
     captions: Sequence[Scalar]
     # For cells that could mean two things, which are left out of `cells`.
     faults: Sequence[Diagnostic] = ()

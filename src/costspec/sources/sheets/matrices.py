@@ -10,7 +10,7 @@ from costspec.language.currencies import means_handoffs
 from costspec.language.diagnostics import Diagnostic, Fault
 from costspec.language.names import fold
 from costspec.language.nodes import Scalar
-from costspec.language.sheets import CostGrid, IsName, Priced
+from costspec.language.sheets import CostGrid, IsName, Priced, SheetName
 from costspec.language.words import quote, quoted
 from costspec.sources.headers import header_key
 from costspec.sources.sheets.amounts import Amount, is_amount, plain_cost
@@ -96,12 +96,12 @@ class Matrix:
         return bool(self._top) and not is_taken and max(self._header.cells) > self._left
 
     def _captions(self, footnotes: Sequence[Row]) -> list[Scalar]:
-        """Whatever stands above it, its corner, and the sentences under it."""
+        """Whatever stands above it, its corner, the sentences under it, and its sheet's name."""
         titles = [row for row in self.sheet.top if row.number < self._header.number]
         above, below = (
             [self.sheet.cell(row, each) for row in rows for each in row.cells] for rows in (titles, footnotes)
         )
-        return [*above, self.corner, *below]
+        return [*above, self.corner, *below, SheetName.of(self.sheet.title, self.corner.place)]
 
     def _is_word_for_rows(self, row: Row) -> bool:
         """pandas shows one in a row of its own under the header. The corner is then the word for the columns."""
