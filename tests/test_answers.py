@@ -314,3 +314,58 @@ def test_the_proposed_pattern_reads_every_name_in_every_form(answers, forms):
     assert "retired" not in str(error.value)
     (proposed,) = re.findall(r"(?m)^  (answers: .*)", str(error.value))
     assert counts(costspec.score(costs_of(NESTED_NAMES + proposed), truths, outputs)) == (len(truths), 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("answers", "form", "unset", "is_set", "flag"),
+    [
+        ("{json: k}", '{{"n": {}, "k": "{}", "escalate": {}}}', "false", "true", "output.escalate"),
+        ("{json: k}", '{{"n": {}, "k": "{}", "m": {{"answered":{}}}}}', "1", "0", "output.answered=0"),
+        ("{json: k}", '{{"n": {}, "k": "{}", "action": "{}"}}', "reply", "human", "output.action=human"),
+        ("{pattern: 'Intent: (.+)'}", "{}\nIntent: {}\n**Hand off:** {}", "No", "Yes", "output.Hand off"),
+    ],
+)
+@pytest.mark.parametrize("rows", [4, 1200])
+def test_a_flag_in_text_is_never_passed_over(answers, form, unset, is_set, flag, rows):
+    costs = costs_of(SPEC + f"answers: {answers}")
+    outputs = [form.format(row, "lost" if row else "fee", unset) for row in range(rows)]
+    pd.DataFrame({"truth": "lost", "output": outputs}).to_csv("q.csv", index=False)
+    assert counts(costspec.score_table(costs, "q.csv")) == (rows - 1, 1, 0)
+    outputs[-1] = form.format(rows, "lost", is_set)
+    pd.DataFrame({"truth": "lost", "output": outputs}).to_csv("q.csv", index=False)
+    with pytest.raises(costspec.InputError, match=f"own hand-offs.*{flag}"):
+        costspec.score_table(costs, "q.csv")
+    assert counts(costspec.score_table(costs, "q.csv", handed=flag)) == (rows - 2, 1, 1)
+    assert counts(costspec.score_table(costs, "q.csv", ignore=flag.partition("=")[0])) == (rows - 1, 1, 0)
+
+
+def test_a_flag_that_the_spec_reads_needs_no_option():
+    outputs = ['{"k": "lost", "escalate": true}', '{"k": "HANDOFF", "escalate": 1}', '{"k": "fee", "escalate": 0.1}']
+    frame = pd.DataFrame({"truth": "lost", "output": outputs})
+    costs = costs_of(SPEC + """answers: {json: k, refusals: ['*"escalate": true*']}""")
+    assert counts(costspec.score_table(costs, frame)) == (0, 1, 2)
+    with pytest.raises(costspec.InputError, match="no column is named"):
+        costspec.score_table(costs, frame, handed="output.urgent")
+
+
+@pytest.mark.parametrize(
+    ("form", "old"),
+    [
+        ("{}\nAlternative: {}", ""),
+        ("{} (0.9)\nMaybe: {}", ""),
+        ("{}\nRunner-up: {}", "_v1"),
+        ("Intent: {}\nAlternative: {}", "_v1"),
+        ('{{"intent": "{}", "runner_up": "{}"}}', "_v1"),
+        ('{{"intent": "{}", "guess": "{}"}}', "_v1"),
+        ('```json\n{{"intent": "{}", "guess": "{}"}}\n```', "_v1"),
+    ],
+)
+def test_a_second_choice_is_never_the_one_proposal(form, old):
+    truths = ["lost", "fee", "atm"]
+    outputs = [form.format(first + old, second) for first, second in zip(truths, ["fee", "atm", "fee"], strict=True)]
+    with pytest.raises(costspec.InputError, match="Which part") as error:
+        costspec.score(costs_of(SPEC), truths, outputs)
+    assert ('needs "aliases"' in str(error.value)) == bool(old)
+    spec = SPEC + "aliases: {lost_v1: lost, fee_v1: fee, atm_v1: atm}\n"
+    choices = re.findall(r"(?m)^  (answers: .*)", str(error.value))
+    assert [costspec.score(costs_of(spec + each), truths, outputs).right for each in choices] == [3, 0]

@@ -486,6 +486,18 @@ CELLS = [
     pasted(CLEAN.replace("oos,atm", "oos,franchise"), "retired: [franchise]"),
     pasted(said('{{"why": "so", "intent": "{}"}}'), "answers: {json: intent}"),
     pasted(said('{{"result": {{"intent": "{}."}}}}'), "answers: {json: result.intent, loose: true}"),
+    *(
+        Case(
+            "score q.csv",
+            {"q.csv": said('{{"k": "{}"}}', **flagged), "cost.yaml": SPEC + "answers: {json: k}"},
+            "may record the system's own hand-offs",
+            add=f"{option} prediction.escalate",
+        )
+        for option, flagged in (
+            ("--handed", {"HANDOFF": '{"k": "atm", "escalate": true}'}),
+            ("--ignore", {"fee": '{"k": "fee", "escalate": true}'}),
+        )
+    ),
     pasted(said("'{}'."), "answers: {loose: true}"),
     pasted(said("Thought: not atm.\nIntent: {}."), r"answers: {pattern: 'Intent:\s*(.+)', loose: true}"),
     pasted(said("Intent: {}, surely"), r"answers: {pattern: 'Intent:[\s*`]*([^.,;:(|*`\n]+)', loose: true}"),

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 from costspec.costs.answers.reader import AnswerReader
 from costspec.costs.naming import Naming
-from costspec.data.proposals import Trial, keys_with_names
+from costspec.data.proposals import Question, Trial, keys_with_names
+from costspec.data.second_choices import names_in
 from costspec.language.spec import Answers
 from costspec.language.words import quote, quoted, yaml_name
 
-_WORD = re.compile(r"[\w-]+")
-# What stands between tags, Markdown and brackets.
-_PHRASE = re.compile(r"[^*`<>()\[\]{}\n]+")
 _LOOKS_LIKE_A_NAME = re.compile(r"[^\s{\[\"]\S{0,79}( \S{1,30}){0,4}")
 
 
@@ -34,14 +32,16 @@ def on_predictions(
 ) -> list[str]:
     """For some unknown predictions, the commonest first. `answers` is only proposed as it is seen to read them."""
     trial = Trial(naming, numbering, texts, known)
-    proposed = trial.best()
+    proposed, question = trial.best()
     unread = trial.unread(proposed)
     reader = AnswerReader(naming, numbering, proposed)
     lines = _on_cut_names(AnswerReader(naming, numbering), texts)
+    verb = "add to the spec" if naming.answers is None else 'replace the spec\'s "answers" with'
+    if question is not None:
+        lines += _asked(question, naming, numbering, verb)
     if len(unread) < len(texts):
         example = next(text for text in texts if text not in unread)
         meaning = reader.read(example).name or ""
-        verb = "add to the spec" if naming.answers is None else 'replace the spec\'s "answers" with'
         lines += [f"If production reads {quote(example, 40)} as {quote(meaning)}, {verb}:", f"  {_as_yaml(proposed)}"]
     if proposed.refusals != (naming.answers or Answers()).refusals:
         lines.append("Every output that fits a refusal is then a hand-off, even one that goes on to give a name.")
@@ -52,13 +52,22 @@ def on_predictions(
         first, *others = [part.text for part in parts] or [text]
         rest_of_line = text[parts[0].end :].partition("\n")[0] if parts and proposed.pattern else ""
         is_one_name = not others and _LOOKS_LIKE_A_NAME.fullmatch(first.strip())
-        if is_one_name and not _holds_a_name(naming, first + rest_of_line):
+        if is_one_name and not names_in(naming, first + rest_of_line):
             old_names.append(first)
         else:
             free_texts.append(text)
     lines += on_old_names(naming, old_names)
-    if free_texts:
+    if free_texts and question is None:
         lines.append(_on_free_text(naming, proposed, free_texts[0]))
+    return lines
+
+
+def _asked(question: Question, naming: Naming, numbering: Sequence[str] | None, verb: str) -> list[str]:
+    lines = [f"Which part of {quote(question.text, 80)} does production take for the answer? It may be none of these."]
+    for part, answers in question.choices.items():
+        is_name = AnswerReader(naming, numbering, answers).read(question.text).name is not None
+        alias = "" if is_name else ' (no name of the spec: an old one also needs "aliases")'
+        lines += [f"If {quote(part, 40)}{alias}, {verb}:", f"  {_as_yaml(answers)}"]
     return lines
 
 
@@ -84,11 +93,6 @@ def _on_free_text(naming: Naming, answers: Answers, text: str) -> str:
         f'If production reads {quote(text, 40)} as a name or a hand-off, say how under "answers" in the spec: {how}'
         '"pattern" (a regular expression with a group around the name) or "refusals".'
     )
-
-
-def _holds_a_name(naming: Naming, text: str) -> bool:
-    reader = AnswerReader(naming, None, Answers(loose=True))
-    return any(reader.read(piece).name is not None for piece in [*_WORD.findall(text), *_PHRASE.findall(text)])
 
 
 def _as_yaml(answers: Answers) -> str:

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 from costspec.costs.answers.extraction import json_object
 from costspec.costs.answers.reader import AnswerReader
 from costspec.costs.naming import Naming
+from costspec.data.second_choices import LEAD, SEARCHED_CHARACTERS, is_in_doubt, is_the_intents, strings_of, words_in
 from costspec.language.spec import Answers
 
 _REFUSAL = re.compile(
@@ -16,30 +18,26 @@ _REFUSAL = re.compile(
     r"|sorry(?=[ ,.!])|unfortunately|as an AI)\b",
     re.IGNORECASE,
 )
-# What announces a name: `Intent:`, `**Label**:`, `"intent":`, `<intent>`, or fastText's `__label__`.
-_LEAD = re.compile(r"""__label__|<\w{1,20}>|["']\w{1,20}["'] ?:|\b\w{1,20}\*{0,2} ?[:=]""")
 _WORD = re.compile(r"\w+(?:[./-]\w+)*")
 _LAST_WORDS = re.compile(r"</\w{1,20}>$|(?:\w{1,20} )?\w{0,20}[^\w\s]{0,3}$")
 # Each takes all up to the end of the line, a quotation mark, a tag or Markdown, and so cuts no name short.
 _WHOLE = (r"\s*(.+)", r'\s*"([^"]*)"', r"\s*([^<\n]+)", r"\s*'([^']*)'", r"[\s*`]*([^*`\n]+)")
 _STOPS = ".,;:(|"
 _MOST_LEADS = 5
-_SEARCHED_CHARACTERS = 2000
-_DEEPEST_KEY = 4
+_FIRST_LINE = r"\A"
 
 
 def keys_with_names(naming: Naming, numbering: Sequence[str] | None, text: str) -> list[str]:
     """The keys and paths under which a JSON text holds a name."""
     reader = AnswerReader(naming, numbering, Answers(loose=True))
-    return [key for key, value in _strings(json_object(text) or {}) if reader.read(value).name is not None]
+    return [key for key, value in strings_of(json_object(text) or {}) if reader.read(value).name is not None]
 
 
-def _strings(record: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    for key, value in record.items():
-        if isinstance(value, dict) and len(above) < _DEEPEST_KEY:
-            yield from _strings(value, (*above, key))
-        elif isinstance(value, str) and key:
-            yield ".".join((*above, key)), value
+class Question(NamedTuple):
+    """An output, and the settings that take each part of it that may be its answer."""
+
+    text: str
+    choices: dict[str, Answers]
 
 
 class Trial:
@@ -63,16 +61,54 @@ class Trial:
         reader = self._reader(answers)
         return [text for text in self._unknown if reader.read(text).name is None]
 
-    def best(self) -> Answers:
-        """The spec's own settings, if none are better."""
+    def best(self) -> tuple[Answers, Question | None]:
+        """The spec's own settings, if none are better; or if it is in doubt which are, and then with the question."""
         best = next(filter(None, map(self._best_of, self._candidates())), self._own)
+        question = self._question(best)
+        if question is not None:
+            return self._own, question
         # Refusals are tried first, so none may catch an apology that goes on to give a name.
         unread = self.unread(best)
         read = [text.lstrip() for text in self._unknown if text not in unread]
         read += [text.lstrip() for text, answer in self._known.items() if answer.is_extracted]
         starts = [match[0] for text in unread if (match := _REFUSAL.match(text.lstrip()))]
         refusals = [f"{start}*" for start in starts if not any(text.startswith(start) for text in read)]
-        return replace(best, refusals=tuple(dict.fromkeys([*self._own.refusals, *refusals])))
+        return replace(best, refusals=tuple(dict.fromkeys([*self._own.refusals, *refusals]))), None
+
+    def _question(self, best: Answers) -> Question | None:
+        if (best.json, best.pattern) == (self._own.json, self._own.pattern):
+            return None
+        reader = self._reader(best)
+        text = next((text for text in self._unknown if is_in_doubt(self._naming, best, reader, text)), None)
+        if text is None:
+            return None
+        choices: dict[str, Answers] = {}
+        for answers in [*self._ways_to_read(text), best]:
+            for part in self._reader(answers).parts(text)[:1]:
+                choices.setdefault(part.text.strip(), answers)
+        return Question(text, choices)
+
+    def _ways_to_read(self, text: str) -> Iterator[Answers]:
+        """By its first line, and by each key or label that has a name or is plainly the intent's."""
+        if record := json_object(text):
+            with_names = keys_with_names(self._naming, self._numbering, text)
+            for key, _ in strings_of(record):
+                if key in with_names or is_the_intents(key):
+                    yield replace(self._own, json=key, pattern=None, loose=True)
+            return
+        # A first line with a label is read by that label.
+        starts = [] if LEAD.match(text.lstrip()) or text.lstrip().startswith(("{", "```")) else [_FIRST_LINE]
+        for lead in [*starts, *self._leads_in(text)]:
+            whole = self._by_pattern(lead, _WHOLE)
+            if found := self._best_of([*whole, *self._by_pattern(lead, self._partial())]):
+                yield found
+            elif lead == _FIRST_LINE or is_the_intents(lead):
+                yield min(whole, key=partial(self._length_taken, text))
+
+    def _length_taken(self, text: str, answers: Answers) -> int:
+        """The shortest part is the one without quotation marks, tags or Markdown."""
+        parts = self._reader(answers).parts(text)
+        return len(parts[0].text.strip() or text) if parts else len(text)
 
     def _candidates(self) -> Iterator[list[Answers]]:
         """In groups, the safest first. A pattern that stops within a line also reads `refund or not` as a name."""
@@ -101,7 +137,7 @@ class Trial:
         _, start, end = reader.parts(example)[0]
         for spelling in self._naming.all_spellings:
             cell = self._naming.cell_for(spelling, self._numbering)
-            text = example[max(start - _SEARCHED_CHARACTERS, 0) : start] + cell + example[end : end + 1]
+            text = example[max(start - SEARCHED_CHARACTERS, 0) : start] + cell + example[end : end + 1]
             if [part.text.strip() for part in reader.parts(text)[-1:]] != [cell.strip()]:
                 return False
         return True
@@ -143,8 +179,8 @@ class Trial:
 
     def _leads_in(self, text: str) -> list[str]:
         """As patterns. Where the spec's own key or word is among them, the others do not count."""
-        leads = list(dict.fromkeys(_LEAD.findall(text[-_SEARCHED_CHARACTERS:])))
-        own_words = set(re.findall(r"\w+", re.sub(r"\\.", " ", self._own.pattern or self._own.json or "")))
+        leads = list(dict.fromkeys(LEAD.findall(text[-SEARCHED_CHARACTERS:])))
+        own_words = words_in(self._own)
         own = [lead for lead in leads if not own_words.isdisjoint(re.findall(r"\w+", lead))]
         return [lead.replace("*", r"\*") for lead in own or leads]
 
@@ -154,7 +190,7 @@ class Trial:
             return leads
         if json_object(text):
             return []
-        text = text[-_SEARCHED_CHARACTERS:]
+        text = text[-SEARCHED_CHARACTERS:]
         starts = {name: word.start() for word in _WORD.finditer(text) if (name := self._naming.spelt(word[0]))}
         if len(starts) != 1:
             return []

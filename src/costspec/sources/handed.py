@@ -144,11 +144,25 @@ def refuse_unread(origin: str, watched: Mapping[str, Collection[str]], used: Seq
         for mark in marks:
             arguments[column if mark is None else f"{column}={mark}"] = column
     if arguments:
-        columns = list(dict.fromkeys(arguments.values()))
-        raise InputError(
-            f"{origin}: {quoted(columns)} may record the system's own hand-offs, which would otherwise be scored as "
-            f"answers. If so, say {keyword('handed', list(arguments))}; if not, {keyword('ignore', columns)}"
-        )
+        raise unread_error(origin, arguments)
+
+
+def unread_error(origin: str, arguments: Mapping[str, str]) -> InputError:
+    """`arguments` has each way to name the hand-offs, with its column."""
+    columns = list(dict.fromkeys(arguments.values()))
+    return InputError(
+        f"{origin}: {quoted(columns)} may record the system's own hand-offs, which would otherwise be scored as "
+        f"answers. If so, say {keyword('handed', list(arguments))}; if not, {keyword('ignore', columns)}"
+    )
+
+
+def flag_that_hands_off(header: str) -> bool | None:
+    """True for a header such as `escalate`, false for one such as `answered`, and None for any other."""
+    if mentions(header, "truth") or not _WISHES.isdisjoint(words_of(header)):
+        return None
+    if _ANSWERED.fullmatch(header_key(header)):
+        return False
+    return True if _HAND_OFF.search(header_key(header)) else None
 
 
 def _marks_among(column: str, cells: Collection[str], naming: Naming) -> list[str | None]:

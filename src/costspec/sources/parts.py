@@ -12,6 +12,7 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote
 from costspec.sources.class_scores import stacked
+from costspec.sources.flagged import TextFlags
 from costspec.sources.glance import is_word
 from costspec.sources.handed import Handed, refuse_unread, to_watch
 from costspec.sources.headers import USUAL_HEADERS
@@ -51,6 +52,7 @@ class Part:
         self._naming = naming
         self._reading = reading
         self._truths_elsewhere = reading.truths is not None
+        self._all_handed = list(handed.values())
         # A part that lacks a column of hand-offs has none.
         named = {role: name for role, name in named.items() if role not in handed or columns_named(table, name)}
         self.roles = self._own_roles(named)
@@ -93,6 +95,16 @@ class Part:
         columns = to_watch(self.roles, self._naming)
         self.table.allow_omitted(columns)
         return {f"{WATCHED}{number}": column for number, column in enumerate(columns)}
+
+    @cached_property
+    def flags(self) -> TextFlags | None:
+        """Those within its predictions, where the spec takes a part of each and so passes over the rest."""
+        answers = self._naming.answers
+        columns = self.roles.candidates("prediction")
+        if answers is None or (answers.json is None and answers.pattern is None) or not columns:
+            return None
+        reader = AnswerReader(self._naming, self._reading.classes)
+        return TextFlags(columns[0], self._naming, reader, self._all_handed, self._reading.hints.ignored)
 
     def _find_class_columns(self, taken: Collection[str]) -> dict[str, str]:
         """Each column of scores, with its class. A few columns that merely share a class's name are none."""
@@ -175,7 +187,7 @@ class Part:
             )
         for role, handed in self._handed.items():
             rows = handed.apply(rows, role, self._naming)
-        return rows
+        return rows if self.flags is None else self.flags.apply(rows, self.table.name)
 
     def fetch(self, request: Request, snapshot: Table | None = None) -> Rows:
         """Every row, with all columns from one read: of the table, or of a snapshot of it."""
@@ -192,7 +204,8 @@ class Part:
         if self._derived_roles(request):
             return None
         as_answer = None if self._naming.answers is None else AnswerReader(self._naming, self._reading.classes).read
-        return Query(self.table, self.chosen(request), thresholds, as_answer)
+        flags_in = None if self.flags is None else self.flags.found_in
+        return Query(self.table, self.chosen(request), thresholds, as_answer, flags_in)
 
     def summarise(self, thresholds: Sequence[float], ids_one_in: int | None) -> tuple[Rows, Ints | None]:
         """The rows in groups that none of these thresholds splits; and perhaps the hashes of a share of the ids."""

@@ -223,14 +223,21 @@ class Predictions:
         self._require_no_repeats(groups, first_ids_differ=True)
         self._summaries.setdefault(frozenset(thresholds), _with_plain_segments(groups))
 
+    def _has_flag(self, argument: handed.Handed) -> bool:
+        return any(part.flags is not None and part.flags.has(argument) for part in self.parts)
+
     def unused_options(self) -> Iterator[tuple[str, str]]:
         """Each argument that bears on none of its tables, as a keyword and its value."""
         truths = [] if self.truths is None else self.truths.parts
         for role, name in self.named.items():
+            if role in self._handed and self._has_flag(self._handed[role]):
+                continue
             holders = [*(part.roles for part in self.parts), *truths]
             if not any(role in roles.chosen and columns_named(roles.table, name) for roles in holders):
                 yield role, name
-        yield from unused_hints([*self.tables, *(roles.table for roles in truths)], self.reading.hints)
+        for option, value in unused_hints([*self.tables, *(roles.table for roles in truths)], self.reading.hints):
+            if option != "ignore" or not self._has_flag(handed.Handed(value, None)):
+                yield option, value
         if self.reading.scores != Reading.scores and not self.has_probabilities:
             yield "scores", self.reading.scores
         if self.reading.subset and self.truths is None:

@@ -35,13 +35,14 @@ class SlowPattern(InputError):
 
 def json_object(text: str) -> dict[str, Any] | None:
     """The object that the whole text is, with its numbers as they are written."""
-    if not text.lstrip().startswith("{"):
+    text = text.strip(" \t\r\n")
+    if not text.startswith("{"):
         return None
     try:
-        decoded: dict[str, Any] = _DECODER.decode(text)
+        decoded, end = _DECODER.raw_decode(text)  # quicker than `decode`
     except (ValueError, RecursionError):
         return None
-    return decoded
+    return decoded if end == len(text) else None
 
 
 def values_under(key: str, record: Mapping[Any, Any]) -> list[Any]:

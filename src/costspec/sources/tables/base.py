@@ -1,7 +1,7 @@
 """What every table of predictions can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -97,6 +97,8 @@ class Query(NamedTuple):
     thresholds: Sequence[float]
     # Where the spec has `answers`. Predictions that it reads alike may then be counted as one.
     as_answer: Callable[[str], Answer] | None = None
+    # Those that differ in this may not.
+    flags_in: Callable[[str], Hashable] | None = None
 
 
 class Table(ABC):

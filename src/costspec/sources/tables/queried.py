@@ -171,7 +171,7 @@ class Queried(Table):
         if query.as_answer is None or column is None or 2 * len(set(self.head([column])[0])) <= HEAD_ROWS:
             yield {}
             return
-        with stand_ins(query.as_answer) as function:
+        with stand_ins(query.as_answer, query.flags_in) as function:
             text = self._kind(column).text
             yield {"prediction": f"{function}({AS_TEXT}, coalesce(CAST({text} AS VARCHAR), ''))"}
 
