@@ -93,6 +93,14 @@ def test_the_ceiling_of_a_difference(spec, first, ceiling, leaves_out):
         assert (pair.unseen(AT_4) is not None) == leaves_out
 
 
+def test_an_ordinary_mistake_at_risk_is_a_severe_one():
+    right = costspec.score(costs_of(SPEC), TRUTH, TRUTH)
+    highest = {each.group: each.difference.high for each in pair_of(right, right).by_group(AT_4)}
+    expected = {"(at risk)": (20, 60), "cards": (4, 160), "cash": (4, 40)}
+    shares = {group: cost * stats.beta.ppf(0.975, 0.75, rows) for group, (cost, rows) in expected.items()}
+    assert highest == pytest.approx(shares, rel=0.1)
+
+
 def test_answers_that_one_system_alone_gives_could_be_wrong_at_their_truths_severity():
     costs = costs_of(SPEC)
 

@@ -302,7 +302,7 @@ def _gate_cases():
 
 
 def _interval_cases():
-    cases = [(coverage, pair, size, MANY) for pair in PAIRS for size in SIZES]
+    cases = [(coverage, pair, size, 2 * MANY) for pair in PAIRS for size in SIZES]
     others = [*map(with_rule, PAIRS), AS_LOGGED]
     cases += [(coverage, pair, size, MANY, ("differences",)) for pair in others for size in SIZES]
     kinds = ("unpaired", "against handing off", "at risk")

@@ -36,6 +36,13 @@ class Allowance(NamedTuple):
             severity = float(costs.severities.of(scenario, cells).floats().max(initial=severity))
         return Allowance(fixed, severity)
 
+    def for_group(self, costs: Costs, scenario: str, truths: Truths) -> "Allowance":
+        """Among these truths an ordinary mistake may be severe: at risk, every one is."""
+        unrelated = Cells(truths, costs.axes.invented)
+        fixed = float(costs.fixed(unrelated).floats().min())
+        severity = float(costs.severities.of(scenario, unrelated).floats().min())
+        return Allowance(max(self.fixed, fixed), max(self.severity, severity))
+
 
 ANY_MISTAKE = Allowance(inf, inf)
 NO_MISTAKE = Allowance(0.0, 0.0)

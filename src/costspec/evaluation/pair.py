@@ -166,18 +166,20 @@ class Pair:
             self._drawn[key] = self._draw(point, size, self._members(group))
         return self._drawn[key]
 
-    def _allowances(self, point: Point) -> list[Allowance]:
+    def _allowances(self, point: Point, among: Flags | None = None) -> list[Allowance]:
         """Each system may make the worst mistake of either, unless it never answers."""
         a = self.a.at(point).tally
         b = self.b.at(point).tally
         made = Allowance.of(self.costs, point.scenario, [*a.mistakes, *b.mistakes, at_stake(a.counts, b.counts)])
+        if among is not None and among.any():
+            made = made.for_group(self.costs, point.scenario, self.costs.axes.every_truth[among])
         return [a.within(made), b.within(made)]
 
     def _draw(self, point: Point, size: int, among: Flags | None) -> Drawn | None:
         a = self.a.at(point).tally
         b = self.b.at(point).tally
         joint = self.joint(point) if self.joint else None
-        allowances = self._allowances(point)
+        allowances = self._allowances(point, among)
         # The one that is costlier at a high r is drawn second, so that the other order gives the mirror image.
         order = -1 if _rank(b.line(point.scenario)) < _rank(a.line(point.scenario)) else 1
         if isinstance(joint, Counts):
