@@ -235,3 +235,10 @@ def test_a_tie_has_no_winner_and_no_gap_to_settle():
 
 def test_one_system_that_is_not_worth_running_says_so_first():
     assert "Handing everything off would cost 1.000." in opening(scored(costs_of(PLAIN), "v", ("b", 5), ("a", 5)))
+
+
+def test_no_name_hides_another_choice():
+    data = run_json(
+        "compare", "cost.yaml", f"{EVERYTHING}=p.csv", "p.csv@0.5", "p.csv@0.5", "--scenario", "all", "--r", 5
+    )
+    assert len({each["system"] for each in data["ranking"]}) == 4

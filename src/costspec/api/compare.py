@@ -13,13 +13,13 @@ from costspec.costs.exact import Real
 from costspec.errors import InputError
 from costspec.evaluation.findings import Extent, finish
 from costspec.evaluation.gate import GateFindings, GateTest, Verdict, gate_overrides, gate_settings, run_gate
-from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.pair import Pair
 from costspec.evaluation.protection import Broken
-from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_ranges
+from costspec.evaluation.ranking import Cheapest, cheapest_ranges
+from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.selection import Ratios, Scenarios, Selection, scenario_names, sorted_ratios
-from costspec.evaluation.system import System
+from costspec.evaluation.system import System, are_lines
 from costspec.language.spec import GateSettings
 from costspec.render import scores, scores_data
 from costspec.render.blocks import Block
@@ -109,7 +109,7 @@ class Comparison(Result):
     def cheapest(self, scenario: str | None = None) -> list[Cheapest]:
         """The cheapest choice over each range of r; or, where a system adapts to r, at each r that is listed."""
         name = self._selection.point(scenario, self._selection.r[0]).scenario
-        return cheapest_ranges(self._systems, name, self._selection.r)
+        return cheapest_ranges(Rivals(self._systems, (), self._selection.focus), name, self._selection.r)
 
     def _page(self, *, everything: bool) -> list[Block]:
         focus = [self._selection.focus]
@@ -159,7 +159,7 @@ def compare(
 
 def with_distinct_names(scored: list[Scored]) -> list[Scored]:
     """As they are, or as A, B and so on if two share a name."""
-    if len({HAND_OFF_EVERYTHING, *(each.system.description.name for each in scored)}) > len(scored):
+    if len({each.system.description.name for each in scored}) == len(scored):
         return scored
     renamed = []
     for position, each in enumerate(scored):

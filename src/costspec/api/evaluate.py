@@ -24,6 +24,7 @@ from costspec.data.slips import (
     unknown_notes,
 )
 from costspec.errors import InputError
+from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.system import AdaptiveSystem, Description, FixedSystem, System
 from costspec.evaluation.tally import Tally
 from costspec.sources.paired import join_first
@@ -117,7 +118,8 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     notes += unknown_notes(messages)
     return Description(
-        name=entry.name,
+        # Every choice is known by its name, and that one is taken.
+        name=f"{entry.name} (system)" if entry.name == HAND_OFF_EVERYTHING else entry.name,
         threshold=entry.threshold,
         price=entry.price,
         columns=predictions.columns_used(confidence=reads_confidence),

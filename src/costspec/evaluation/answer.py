@@ -9,7 +9,7 @@ from typing import NamedTuple
 from costspec.costs.exact import Point, to_float
 from costspec.evaluation.holds import Hold, holds
 from costspec.evaluation.intervals import Estimate, RangeOfR
-from costspec.evaluation.ranking import Cheapest, are_lines
+from costspec.evaluation.ranking import Cheapest
 from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.settling import Forecast, forecasts
 from costspec.evaluation.system import Description
@@ -99,7 +99,7 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
         for name, tally in zip(names, tallies, strict=True)
     ]
     # A system that adapts would decide otherwise under another multiplier, so it has no such range.
-    ranges = holds(tallies[0], tallies[1:], point) if are_lines(list(rivals.by_name.values())) else []
+    ranges = holds(tallies[0], tallies[1:], point) if rivals.are_lines else []
     return Answer(point=point, ranks=ranks, doubts=doubts, holds=ranges, unseen=unseen)
 
 

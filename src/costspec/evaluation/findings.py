@@ -14,7 +14,7 @@ from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import GroupDifference, Moved, Pair, SurelyCheaper
 from costspec.evaluation.proportions import Proportion
-from costspec.evaluation.ranking import Cheapest, are_lines, cheapest_ranges
+from costspec.evaluation.ranking import Cheapest, cheapest_ranges
 from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.settling import Forecast, forecasts
@@ -43,7 +43,6 @@ class CostAt:
     money: float | None
     unseen: Unseen | None
     outcomes: Outcomes
-    accuracy: float | None
     handled_right: Proportion
     threshold: float | None
     answers: Answers | None
@@ -124,14 +123,14 @@ def finish(
 ) -> Findings:
     """Works every figure out, draws included."""
     rivals = Rivals(systems, pairs, selection.focus)
-    cheapest = {scenario: cheapest_ranges(systems, scenario, selection.r) for scenario in selection.scenarios}
-    has_flips = are_lines(systems) and rivals.are_compared
+    cheapest = {scenario: cheapest_ranges(rivals, scenario, selection.r) for scenario in selection.scenarios}
+    has_flips = rivals.are_lines and rivals.are_compared
     return Findings(
         selection=selection,
         systems=[_system(selection, system, extent) for system in systems],
         pairs=[_pair(selection, pair, extent) for pair in pairs if extent.every_pair or len(pairs) == 1],
         gate=gate,
-        are_lines=are_lines(systems),
+        are_lines=rivals.are_lines,
         answers={point: answer_at(rivals, point) for point in selection.points},
         cheapest=cheapest,
         flips={scenario: flips(rivals, spans) for scenario, spans in cheapest.items() if has_flips},
@@ -156,7 +155,6 @@ def _costs(selection: Selection, system: System, points: Sequence[Point], segmen
             money=selection.money(estimate.value),
             unseen=tally.unseen(point, estimate),
             outcomes=tally.outcomes,
-            accuracy=tally.proportions["accuracy"].value,
             handled_right=tally.proportions["handled_right"],
             threshold=there.description.threshold,
             answers=there.description.answers,

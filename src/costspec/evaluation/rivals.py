@@ -7,7 +7,7 @@ from costspec.costs.exact import Point
 from costspec.evaluation.handing_off import AgainstHandingOff, handing_off
 from costspec.evaluation.intervals import Estimate, RangeOfR
 from costspec.evaluation.pair import Pair
-from costspec.evaluation.system import System
+from costspec.evaluation.system import System, are_lines
 from costspec.evaluation.tally import Tally
 
 
@@ -15,6 +15,7 @@ class Rivals:
     """A choice is known by its name. Without `pairs`, nothing is said of how two systems differ."""
 
     def __init__(self, systems: Sequence[System], pairs: Sequence[Pair], any_point: Point) -> None:
+        self.are_lines = are_lines(systems)
         everything = handing_off(systems[0], any_point)
         self.by_name = {each.description.name: each for each in (*systems, everything)}
         self._pairs = {(pair.a.description.name, pair.b.description.name): pair for pair in pairs}

@@ -1,6 +1,6 @@
 """A system that has been scored: one that decides alike everywhere, or one that adapts to the scenario and r."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -118,3 +118,8 @@ class AdaptiveSystem:
 
 
 System = FixedSystem | AdaptiveSystem
+
+
+def are_lines(systems: Sequence[System]) -> bool:
+    """Whether every system decides alike at every r."""
+    return all(isinstance(system, FixedSystem) for system in systems)

@@ -156,6 +156,7 @@ class Speller:
         self._names = list(names)
         # None in place of a name that has been claimed.
         self._folded: list[str | None] = [fold(name) for name in names]
+        self._sure: dict[str, str | None] = {}
 
     @cached_property
     def _holders(self) -> dict[str, list[int]]:
@@ -174,6 +175,11 @@ class Speller:
 
     def surely(self, name: str) -> str | None:
         """The one name of which this is a slip, if there is just one and no doubt that it is a slip."""
+        if name not in self._sure:
+            self._sure[name] = self._only_slip(name)
+        return self._sure[name]
+
+    def _only_slip(self, name: str) -> str | None:
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extract
 

@@ -1,8 +1,6 @@
 """The answer at one scenario and r, in a sentence and a ranked table. The terminal and the report share it."""
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
-from typing import NamedTuple
 
 from costspec.costs.exact import to_float
 from costspec.evaluation.answer import Answer, Doubt, Rank
@@ -16,52 +14,7 @@ from costspec.language.spec import Spec
 from costspec.language.words import listing
 from costspec.render import figures
 from costspec.render.blocks import Block, Heading, TextTable, say
-from costspec.render.gate import mistake_in_words
-
-_USUAL_VOLUME = 1000
-
-
-class Unit(NamedTuple):
-    """What costs are shown in: so many of these make one hand-off per message."""
-
-    scale: float
-    name: str
-    per: str
-    is_rough: bool
-
-    @staticmethod
-    def of(selection: Selection) -> "Unit":
-        """Money where there is a price, and for the period's messages where there is a volume."""
-        spec = selection.costs.spec
-        messages = selection.volume
-        if spec.price is None and messages is None:
-            return Unit(1, "hand-offs", "per message", is_rough=False)
-        messages = messages or _USUAL_VOLUME
-        name = "hand-offs" if spec.price is None else figures.currency(spec)
-        return Unit(
-            to_float(messages * (spec.price or Fraction(1))),
-            name,
-            "per message" if messages == 1 else f"per {messages:,} messages",
-            is_rough=True,
-        )
-
-    @property
-    def title(self) -> str:
-        """`in EUR per 1,000 messages`."""
-        return f"in {self.name.removeprefix('in ')} {self.per}"
-
-    def figure(self, cost: float, sign: str = "-") -> str:
-        """A cost per message, in this unit."""
-        return figures.rough_money(cost * self.scale, sign) if self.is_rough else figures.cost(cost, sign)
-
-    def bounds(self, estimate: Estimate) -> str:
-        """`-0.009 to 0.066`."""
-        return f"{self.figure(estimate.low)} to {self.figure(estimate.high)}"
-
-    def in_words(self, estimate: Estimate) -> str:
-        """`148 EUR per 1,000 messages (95% interval 12 to 290)`."""
-        amount = f"{self.figure(estimate.value)} {self.name} {self.per}"
-        return amount if estimate.low == estimate.high else f"{amount} (95% interval {self.bounds(estimate)})"
+from costspec.render.units import Unit
 
 
 def subject(name: str) -> str:
@@ -201,7 +154,7 @@ def left_out(answer: Answer) -> list[str]:
     """The mistake that the first saving's interval does not allow for."""
     if answer.unseen is None or answer.ranks[0].decides_as_next:
         return []
-    return [f"The saving's interval leaves out a mistake that never occurred: {mistake_in_words(answer.unseen)}."]
+    return [f"The saving's interval leaves out a mistake that never occurred: {figures.mistake(answer.unseen)}."]
 
 
 def opening(selection: Selection, answer: Answer, notes: Sequence[str] = ()) -> list[Block]:

@@ -3,8 +3,8 @@
 from costspec.evaluation.findings import Findings, SystemFindings
 from costspec.evaluation.selection import Selection
 from costspec.render import figures
-from costspec.render.answer import Unit
 from costspec.render.blocks import Block, Heading, TextTable
+from costspec.render.units import Unit
 
 
 def _counts_of(selection: Selection, system: SystemFindings) -> dict[str, str]:

@@ -7,6 +7,7 @@ from costspec.costs.exact import Point, to_float
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.proportions import Proportion
 from costspec.evaluation.selection import Selection
+from costspec.evaluation.tally import Unseen
 from costspec.language.spec import Spec
 from costspec.language.words import how_many
 
@@ -145,6 +146,14 @@ def r_range(start: Fraction | float, end: Fraction | float | None) -> str:
     if ratio(start) == ratio(end):
         return f"only near r = {ratio(start)}"
     return f"from r = {ratio(start)} to {ratio(end)}"
+
+
+def mistake(unseen: Unseen) -> str:
+    """`lost answered with fee (severity 20)`."""
+    size = f"severity {written(unseen.severity)}"
+    if unseen.fixed is not None:
+        size = f"a fixed cost of {written(unseen.fixed)}"
+    return f"{unseen.truth} answered with {unseen.answer} ({size})"
 
 
 def units_note(units: int) -> str:

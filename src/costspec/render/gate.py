@@ -6,11 +6,12 @@ from costspec.evaluation.gate import GateFindings, GateTest, Verdict
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.tally import Unseen
 from costspec.keywords import keyword
-from costspec.language.words import how_many, listing
+from costspec.language.words import listing
 from costspec.render import figures
 from costspec.render.blocks import Block, Heading, TextTable, Tone, say
 from costspec.render.footer import Data
 from costspec.render.protection import breach_sentence, protection_data, protection_page
+from costspec.render.units import Unit
 
 _MOST_TESTS = 8
 _TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad", "cannot-tell": "warning"}
@@ -62,37 +63,17 @@ def gate_verdict(gate: GateFindings) -> str:
     return " ".join(sentences)
 
 
-def _total(figure: Estimate) -> str:
-    value, low, high = (figures.rough_money(each, "+") for each in figure)
-    return f"{value} ({low}, {high})"
-
-
 def _table(gate: GateFindings, tests: Sequence[GateTest]) -> list[Block]:
     """Where there is a price or a volume, only the figure that people know is shown."""
-    unit = figures.cell_unit(gate.spec)
-    if gate.volume is not None:
-        unit += f" per {how_many(gate.volume, 'message')}"
-    elif gate.spec.price is not None:
-        unit += " per 1,000 messages"
-    else:
-        unit += " per message"
+    unit = Unit.at(gate.spec, gate.volume)
     rows = []
     for test in tests:
-        total = test.per_volume or test.money
-        figure = figures.difference(test.difference) if total is None else _total(total)
+        figure = unit.difference(test.difference)
         rows.append((test.system, test.scenario, figures.written(test.r), figure, _IN_WORDS[test.verdict]))
     return [
-        Heading(f"Extra cost over {gate.baseline}, in {unit}"),
+        Heading(f"Extra cost over {gate.baseline}, {unit.title}"),
         TextTable(("system", "scenario", "r", "difference (bounds)", "on cost"), rows, 2),
     ]
-
-
-def mistake_in_words(mistake: Unseen) -> str:
-    """`lost answered with fee (severity 20)`."""
-    size = f"severity {figures.written(mistake.severity)}"
-    if mistake.fixed is not None:
-        size = f"a fixed cost of {figures.written(mistake.fixed)}"
-    return f"{mistake.truth} answered with {mistake.answer} ({size})"
 
 
 def _notes(gate: GateFindings, shown: Sequence[GateTest]) -> list[str]:
@@ -109,8 +90,7 @@ def _notes(gate: GateFindings, shown: Sequence[GateTest]) -> list[str]:
         names = _systems([test for _, other, test in left_out if other == mistake])
         whose = "" if len(names) == len(_systems(gate.tests)) else f" of {listing(names)}"
         notes.append(
-            f"The bounds{whose} leave out costlier mistakes than any that occurred, such as "
-            f"{mistake_in_words(mistake)}."
+            f"The bounds{whose} leave out costlier mistakes than any that occurred, such as {figures.mistake(mistake)}."
         )
     return notes
 

@@ -7,7 +7,6 @@ from costspec.evaluation.findings import Findings, SystemFindings
 from costspec.language.words import how_many, listing
 from costspec.render import figures
 from costspec.render.footer import columns_note
-from costspec.render.gate import mistake_in_words
 
 
 def system_notes(findings: Findings) -> list[str]:
@@ -39,7 +38,7 @@ def unseen_notes(findings: Findings) -> list[str]:
         unseen = [cost.unseen for cost in system.costs.at.values() if cost.unseen]
         if unseen:
             worst = max(unseen, key=lambda mistake: (mistake.fixed or 0, mistake.severity))
-            names_by_mistake[mistake_in_words(worst)].append(system.name)
+            names_by_mistake[figures.mistake(worst)].append(system.name)
     return [
         f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."
         for mistake, names in names_by_mistake.items()

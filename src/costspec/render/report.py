@@ -17,12 +17,12 @@ from costspec.evaluation.profile import Profile
 from costspec.evaluation.stretches import GREATEST_R, LEAST_R, AnyR
 from costspec.language.words import how_many, listing
 from costspec.render import answer, details, figures, notes, report_answer, report_details, rules, verdicts
-from costspec.render.answer import Unit
 from costspec.render.blocks import Heading, say, visible
 from costspec.render.footer import Data, footer
 from costspec.render.markup import escape, to_html
 from costspec.render.report_answer import exactly
 from costspec.render.report_details import Profiles
+from costspec.render.units import Unit
 
 MARKER = '<meta name="generator" content="costspec-report">'
 

@@ -12,10 +12,10 @@ from costspec.evaluation.stretches import AnyR, Stretch
 from costspec.language.spec import Spec
 from costspec.language.words import listing
 from costspec.render import answer, figures
-from costspec.render.answer import Unit
 from costspec.render.blocks import Block, TextTable, say, visible
 from costspec.render.footer import Data
 from costspec.render.markup import to_html
+from costspec.render.units import Unit
 
 # Stands in a sentence where the page's script puts a figure.
 _GAP = "\0figure\0"

@@ -7,9 +7,9 @@ from costspec.evaluation.findings import Findings
 from costspec.evaluation.profile import Profile, TeamMatrix
 from costspec.language.words import how_many
 from costspec.render import details, figures
-from costspec.render.answer import Unit
 from costspec.render.blocks import TextTable, visible
 from costspec.render.footer import Data
+from costspec.render.units import Unit
 
 Profiles = Sequence[Mapping[Point, Profile]]
 """Of each system in turn."""

@@ -7,12 +7,12 @@ from costspec.evaluation.findings import Findings, SystemFindings
 from costspec.keywords import keyword
 from costspec.language.words import how_many
 from costspec.render import answer, cost_tables, details, figures, notes, verdicts
-from costspec.render.answer import Unit
 from costspec.render.blocks import Block, Heading, TextTable, say
 from costspec.render.fitting import Section, fitted
 from costspec.render.footer import footer
 from costspec.render.gate import gate_page
 from costspec.render.read_by import read_by_table
+from costspec.render.units import Unit
 
 _MOST_SCENARIOS = 8
 _FEW_CONFUSIONS = (5, 3)

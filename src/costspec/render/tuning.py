@@ -15,6 +15,7 @@ from costspec.render.blocks import Block, Code, Heading, TextTable, say
 from costspec.render.fitting import Section
 from costspec.render.footer import columns_note, footer
 from costspec.render.read_by import read_by_table
+from costspec.render.units import Unit
 
 _MOST_ASKED = 4
 
@@ -47,24 +48,15 @@ def _hands_off_all(choice: Choice) -> bool:
     return choice.answers == "none" and choice.threshold is not None
 
 
-def _in_handoffs(choice: Choice) -> str:
-    return figures.cost(choice.handing_off) if _hands_off_all(choice) else figures.estimate(choice.expected)
-
-
 def _cost(selection: Selection, choice: Choice) -> str:
     """In the unit that `_unit` names."""
-    if selection.costs.spec.price is None:
-        return _in_handoffs(choice)
-    if _hands_off_all(choice):
-        return figures.rough_money(selection.money(choice.handing_off) or 0)
-    value, low, high = (figures.rough_money(selection.money(cost) or 0) for cost in choice.expected)
-    return f"{value} ({low}–{high})"
+    unit = Unit.of(selection)
+    return unit.figure(choice.handing_off) if _hands_off_all(choice) else unit.cost(choice.expected)
 
 
 def _unit(selection: Selection) -> str:
-    if selection.costs.spec.price is None:
-        return "hand-offs per message"
-    return f"{figures.currency(selection.costs.spec)} per 1,000 messages"
+    unit = Unit.of(selection)
+    return f"{unit.name} {unit.per}"
 
 
 def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
@@ -83,9 +75,7 @@ def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
         action = f"answer from a confidence of {_threshold(choice, findings.printable)}"
     if choice.expected.high < choice.handing_off:
         return [f"{where}, hand off {handed}: {action}.", f"{cost}, {source}."]
-    rival = figures.cost(choice.handing_off)
-    if (money := selection.money(choice.handing_off)) is not None:
-        rival = figures.rough_money(money)
+    rival = Unit.of(selection).figure(choice.handing_off)
     return [
         f"{where}, the best guess is to {action} and hand off {handed}, but handing everything off may cost less.",
         f"{cost}, {source}, against {rival} for handing everything off.",
