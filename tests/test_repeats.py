@@ -262,7 +262,7 @@ def test_every_output_says_how_many_units_there_are():
     tuning = ("tune", "s.yaml", "--validation", "a.csv", "--repeats")
     assert said in flat(run(*tuning, "-o", "policy.json").stdout)
     assert run_json(*tuning)["units"] == 30
-    assert said in flat(run("score", "s.yaml", "a.csv", "--repeats").stdout)[:200]
+    assert said in flat(run("score", "s.yaml", "a.csv", "--repeats").stdout.split("\n\n")[1])
     assert said in flat(run("compare", "s.yaml", "a.csv", "a.csv@0.5", "--repeats", "--policy", "policy.json").stdout)
     run("report", "s.yaml", "a.csv@best", "a.csv@0.5", "--repeats", "-o", "r.html")
     assert said in Path("r.html").read_text("utf-8")

@@ -94,7 +94,7 @@ def test_reports_on_test_what_scoring_the_printed_threshold_gives():
 
 def test_printed_thresholds_keep_their_digits():
     rows = [(n, "fee", "fee" if n < 5 else "atm", 0.99972 if n < 5 else 0.99971) for n in range(9)]
-    assert "confidence of 0.99972." in run("tune", "cost.yaml", "--validation", write_csv("v.csv", rows)).stdout
+    assert "confidence of 0.99972 " in run("tune", "cost.yaml", "--validation", write_csv("v.csv", rows)).stdout
 
 
 def test_one_file_is_cross_validated_even_if_given_twice():
