@@ -242,3 +242,30 @@ def test_no_name_hides_another_choice():
         "compare", "cost.yaml", f"{EVERYTHING}=p.csv", "p.csv@0.5", "p.csv@0.5", "--scenario", "all", "--r", 5
     )
     assert len({each["system"] for each in data["ranking"]}) == 4
+
+
+def test_a_shared_name_renames_no_other_system():
+    costs = costs_of(PLAIN)
+    scores = [scored(costs, "B", ("a", 50)), scored(costs, "A", ("b", 50)), scored(costs, "A", ("b", 50))]
+    assert [each["name"] for each in costspec.compare(*scores).to_dict()["systems"]] == ["B", "A (2)", "A (3)"]
+
+
+def test_unpaired_systems_hand_off_the_same_messages_in_any_order():
+    costs = costs_of(PLAIN | {"handoff": {"costs": {"a": "0.5", "b": 4}}})
+    small = costspec.score(costs, ["a"] * 50, ["a"] * 40 + ["b"] * 10, name="small")
+    large = costspec.score(costs, ["b"] * 80, ["b"] * 70 + ["a"] * 10, name="large")
+    for order in ((small, large), (large, small)):
+        comparison = costspec.compare(*order, unpaired=True)
+        assert [each["cost"] for each in comparison.to_dict()["ranking"]] == [50 / 80, 1, 4]
+        assert "priced on the messages of large" in flat(str(comparison))
+
+
+def test_a_segment_counts_its_own_odd_names():
+    costs = costs_of(PLAIN | {"aliases": {"old": "a"}, "unknown_prediction": "wrong"})
+    whole = costspec.score(costs, ["old", "a", "a", "a"], ["a", "junk", "a", "b"], by=list("xxyy"))
+    assert [
+        (part.unknown, part.to_dict()["systems"][0]["read_by"]["alias_truths"]) for part in whole.segments.values()
+    ] == [
+        (1, 1),
+        (0, 0),
+    ]

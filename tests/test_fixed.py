@@ -96,7 +96,7 @@ def test_an_unseen_fixed_cost_raises_the_upper_bound_as_the_same_cost_from_a_rul
     )
     assert fixed.interval() == pytest.approx(ruled.interval())
     assert fixed.interval()[1] > 10 * without.interval()[1]
-    assert "such as a answered with c (a fixed cost of 100)" in flat(str(fixed))
+    assert "such as a answered with c (a fixed cost of 100 hand-offs)" in flat(str(fixed))
     unseen = fixed.to_dict()["systems"][0]["costs"][0]["unseen_mistake"]
     assert unseen == {"truth": "a", "answer": "c", "severity": 0, "fixed": 100}
     assert "never occurred" not in flat(str(costspec.score(costs_of(as_fixed), ["a"] * 50, ["a"] * 49 + ["c"])))

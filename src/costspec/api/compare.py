@@ -1,5 +1,6 @@
 """`compare`, and its gate."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_uppercase
@@ -158,12 +159,17 @@ def compare(
 
 
 def with_distinct_names(scored: list[Scored]) -> list[Scored]:
-    """As they are, or as A, B and so on if two share a name."""
-    if len({each.system.description.name for each in scored}) == len(scored):
-        return scored
+    """As A, B and so on if all share one longer name. Otherwise only those that share a name are numbered."""
+    names = [each.system.description.name for each in scored]
+    uses = Counter(names)
     renamed = []
-    for position, each in enumerate(scored):
-        name = ascii_uppercase[position] if position < len(ascii_uppercase) else str(position + 1)
+    for position, (each, name) in enumerate(zip(scored, names, strict=True)):
+        if len(uses) == 1 and len(name) > 1 and len(names) <= len(ascii_uppercase):
+            name = ascii_uppercase[position]
+        elif uses[name] > 1:
+            name = f"{name} ({position + 1})"
+            while name in uses:
+                name += "'"
         system = replace(each.system, description=replace(each.system.description, name=name))
-        renamed.append(each._replace(system=system))
+        renamed.append(each._replace(system=system) if uses[names[position]] > 1 else each)
     return renamed

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from costspec.costs.arrays import Floats
+from costspec.costs.arrays import Flags, Floats
 from costspec.costs.axes import Cells, Decisions, Truths
 from costspec.costs.compiled import Costs
 from costspec.data.coded import Coded, Picked
 from costspec.data.counts import Counts
 from costspec.data.precision import reaches
-from costspec.data.read_by import ReadBy
+from costspec.data.read_by import ReadBy, Steps
 from costspec.data.rows import Rows
 from costspec.errors import InputError
 from costspec.language.words import how_many
@@ -31,11 +31,29 @@ class Predicted:
     decisions: Decisions
     # The predictions as text, to pass on those that name no intent: a retired one as the spec spells it.
     answers: Coded
-    # How many predictions had a name that the spec lacks, and how many were empty.
-    unknown: int = 0
-    empty: int = 0
+    # The rows whose prediction has a name that the spec lacks, and those where it is empty. None stands for no row.
+    unknown_rows: Flags | None = None
+    empty_rows: Flags | None = None
     # Empty where the spec uses no such step. Those of the truths are here too, once the messages are labelled.
-    read_by: ReadBy = field(default_factory=dict)
+    steps: Steps = field(default_factory=dict)
+
+    def _messages_in(self, rows: Flags | None) -> int:
+        return 0 if rows is None else self.rows.messages_in(rows)
+
+    @property
+    def unknown(self) -> int:
+        """How many predictions had a name that the spec lacks."""
+        return self._messages_in(self.unknown_rows)
+
+    @property
+    def empty(self) -> int:
+        """How many predictions were empty."""
+        return self._messages_in(self.empty_rows)
+
+    @property
+    def read_by(self) -> ReadBy:
+        """How many messages took each step."""
+        return {step: self._messages_in(rows) for step, rows in self.steps.items()}
 
     @cached_property
     def confidence(self) -> Floats:
@@ -61,7 +79,15 @@ class Predicted:
 
     def take(self, rows: Picked) -> "Predicted":
         """These rows alone."""
-        return replace(self, rows=self.rows.take(rows), decisions=self.decisions[rows], answers=self.answers.take(rows))
+        return replace(
+            self,
+            rows=self.rows.take(rows),
+            decisions=self.decisions[rows],
+            answers=self.answers.take(rows),
+            unknown_rows=None if self.unknown_rows is None else self.unknown_rows[rows],
+            empty_rows=None if self.empty_rows is None else self.empty_rows[rows],
+            steps={step: taken[rows] for step, taken in self.steps.items()},
+        )
 
 
 @dataclass(frozen=True)

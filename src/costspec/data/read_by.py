@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from costspec.costs.answers.reader import Answer
+from costspec.costs.arrays import Flags
 from costspec.costs.compiled import Costs
-from costspec.data.grouping import sum_by
 from costspec.data.rows import Rows
 from costspec.language.spec import Answers
 
 ReadBy = Mapping[str, int]
 """Messages by the step's key in JSON, for the steps that the spec uses. One message may take several."""
+Steps = Mapping[str, Flags]
+"""The same, as the rows that took each."""
 
 
-def of_truths(costs: Costs, rows: Rows) -> ReadBy:
+def of_truths(costs: Costs, rows: Rows) -> Steps:
     """For rows whose truths are all known."""
     naming = costs.naming
     if not naming.aliases and not naming.retired:
@@ -25,10 +27,10 @@ def of_truths(costs: Costs, rows: Rows) -> ReadBy:
         steps["alias_truths"] = [spelling in naming.aliases for spelling in spellings]
     if naming.retired:
         steps["retired_truths"] = [naming.today(spelling) in naming.retired for spelling in spellings]
-    return _counted(rows, "truth", steps)
+    return _by_row(rows, "truth", steps)
 
 
-def of_predictions(costs: Costs, rows: Rows, answers: Sequence[Answer]) -> ReadBy:
+def of_predictions(costs: Costs, rows: Rows, answers: Sequence[Answer]) -> Steps:
     """From the answer for each distinct prediction."""
     naming = costs.naming
     settings = naming.answers or Answers()
@@ -43,13 +45,9 @@ def of_predictions(costs: Costs, rows: Rows, answers: Sequence[Answer]) -> ReadB
         steps["extracted"] = [answer.is_extracted for answer in answers]
     if settings.loose:
         steps["loose"] = [answer.is_loose for answer in answers]
-    return _counted(rows, "prediction", steps)
+    return _by_row(rows, "prediction", steps)
 
 
-def _counted(rows: Rows, role: str, steps: Mapping[str, Sequence[bool]]) -> ReadBy:
+def _by_row(rows: Rows, role: str, steps: Mapping[str, Sequence[bool]]) -> Steps:
     """`steps` has a flag for each distinct name in the column."""
-    if not steps:
-        return {}
-    codes, names = rows.names[role]
-    messages = sum_by(codes, rows.each_count(), len(names))
-    return {step: int(messages[np.array(flags, np.bool_)].sum()) for step, flags in steps.items()}
+    return {step: np.array(flags, np.bool_)[rows.names[role].codes] for step, flags in steps.items()}

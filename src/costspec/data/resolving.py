@@ -44,7 +44,7 @@ def resolve(costs: Costs, rows: Rows) -> Messages:
     if predicted.unknown > 1:
         _refuse_a_misread_column(predicted, unknown)
     if of_truths := read_by.of_truths(costs, rows):
-        predicted = replace(predicted, read_by={**of_truths, **predicted.read_by})
+        predicted = replace(predicted, steps={**of_truths, **predicted.steps})
     return Messages(truths, predicted)
 
 
@@ -99,7 +99,7 @@ def _predicted(costs: Costs, rows: Rows) -> tuple[Predicted, Flags]:
     axes = costs.axes
     rows = _with_plain_nulls(costs, rows)
     column = rows.names["prediction"]
-    steps: read_by.ReadBy = {}
+    steps: read_by.Steps = {}
     said = column
     by_name: Ints
     if costs.naming.answers or costs.naming.aliases or costs.naming.retired:
@@ -111,7 +111,7 @@ def _predicted(costs: Costs, rows: Rows) -> tuple[Predicted, Flags]:
     else:
         by_name = _codes_by_name(costs, rows, "prediction", axes.decision_codes)
     codes = by_name[column.codes]
-    predicted = Predicted(costs=costs, rows=rows, decisions=Decisions(axes, codes), answers=said, read_by=steps)
+    predicted = Predicted(costs=costs, rows=rows, decisions=Decisions(axes, codes), answers=said, steps=steps)
     if by_name.min(initial=0) >= 0:
         return predicted, np.zeros((), np.bool_)
     unknown = codes == _UNKNOWN
@@ -123,7 +123,7 @@ def _predicted(costs: Costs, rows: Rows) -> tuple[Predicted, Flags]:
         raise RowError(problem, 'Mend the data, or set "empty_prediction" to wrong or handoff in the spec.')
     for odd, treatment in ((unknown, costs.spec.unknown_prediction), (empty, costs.spec.empty_prediction)):
         codes[odd] = axes.invented.codes if treatment == "wrong" else axes.handoff.codes
-    return replace(predicted, unknown=rows.messages_in(unknown), empty=rows.messages_in(empty)), unknown
+    return replace(predicted, unknown_rows=unknown, empty_rows=empty), unknown
 
 
 def _with_plain_nulls(costs: Costs, rows: Rows) -> Rows:

@@ -112,6 +112,8 @@ class Findings:
     flips: Mapping[str, Sequence[Flip]]
     # Why some rows are not paired, for each reason that there is.
     why_unpaired: Sequence[str]
+    # As in `Rivals`.
+    handed_off_from: str | None
 
 
 def finish(
@@ -131,6 +133,7 @@ def finish(
         pairs=[_pair(selection, pair, extent) for pair in pairs if extent.every_pair or len(pairs) == 1],
         gate=gate,
         are_lines=rivals.are_lines,
+        handed_off_from=rivals.handed_off_from,
         answers={point: answer_at(rivals, point) for point in selection.points},
         cheapest=cheapest,
         flips={scenario: flips(rivals, spans) for scenario, spans in cheapest.items() if has_flips},

@@ -16,7 +16,12 @@ class Rivals:
 
     def __init__(self, systems: Sequence[System], pairs: Sequence[Pair], any_point: Point) -> None:
         self.are_lines = are_lines(systems)
-        everything = handing_off(systems[0], any_point)
+        tallies = {system.description.name: system.at(any_point).tally for system in systems}
+        largest = max(sorted(tallies), key=lambda name: tallies[name].outcomes.messages)
+        everything = handing_off(systems[list(tallies).index(largest)], any_point)
+        lines = {tally.handing_everything_off for tally in tallies.values()}
+        # The system whose messages price the hand-off of everything, where another's would price it otherwise.
+        self.handed_off_from = largest if len(lines) > 1 else None
         self.by_name = {each.description.name: each for each in (*systems, everything)}
         self._pairs = {(pair.a.description.name, pair.b.description.name): pair for pair in pairs}
         if pairs or len(systems) == 1:

@@ -124,7 +124,8 @@ class Tally:
                 tally = Tally(
                     segment, decisions[rows], self.price, units=own_units, whole=self, never_answers=self.never_answers
                 )
-                content = digest(tally.cells.keys, tally.counts.messages, *(tally.by_unit or ()))
+                odd = np.array([tally.unknown, tally.empty, *tally.read_by.values()])
+                content = digest(tally.cells.keys, tally.counts.messages, odd, *(tally.by_unit or ()))
                 yield name, by_content.setdefault(content, tally)
 
     @property

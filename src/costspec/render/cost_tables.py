@@ -74,5 +74,5 @@ def segments(selection: Selection, system: SystemFindings) -> list[Block]:
     column = system.description.columns.get("segment", "segment")
     return [
         Heading(f"{system.name}: cost by {column} ({figures.place(selection.focus)})"),
-        TextTable((column, "messages", "wrong", "handed off", "cost per message"), rows),
+        TextTable((column, "messages", "wrong", "handed off", "hand-offs per message"), rows),
     ]

@@ -152,7 +152,7 @@ def mistake(unseen: Unseen) -> str:
     """`lost answered with fee (severity 20)`."""
     size = f"severity {written(unseen.severity)}"
     if unseen.fixed is not None:
-        size = f"a fixed cost of {written(unseen.fixed)}"
+        size = f"a fixed cost of {written(unseen.fixed)} hand-offs"
     return f"{unseen.truth} answered with {unseen.answer} ({size})"
 
 

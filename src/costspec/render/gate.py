@@ -86,11 +86,12 @@ def _notes(gate: GateFindings, shown: Sequence[GateTest]) -> list[str]:
         )
     left_out = [(test.unseen.cost(test.r), test.unseen, test) for test in gate.tests if test.unseen]
     if left_out:
-        _, mistake, _ = max(left_out, key=lambda each: each[0])
+        _, mistake, worst = max(left_out, key=lambda each: each[0])
         names = _systems([test for _, other, test in left_out if other == mistake])
         whose = "" if len(names) == len(_systems(gate.tests)) else f" of {listing(names)}"
         notes.append(
-            f"The bounds{whose} leave out costlier mistakes than any that occurred, such as {figures.mistake(mistake)}."
+            f"The bounds{whose} leave out costlier mistakes than any that occurred, such as "
+            f"{figures.mistake(mistake)} in scenario {worst.scenario} at r = {figures.written(worst.r)}."
         )
     return notes
 

@@ -19,7 +19,13 @@ def system_notes(findings: Findings) -> list[str]:
             names_by_note[odd].append(system.name)
         if system.costs.units is not None:
             names_by_note[figures.units_note(system.costs.units)].append(system.name)
-    return [f"{_who(findings, names)}: {note}." for note, names in names_by_note.items()]
+    lines = [f"{_who(findings, names)}: {note}." for note, names in names_by_note.items()]
+    if findings.handed_off_from is not None:
+        lines.append(
+            f"Handing everything off is priced on the messages of {findings.handed_off_from}. The other systems' "
+            "messages would cost more or less to hand off, so they may not be a like sample."
+        )
+    return lines
 
 
 def _odd_predictions(system: SystemFindings) -> str:
@@ -35,13 +41,14 @@ def unseen_notes(findings: Findings) -> list[str]:
     """What the systems' upper bounds allow for."""
     names_by_mistake = defaultdict(list)
     for system in findings.systems:
-        unseen = [cost.unseen for cost in system.costs.at.values() if cost.unseen]
+        unseen = {point: cost.unseen for point, cost in system.costs.at.items() if cost.unseen}
         if unseen:
-            worst = max(unseen, key=lambda mistake: (mistake.fixed or 0, mistake.severity))
-            names_by_mistake[figures.mistake(worst)].append(system.name)
+            focus = findings.selection.focus
+            point = focus if focus in unseen else max(unseen, key=lambda point: unseen[point].cost(point.r))
+            names_by_mistake[figures.place(point), figures.mistake(unseen[point])].append(system.name)
     return [
-        f"Upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."
-        for mistake, names in names_by_mistake.items()
+        f"In {place}, upper bounds of {listing(names)} allow for a mistake that never occurred, such as {mistake}."
+        for (place, mistake), names in names_by_mistake.items()
     ]
 
 
