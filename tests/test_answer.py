@@ -269,3 +269,14 @@ def test_a_segment_counts_its_own_odd_names():
         (1, 1),
         (0, 0),
     ]
+
+
+def test_systems_that_adapt_are_ranked_under_their_new_names():
+    costs = costs_of(PLAIN)
+    confidence = [n / 40 for n in range(40)]
+    scores = [
+        costspec.score(costs, ["a"] * 40, ["b"] * wrong + ["a"] * (40 - wrong), confidence=confidence, threshold="best")
+        for wrong in (20, 5)
+    ]
+    assert scores[0].cost() > scores[1].cost()
+    assert [each["system"] for each in costspec.compare(*scores).to_dict()["ranking"]] == ["B", "A", EVERYTHING]

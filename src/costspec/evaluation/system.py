@@ -72,6 +72,15 @@ class FixedSystem:
         return self
 
 
+class _AtPoint(NamedTuple):
+    """What the decisions alone settle. A copy under another name shares it, so it holds no `Description`."""
+
+    tally: Tally
+    step: Step | None
+    short_threshold: str | None
+    handed_share: float
+
+
 @dataclass(frozen=True, eq=False)
 class AdaptiveSystem:
     """It decides anew for each scenario and r, and so is no single line."""
@@ -82,7 +91,7 @@ class AdaptiveSystem:
     rows: tuple[Messages, Decider] | None
     # Those of the rows, found once for every point.
     units: Units | None
-    known: dict[Point, FixedSystem] = field(default_factory=dict)
+    known: dict[Point, _AtPoint] = field(default_factory=dict)
 
     @staticmethod
     def of(description: Description, messages: Messages, decide: Decider) -> "AdaptiveSystem":
@@ -92,23 +101,26 @@ class AdaptiveSystem:
     def at(self, point: Point) -> FixedSystem:
         """The system as it decides here."""
         if point not in self.known:
-            if self.rows is None:
-                raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
-            messages, decide = self.rows
-            decisions, step, short_threshold, never_answers = decided = decide(point)
-            handed = messages.rows.messages_in(decided.as_shipped(messages.predicted).handed)
-            description = replace(
-                self.description,
-                threshold=step and step.confidence,
-                answers=step and step.answers,
-                short_threshold=short_threshold,
-                handed_share=handed / messages.rows.messages,
-            )
-            self.known[point] = FixedSystem(
-                description,
-                Tally(messages, decisions, description.price, units=self.units, never_answers=never_answers),
-            )
-        return self.known[point]
+            self.known[point] = self._decide(point)
+        tally, step, short_threshold, handed_share = self.known[point]
+        description = replace(
+            self.description,
+            threshold=step and step.confidence,
+            answers=step and step.answers,
+            short_threshold=short_threshold,
+            handed_share=handed_share,
+        )
+        return FixedSystem(description, tally)
+
+    def _decide(self, point: Point) -> _AtPoint:
+        if self.rows is None:
+            raise InputError("a pickled score of this kind knows only the spec's own values of r; score it again")
+        messages, decide = self.rows
+        decided = decide(point)
+        price = self.description.price
+        tally = Tally(messages, decided.decisions, price, units=self.units, never_answers=decided.never_answers)
+        handed = messages.rows.messages_in(decided.as_shipped(messages.predicted).handed)
+        return _AtPoint(tally, decided.step, decided.short_threshold, handed / messages.rows.messages)
 
     def without_rows(self, points: Iterable[Point]) -> "AdaptiveSystem":
         """Only its counts, at these points and at those that were asked for before."""
