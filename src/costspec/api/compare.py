@@ -9,7 +9,7 @@ from typing import Any
 from costspec.api.locked_data import require_locked_messages
 from costspec.api.pairs import Scored, every_pair
 from costspec.api.result import Result
-from costspec.api.scored import Score, scored_by, shared_costs, with_prices, with_volume
+from costspec.api.scored import Score, held_to_lock, scored_by, shared_costs, with_volume
 from costspec.costs.exact import Real
 from costspec.errors import InputError
 from costspec.evaluation.findings import Extent, finish
@@ -81,7 +81,7 @@ class Comparison(Result):
             require_locked_messages(selection, systems)
             selection = selection.overridden_by(*gate_overrides(selection.costs, gate))
             self._gate = run_gate(self._with_the_first, gate, selection.volume)
-        self._selection = with_prices(selection, systems)
+        self._selection = held_to_lock(selection, systems)
 
     def __getstate__(self) -> dict[str, Any]:
         if not are_lines(self._systems):
@@ -119,7 +119,10 @@ class Comparison(Result):
             extent = extent._replace(breakdowns=focus)
         if everything:
             extent = extent._replace(groups=focus)
-        findings = finish(self._selection, self._systems, self._pairs, self._gate, extent)
+        selection = self._selection
+        if self._gate is not None and not everything:  # beside the gate stand only notes, which need no other point
+            selection = replace(selection, scenarios=(selection.focus.scenario,), r=(selection.focus.r,))
+        findings = finish(selection, self._systems, self._pairs, self._gate, extent)
         return scores.page(findings, everything=everything)
 
     def to_dict(self) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from costspec.errors import InputError
 from costspec.evaluation.steps import step_at
 from costspec.evaluation.sweep import distinct_finite
 from costspec.evaluation.system import Decided, Decider
-from costspec.evaluation.traffic import TrafficWeights
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.folds import Folds
 from costspec.policies.threshold import CheapestThreshold
@@ -38,8 +37,7 @@ class AtBest:
         """Rows that count several messages come back split among the folds. The threshold is the one to ship."""
         folds = Folds(messages)
         cross_validated = folds.decide(CheapestThreshold)
-        weights = TrafficWeights(messages.truths, messages.rows.count, messages.rows.origin)
-        on_all_rows = CheapestThreshold.fit(messages, weights)
+        on_all_rows = CheapestThreshold.fit(messages, folds.weights)
         distinct = [distinct_finite([messages.predicted.confidence])]
 
         def decide(point: Point) -> Decided:

@@ -7,7 +7,7 @@ from typing import Any
 from costspec.api.arguments import named_columns, whole_number
 from costspec.api.entries import Entry
 from costspec.api.result import Result
-from costspec.api.scored import Score, scored_by, with_prices
+from costspec.api.scored import Score, held_to_lock, scored_by
 from costspec.data.counts import Counts
 from costspec.data.matching import Matching
 from costspec.data.resolving import resolve
@@ -71,7 +71,7 @@ def mistakes(
     scored = scored_by(system)
     entry = scored.require_entry()
     costs = system.costs
-    selection = with_prices(Selection.of(costs, scenario, r), [scored.system])
+    selection = held_to_lock(Selection.of(costs, scenario, r), [scored.system])
     own = entry.predictions.reading
     # These tables may name their columns otherwise, so a name that was given need not be in both.
     columns = {**own.hints.columns, **named_columns(truth=truth, id=id, text=text)}

@@ -9,7 +9,7 @@ from costspec.api.entries import Entry
 from costspec.api.evaluate import evaluate
 from costspec.api.outputs import write
 from costspec.api.pairs import Scored, every_pair
-from costspec.api.scored import with_prices
+from costspec.api.scored import held_to_lock
 from costspec.data.messages import Messages
 from costspec.data.resolving import resolve
 from costspec.errors import InputError
@@ -38,7 +38,7 @@ def write_report(selection: Selection, entries: Sequence[Entry], path: str, *, u
 
     systems = evaluate(selection.costs, entries, paired=not unpaired)
     pairs = every_pair(list(map(Scored, systems, entries)), unpaired=unpaired)
-    findings = finish(with_prices(selection, systems), systems, pairs, None, Extent(every_pair=False))
+    findings = finish(held_to_lock(selection, systems), systems, pairs, None, Extent(every_pair=False))
     rivals = Rivals(systems, pairs, selection.focus)
     confident = {}
     for system, entry in zip(systems, entries, strict=True):

@@ -22,7 +22,7 @@ from costspec.render import scores, scores_data
 from costspec.render.blocks import Block
 
 
-def with_prices(selection: Selection, systems: Sequence[System]) -> Selection:
+def held_to_lock(selection: Selection, systems: Sequence[System]) -> Selection:
     """A system's own price departs from the spec too, and its messages may not be those that were locked."""
     selection = selection.checked_against_lock(systems)
     if any(system.description.price for system in systems):
@@ -186,7 +186,7 @@ class Score(Result):
         return {name: Score(FixedSystem(description, tally)) for name, tally in self._tally.segments.items()}
 
     def _findings(self, *, complete: bool) -> Findings:
-        selection = with_prices(Selection.of(self.costs), [self._system])
+        selection = held_to_lock(Selection.of(self.costs), [self._system])
         points = selection.points if complete else [selection.focus]
         return finish(selection, [self._system], [], None, Extent(breakdowns=points, segments=points))
 

@@ -10,10 +10,11 @@ import numpy as np
 from costspec.costs.exact import Point, to_float
 from costspec.data.messages import Messages
 from costspec.evaluation.findings import Findings
-from costspec.evaluation.holds import multipliers, plane
+from costspec.evaluation.holds import plane
 from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.sweep import Curve, Sweep
 from costspec.evaluation.system import FixedSystem, System
+from costspec.language.spec import multipliers
 
 Chart = dict[str, Any]
 
@@ -139,7 +140,7 @@ def _maps(findings: Findings, rivals: Rivals, scenario: str) -> list[Chart]:
         return []
     point = Point(scenario, findings.selection.focus.r)
     maps = []
-    for rule, times in multipliers(findings.selection.costs, scenario).items():
+    for rule, times in multipliers(findings.selection.costs.spec.scenarios[scenario]).items():
         planes = [list(map(to_float, plane(rivals.tally(name, point), scenario, rule))) for name in rivals.by_name]
         maps.append({"rule": rule, "times": to_float(times), "planes": planes})
     return maps

@@ -9,11 +9,10 @@ from operator import mul
 from typing import NamedTuple
 
 from costspec.costs.arrays import ExactArray
-from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line, Point
 from costspec.data.grouping import sum_by
 from costspec.evaluation.tally import Tally
-from costspec.language.spec import ByPairs
+from costspec.language.spec import multipliers
 
 
 class Plane(NamedTuple):
@@ -38,11 +37,6 @@ class Hold(NamedTuple):
     to_times: Fraction | None
 
 
-def multipliers(costs: Costs, scenario: str) -> dict[str, Fraction]:
-    """Of the scenario's rules that have just one."""
-    return {name: rule.times for name, rule in costs.spec.scenarios[scenario].items() if not isinstance(rule, ByPairs)}
-
-
 def plane(tally: Tally, scenario: str, rule: str) -> Plane:
     """Of these decisions, whatever the multiplier would have made the system decide."""
     severities = tally.costs.severities
@@ -61,7 +55,7 @@ def _mean(tally: Tally, values: ExactArray) -> Fraction:
 def holds(winner: Tally, others: Sequence[Tally], point: Point) -> list[Hold]:
     """For each multiplier of the scenario. The winner must be the cheapest at this point."""
     ranges = []
-    for rule, times in multipliers(winner.costs, point.scenario).items():
+    for rule, times in multipliers(winner.costs.spec.scenarios[point.scenario]).items():
         own = plane(winner, point.scenario, rule).over_times(point.r)
         leads = [plane(other, point.scenario, rule).over_times(point.r) - own for other in others]
         start = max([Fraction(0), *(-lead.fixed / lead.slope for lead in leads if lead.slope > 0)])

@@ -139,6 +139,7 @@ class Pair:
         self.costs = a.costs
         self._are_lines = isinstance(a, FixedSystem) and isinstance(b, FixedSystem)
         self._drawn: dict[object, Drawn | None] = {}
+        self._made: dict[object, Allowance] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """The counts cross to another process; the rows stay behind."""
@@ -159,9 +160,13 @@ class Pair:
             return truths.among(frozenset(self.costs.spec.at_risk))
         return np.equal(truths.teams, self.costs.axes.team_names.index(group))
 
+    def _alike_at(self, point: Point) -> str | Point:
+        """Equal for points at which both decide alike: for two lines, every r of a scenario."""
+        return point.scenario if self._are_lines else point
+
     def _draws(self, point: Point, size: int, group: str | None = None) -> Drawn | None:
         """None for a group without messages."""
-        key = (point.scenario if self._are_lines else point, size, group)
+        key = (self._alike_at(point), size, group)
         if key not in self._drawn:
             self._drawn[key] = self._draw(point, size, self._members(group))
         return self._drawn[key]
@@ -170,7 +175,11 @@ class Pair:
         """Each system may make the worst mistake of either, unless it never answers."""
         a = self.a.at(point).tally
         b = self.b.at(point).tally
-        made = Allowance.of(self.costs, point.scenario, [*a.mistakes, *b.mistakes, at_stake(a.counts, b.counts)])
+        key = self._alike_at(point)
+        if key not in self._made:
+            mistakes = [*a.mistakes, *b.mistakes, at_stake(a.counts, b.counts)]
+            self._made[key] = Allowance.of(self.costs, point.scenario, mistakes)
+        made = self._made[key]
         if among is not None and among.any():
             made = made.for_group(self.costs, point.scenario, self.costs.axes.every_truth[among])
         return [a.within(made), b.within(made)]

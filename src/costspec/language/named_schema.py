@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from costspec.language.edits import FIX_COMMAND
 from costspec.language.schema import GENERATED, Schema, published_schema
-from costspec.language.spec import ByPairs, Spec
+from costspec.language.spec import Spec, multipliers
 
 _WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,14}")
 _ANY_NUMBER = r"[-+]?([0-9._][0-9._:]*([eE][-+]?[0-9]+)?|0[xob][0-9a-fA-F_]+|\.?([iI]nf|INF|[nN]a[nN]|NAN|Infinity))"
@@ -121,7 +121,7 @@ def _place_labels(spec: Spec, root: Schema, sections: Schema, sets: _Sets, *, te
 def _place_rules(spec: Spec, scenario: Schema, sets: _Sets) -> None:
     as_list, as_mapping = scenario["oneOf"]
     _narrow(as_list, sets.define("Rule", "rule", spec.rules))
-    multiplied = [name for name, rule in spec.rules.items() if not isinstance(rule, ByPairs)]
+    multiplied = multipliers(spec.rules)
     if multiplied:
         keys = sets.define("MultipliedRule", "rule with one multiplier", multiplied)
         as_mapping["propertyNames"] = keys

@@ -42,6 +42,11 @@ Scenario = Mapping[str, Rule]
 """A scenario's rules by name, each with the multiplier that is in force there."""
 
 
+def multipliers(rules: Mapping[str, Rule]) -> dict[str, Fraction]:
+    """Of the rules that have just one."""
+    return {name: rule.times for name, rule in rules.items() if not isinstance(rule, ByPairs)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class FixedCost:
     """The whole cost of each wrong answer that matches both sides. A side that is None matches everything.

@@ -27,7 +27,7 @@ class Folds:
 
     def __init__(self, messages: Messages) -> None:
         rows = messages.rows
-        self._weights = TrafficWeights(messages.truths, rows.count, rows.origin)
+        self.weights = TrafficWeights(messages.truths, rows.count, rows.origin)
         units = Units.of(rows)
         if units is not None and len(units.names) < FOLDS:
             raise InputError(
@@ -60,7 +60,7 @@ class Folds:
         for fold in range(FOLDS):
             held_out = self._fold == fold
             fitted_on = messages if held_out.all() else messages.take(~held_out)
-            decide = method.fit(fitted_on, self._weights).decide(messages.predicted.take(held_out))
+            decide = method.fit(fitted_on, self.weights).decide(messages.predicted.take(held_out))
             parts.append((np.flatnonzero(held_out), decide))
 
         def at(point: Point) -> Decided:

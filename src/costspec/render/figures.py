@@ -1,5 +1,6 @@
 """How numbers are written."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from math import inf
 
@@ -28,14 +29,16 @@ def cost(value: float, sign: str = "-") -> str:
     return f"{value:{sign}.2g}"
 
 
-def estimate(figure: Estimate) -> str:
+def estimate(figure: Estimate, write: Callable[[float, str], str] = cost) -> str:
     """`0.245 (0.214–0.280)`."""
-    return f"{cost(figure.value)} ({cost(figure.low)}–{cost(figure.high)})"
+    value, low, high = (write(each, "-") for each in figure)
+    return f"{value} ({low}–{high})"
 
 
-def difference(figure: Estimate) -> str:
+def difference(figure: Estimate, write: Callable[[float, str], str] = cost) -> str:
     """`+0.007 (-0.020, +0.031)`."""
-    return f"{cost(figure.value, '+')} ({cost(figure.low, '+')}, {cost(figure.high, '+')})"
+    value, low, high = (write(each, "+") for each in figure)
+    return f"{value} ({low}, {high})"
 
 
 def money(amount: float | None) -> str:

@@ -68,7 +68,7 @@ def _table(gate: GateFindings, tests: Sequence[GateTest]) -> list[Block]:
     unit = Unit.at(gate.spec, gate.volume)
     rows = []
     for test in tests:
-        figure = unit.difference(test.difference)
+        figure = figures.difference(test.difference, unit.figure)
         rows.append((test.system, test.scenario, figures.written(test.r), figure, _IN_WORDS[test.verdict]))
     return [
         Heading(f"Extra cost over {gate.baseline}, {unit.title}"),

@@ -51,7 +51,7 @@ def _hands_off_all(choice: Choice) -> bool:
 def _cost(selection: Selection, choice: Choice) -> str:
     """In the unit that `_unit` names."""
     unit = Unit.of(selection)
-    return unit.figure(choice.handing_off) if _hands_off_all(choice) else unit.cost(choice.expected)
+    return unit.figure(choice.handing_off) if _hands_off_all(choice) else figures.estimate(choice.expected, unit.figure)
 
 
 def _unit(selection: Selection) -> str:

@@ -52,16 +52,6 @@ class Unit(NamedTuple):
         """`-0.009 to 0.066`."""
         return f"{self.figure(estimate.low)} to {self.figure(estimate.high)}"
 
-    def cost(self, estimate: Estimate) -> str:
-        """`0.245 (0.214–0.280)`."""
-        value, low, high = map(self.figure, estimate)
-        return f"{value} ({low}–{high})"
-
-    def difference(self, estimate: Estimate) -> str:
-        """`+0.007 (-0.020, +0.031)`."""
-        value, low, high = (self.figure(each, "+") for each in estimate)
-        return f"{value} ({low}, {high})"
-
     def in_words(self, estimate: Estimate) -> str:
         """`148 EUR per 1,000 messages (95% interval 12 to 290)`."""
         amount = f"{self.figure(estimate.value)} {self.name} {self.per}"

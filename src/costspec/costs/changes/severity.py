@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from costspec.costs.changes.common import changed, membership
 from costspec.language.rows import SeverityRows, named_truths
-from costspec.language.spec import ByPairs, BySides, Rule, Scenario, Spec
+from costspec.language.spec import ByPairs, BySides, Rule, Spec, multipliers
 from costspec.language.words import decimal, how_many, listing
 
 
@@ -103,13 +103,9 @@ def _side(rule: str, side: str, before: frozenset[str] | None, after: frozenset[
         yield from membership(before, after, f"among the {side}s of the rule {rule}")
 
 
-def _multipliers(rules: Scenario) -> dict[str, Fraction]:
-    return {name: rule.times for name, rule in rules.items() if not isinstance(rule, ByPairs)}
-
-
 def _scenarios(old: Spec, new: Spec) -> Iterator[str]:
-    old_own = _multipliers(old.rules)
-    new_own = _multipliers(new.rules)
+    old_own = multipliers(old.rules)
+    new_own = multipliers(new.rules)
     for name, before, after in changed(old.scenarios, new.scenarios):
         if after is None:
             yield f"the scenario {name} is gone"
@@ -117,7 +113,7 @@ def _scenarios(old: Spec, new: Spec) -> Iterator[str]:
             yield f"the scenario {name} is new, with {listing(after) or 'no rules'}"
         else:
             yield from membership(before, after, f"a rule of the scenario {name}")
-            for rule, was, now in changed(_multipliers(before), _multipliers(after)):
+            for rule, was, now in changed(multipliers(before), multipliers(after)):
                 follows_the_rule = was == old_own.get(rule) and now == new_own.get(rule)
                 if rule in before and rule in after and not follows_the_rule:
                     yield f"in the scenario {name}, {rule} is now {_times(now)}, was {_times(was)}"
