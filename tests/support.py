@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from costspec.api.costs import Costs
 from costspec.api.validate import validate_text
 from costspec.cli.main import cli
-from costspec.costs.compiled import Costs
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from costspec.api.audit import Audit, audit
     from costspec.api.break_even import BreakEven, break_even
     from costspec.api.compare import Comparison, Gate, compare
+    from costspec.api.costs import Costs
     from costspec.api.explain import Explanation, explain
     from costspec.api.least_cost import least_cost
     from costspec.api.load import load
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from costspec.api.scored import Score
     from costspec.api.tune import tune
     from costspec.api.validate import Validation, validate
-    from costspec.costs.compiled import Costs
     from costspec.costs.exact import Line
     from costspec.errors import CostspecError, InputError, LockError
     from costspec.evaluation.intervals import Estimate
@@ -39,6 +39,7 @@ else:
         "api.audit": ("Audit", "audit"),
         "api.break_even": ("BreakEven", "break_even"),
         "api.compare": ("Comparison", "Gate", "compare"),
+        "api.costs": ("Costs",),
         "api.explain": ("Explanation", "explain"),
         "api.least_cost": ("least_cost",),
         "api.load": ("load",),
@@ -49,7 +50,6 @@ else:
         "api.scored": ("Score",),
         "api.tune": ("tune",),
         "api.validate": ("Validation", "validate"),
-        "costs.compiled": ("Costs",),
         "costs.exact": ("Line",),
         "errors": ("CostspecError", "InputError", "LockError"),
         "evaluation.intervals": ("Estimate",),

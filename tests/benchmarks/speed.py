@@ -10,6 +10,7 @@ import polars as pl
 import pycm
 from expected_cost.ec import CostMatrix, bayes_decisions
 from scipy import stats
+from scipy.special import softmax
 from sklearn.metrics import confusion_matrix, roc_curve
 from support import BANKING, ROOT, SHARED, read_csv, write
 
@@ -145,6 +146,56 @@ def one_call():
         assert np.isclose(ours.answer, 5 * 205 / 3080)
         assert peer.answer.trace() == 3080 - 221
         show(f"3,080 names in {kind}, one call", ours, peer=("confusion_matrix", peer), times_peer=10)
+
+
+def examples():
+    pairs = [(row["truth"], row["prediction"]) for row in PREDICTIONS]
+    spec = {"version": 1, "labels": list(NAMES), "answers": {"pattern": r"Intent: (\S+)", "loose": True}}
+    outputs = [(truth, f"Step {n} of my thinking. Intent: {name}") for n, (truth, name) in enumerate(pairs)]
+    for kind, costs, rows in (("names", COSTS, pairs), ("distinct free texts", costspec.load(spec), outputs)):
+        point = costs.scenarios[-1], 5
+        ours, peer = race(
+            lambda c=costs, rows=rows, point=point: [c.cost(t, p, *point) for t, p in rows],
+            lambda c=costs, rows=rows, point=point: [costspec.score(c, [t], [p]).cost(*point) for t, p in rows],
+            rounds=3,
+        )
+        assert ours.answer == peer.answer
+        show(f"3,080 examples one by one, {kind}", ours, peer=("score of a list of one", peer), times_peer=30)
+
+    matrix = COSTS.matrix("both", 5)
+    for size in (10_000_000, 3080):
+        truth, prediction, _ = inputs.numbers(size)
+        ours, floor = race(
+            lambda t=truth, p=prediction: COSTS.row_costs(t, p, "both", 5, classes=NAMES),
+            lambda t=truth, p=prediction: matrix[t, p],
+            rounds=9,
+        )
+        assert np.array_equal(ours.answer, floor.answer)
+        target = 1.5 if size > 3080 else None
+        show(f"row_costs of {size:,} class numbers", ours, floor=("matrix[truth, prediction]", floor), of_floor=target)
+
+
+def batches():
+    truth, _, _ = inputs.numbers(1 << 17)
+    logits = np.random.default_rng(0).normal(size=(len(truth), 77)).astype(np.float32)
+    logits[np.arange(len(truth)), truth] += 5
+    matrix = COSTS.matrix("both", 5)
+
+    def by_hand(truth, logits):
+        probabilities = softmax(logits, axis=1)
+        return matrix[truth, np.where(probabilities.max(axis=1) >= 0.5, probabilities.argmax(axis=1), 77)].sum()
+
+    def scored(truth, logits):
+        return costspec.score(COSTS, truth, probabilities=logits, scores="logits", classes=NAMES, threshold=0.5)
+
+    for size in (len(truth), 256):
+        parts = [(truth[start : start + size], logits[start : start + size]) for start in range(0, len(truth), size)]
+        ours, floor = race(
+            lambda parts=parts: sum(scored(*part) for part in parts).cost("both", 5),
+            lambda parts=parts: sum(by_hand(*part) for part in parts) / len(truth),
+        )
+        assert np.isclose(ours.answer, floor.answer, rtol=1e-4)
+        show(f"131,072 rows of logits in batches of {size:,}", ours, floor=("softmax and a look-up", floor))
 
 
 def _duckdb(query):
@@ -378,6 +429,8 @@ CASES = [
     lists,
     frames,
     one_call,
+    examples,
+    batches,
     csv,
     untidy_csv,
     json_lines,

@@ -1,10 +1,11 @@
 """Arguments that mean the same in every function."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from math import inf, isfinite
+from numbers import Number
 from sys import float_info
 
 from costspec.costs.amounts import has_unit
@@ -34,6 +35,13 @@ def class_names(costs: Costs, classes: Classes) -> tuple[str, ...] | None:
 
         return costs.naming.classes(read_classes(os.fspath(classes)))
     return costs.naming.classes(classes)
+
+
+def are_numbers(classes: Classes) -> bool:
+    """Whether they are given as numbers, as scikit-learn's `classes_` may be, and not as text."""
+    if not isinstance(classes, Collection) or isinstance(classes, str | Mapping):
+        return False
+    return all(isinstance(name, Number) for name in classes)
 
 
 def named_columns(**by_role: str | None) -> dict[str, str]:

@@ -116,7 +116,7 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
             notes.append("the threshold hands off nothing; check the confidences' scale")
     if not messages.cells.right.any() and (own.is_intent.any() or messages.predicted.unknown):
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
-    notes += unknown_notes(messages)
+    notes += unknown_notes(messages.costs, messages.predicted.unknown, messages.rows.messages)
     return Description(
         # Every choice is known by its name, and that one is taken.
         name=f"{entry.name} (system)" if entry.name == HAND_OFF_EVERYTHING else entry.name,

@@ -48,7 +48,7 @@ def least_cost(
     """
     numbering = class_names(costs, classes)
     points = points_of(costs, scenario, r)
-    class_scores = read_class_scores(probabilities)
+    class_scores = read_class_scores(probabilities, scores)
     columns = class_scores.classes(costs.naming, numbering)
     table = as_probabilities(class_scores.table, columns, scores, numbered("the data")).table
     decisions_at = Expectations(costs, points[0].scenario, columns, None).decider(table)

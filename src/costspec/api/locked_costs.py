@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from costspec.api.costs import Costs
 from costspec.api.lock import Lock, data_changed
-from costspec.api.shown import ShownCosts
 from costspec.language.spec import Spec
 from costspec.sources.digests import has_digest
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from costspec.evaluation.locked import LockedSet
 
 
-class LockedCosts(ShownCosts):
+class LockedCosts(Costs):
     """A table that knows where its locked data is."""
 
     def __init__(self, spec: Spec, lock: Lock, spec_path: str) -> None:

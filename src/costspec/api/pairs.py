@@ -32,8 +32,8 @@ class Scored(NamedTuple):
         """The entry, or an error that says why there is none."""
         if self.entry is None:
             raise InputError(
-                f"{self.system.description.name} has only its counts and no rows, since it was pickled or is a part "
-                "of another score; score the data here"
+                f"{self.system.description.name} has only its counts and no rows, since it was pickled or is a sum, "
+                "or a part of another score; score all of its rows here"
             )
         return self.entry
 

@@ -6,13 +6,12 @@ from typing import Any, Literal, overload
 
 from numpy.typing import NDArray
 
-from costspec.api.arguments import Classes, class_names
+from costspec.api.arguments import Classes, are_numbers, class_names
+from costspec.api.costs import Costs, public
 from costspec.api.outputs import write
 from costspec.api.result import Result
 from costspec.api.serving import ManyRows, Names, OneName, OneRow, Positions, as_names, as_positions, points_of, shaped
-from costspec.api.shown import ShownCosts
 from costspec.api.stored import POLICY
-from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, Real, is_several
 from costspec.data.resolving import resolve_predictions
 from costspec.errors import InputError
@@ -45,7 +44,7 @@ class Policy(Result):
     @property
     def costs(self) -> Costs:
         """The table that it was tuned with."""
-        return self._fitted.costs
+        return public(self._fitted.costs)
 
     @property
     def fingerprint(self) -> str:
@@ -138,6 +137,7 @@ class Policy(Result):
             probabilities=probabilities,
             scores=scores or self.scores,
             classes=numbering,
+            classes_are_numbers=are_numbers(classes),
             usual_classes=self._fitted.classes,
         )
         predicted = resolve_predictions(self.costs, rows)
@@ -177,7 +177,7 @@ def read_policy(path: str) -> FittedMethods:
     with POLICY.reading(path) as (spec, fields):
         if isinstance(name := fields["method"], str) and name not in (method.name for method in METHODS):
             raise InputError(f"{path}: this release has no method {quote(name)}; upgrade costspec")
-        return FittedMethods.restore(spec, fields, ShownCosts)
+        return FittedMethods.restore(spec, fields, Costs)
 
 
 def fitted_methods_of(policy: object) -> FittedMethods:

@@ -1,13 +1,14 @@
 """`score` and `score_table`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from costspec.api.arguments import Classes, class_names, column_names, in_handoffs, named_columns
+from costspec.api.arguments import Classes, class_names, column_names, in_handoffs, named_columns, require_costs
 from costspec.api.entries import ByPolicy, Entry
 from costspec.api.evaluate import evaluate
+from costspec.api.examples import read_examples, require_predictions
 from costspec.api.names import default_names
 from costspec.api.policy import Policy, fitted_methods_of
 from costspec.api.scored import Score
@@ -25,11 +26,13 @@ from costspec.sources.unused import require_options_used
 def score(
     costs: Costs,
     truth: Any,
-    prediction: Any,
+    prediction: Any = None,
     *,
     confidence: Any = None,
+    probabilities: Any = None,
     threshold: Real | None = None,
     classes: Classes = None,
+    scores: str | None = None,
     count: Any = None,
     id: Any = None,
     repeats: bool = False,
@@ -37,16 +40,27 @@ def score(
     price: Real = 0,
     name: str = "system",
 ) -> Score:
-    """Score lists, arrays or series, which are matched by position.
+    """Score lists, arrays, tensors or series, which are matched by position.
 
+    With `probabilities`, the prediction is by default the likeliest class, and the confidence is its probability.
+    `scores` declares them `logits` or `log-probabilities`.
     A confidence below `threshold` hands off; "best" is the cheapest for each scenario and r, cross-validated.
     Integers are names, unless `classes` gives their order; `len(classes)` is then the hand-off.
     `count` says how many messages each row stands for, `id` pairs rows in `compare`, and `by` makes segments.
     No id may repeat, unless `repeats` makes the rows that share one a unit.
     `price` is the system's own, in money per message.
     """
-    reading = Reading(classes=class_names(costs, classes), repeats=repeats)
-    columns = {"truth": truth, "prediction": as_texts(costs.naming, prediction)}
+    require_costs(costs)
+    require_predictions(prediction, probabilities, scores)
+    if probabilities is None:
+        numbering: Sequence[str] | None = class_names(costs, classes)
+        columns = {"truth": truth, "prediction": as_texts(costs.naming, prediction)}
+    else:
+        rows = read_examples(costs, truth, prediction, confidence, probabilities, classes, scores)
+        numbering = rows.numbering
+        columns = dict(rows.names)
+        confidence = rows.confidence
+    reading = Reading(classes=numbering, repeats=repeats)
     optional = {"confidence": confidence, "count": count, "id": id, "segment": by}
     columns |= {role: cells for role, cells in optional.items() if cells is not None}
     table = known_table("the data", columns)

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from costspec.api.costs import Costs, public
 from costspec.api.entries import Entry
+from costspec.api.metrics import metrics_of
 from costspec.api.pairs import Scored
 from costspec.api.result import Result
-from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line, Real
 from costspec.errors import InputError
+from costspec.evaluation.batches import added
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost, by_intent, by_team, costliest_confusions
 from costspec.evaluation.findings import Extent, Findings, finish
-from costspec.evaluation.selection import Selection
+from costspec.evaluation.selection import Ratios, Scenarios, Selection
 from costspec.evaluation.system import AdaptiveSystem, FixedSystem, System
 from costspec.evaluation.tally import Tally
 from costspec.keywords import keyword
@@ -63,6 +65,17 @@ class Score(Result):
             return f"<Score {quote(self.name)}: adapts to the scenario and r>"
         return f"<Score {quote(self.name)}: {self.right} right, {self.wrong} wrong, {self.handed} handed>"
 
+    def __add__(self, other: "Score") -> "Score":
+        """The score of both batches' messages together, to which `traffic` then applies. It keeps only counts."""
+        if not isinstance(other, Score):
+            return NotImplemented
+        shared_costs([self._system, other._system])
+        return Score(added(self._system, other._system))
+
+    def __radd__(self, other: int) -> "Score":
+        """For `sum`, which starts from 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
     @property
     def name(self) -> str:
         """As pages show it."""
@@ -71,7 +84,7 @@ class Score(Result):
     @property
     def costs(self) -> Costs:
         """The table that it was scored with."""
-        return self._system.costs
+        return public(self._system.costs)
 
     @property
     def adapts(self) -> bool:
@@ -93,6 +106,13 @@ class Score(Result):
         point = self.costs.point(scenario, r)
         estimate = self._system.at(point).tally.estimate(point)
         return estimate.low, estimate.high
+
+    def metrics(self, scenarios: Scenarios = None, r: Ratios = None) -> dict[str, float]:
+        """For a logger: each cost, as in `cost_both_r5_loss`, and the shares. By default, all of the spec's.
+
+        A name ends in `_loss` if lower is better, which is how Hugging Face's `Trainer` tells.
+        """
+        return metrics_of(self._system, Selection.of(self.costs, scenarios, r))
 
     def confusions(self, scenario: str | None = None, r: Real | None = None) -> list[Confusion]:
         """The ten costliest wrong answers."""
@@ -211,4 +231,4 @@ def shared_costs(systems: Sequence[System]) -> Costs:
     for other in (system.costs for system in systems):
         if other is not costs and (other.fingerprint, other.truths) != (costs.fingerprint, costs.truths):
             raise InputError("these systems were scored with different cost tables; score them with one")
-    return costs
+    return public(costs)

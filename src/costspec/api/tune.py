@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from costspec.api.arguments import Classes, class_names
+from costspec.api.arguments import Classes, are_numbers, class_names
 from costspec.api.locked_costs import LockedCosts
 from costspec.api.locked_data import with_evidence
 from costspec.api.policy import Policy
@@ -49,7 +49,14 @@ def tune(
     if repeats and id is None:
         raise InputError("repeats=True needs each row's id; pass id=")
     columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count, "id": id}
-    rows, _ = read_arguments(costs.naming, columns, probabilities=probabilities, scores=scores, classes=numbering)
+    rows, _ = read_arguments(
+        costs.naming,
+        columns,
+        probabilities=probabilities,
+        scores=scores,
+        classes=numbering,
+        classes_are_numbers=are_numbers(classes),
+    )
     if repeats:
         require_ids(rows, "id")
         rows = rows.with_names(unit=rows.names["id"])

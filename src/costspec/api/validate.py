@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -188,8 +188,17 @@ def _generated_again(origin: Origin | None, validation: Validation) -> Schema | 
     return None
 
 
-def validate(path: PathLike, *, labels: Labels = None) -> Validation:
+def read_mapping(spec: Mapping[str, object], labels: Labels) -> Validation:
+    """Of a spec that is given as Python's own objects. Paths in it start from the working folder."""
+    from costspec.api.mappings import to_text
+
+    return validate_text(to_text(spec), "<mapping>", label_set(labels))
+
+
+def validate(path: PathLike | Mapping[str, object], *, labels: Labels = None) -> Validation:
     """Every diagnostic of a spec and its lock. Raises only where the spec, or `labels`, cannot be opened."""
+    if isinstance(path, Mapping):
+        return read_mapping(path, labels)
     validation = read_spec(path, labels=labels)
     if os.fspath(path) == "-":
         return validation

@@ -26,11 +26,7 @@ _BLOCK = 1 << 20
 
 
 class Costs:
-    """What each decision costs for each truth: `fixed + r × severity`. `costspec.load` makes one.
-
-    `truths` and `decisions` name the matrix's rows and columns, and `scenarios` and `r` list the spec's own.
-    `locked` says whether a lock holds the table.
-    """
+    """What each decision costs for each truth: `fixed + r × severity`. Users get the subclass in `api/costs.py`."""
 
     def __init__(self, spec: Spec, *, locked: bool = False) -> None:
         self.spec = spec
@@ -82,9 +78,13 @@ class Costs:
         start = 0
         for cells in self.blocks(names):
             end = start + len(cells.truths)
-            matrix[start:end] = self.severities.of(point.scenario, cells).floats(point.r) + self.fixed(cells).floats()
+            matrix[start:end] = self.of_cells(point, cells)
             start = end
         return matrix
+
+    def of_cells(self, point: Point, cells: Cells) -> NDArray[np.float64]:
+        """Each one's cost, rounded once: one of its two parts is 0."""
+        return self.severities.of(point.scenario, cells).floats(point.r) + self.fixed(cells).floats()
 
     def edges(self, classes: Sequence[str] | None) -> tuple[Sequence[str], Sequence[str]]:
         """The names of the matrix's rows, and of its columns."""

@@ -24,6 +24,13 @@ class Counts(NamedTuple):
         (truth_codes, *codes), messages = group([truths.bounded, *(each.bounded for each in decisions)], count)
         return Counts(Truths(axes, truth_codes), [Decisions(axes, each) for each in codes], messages)
 
+    @staticmethod
+    def of_all(parts: Sequence[Cells], count: Ints | None) -> "Counts":
+        """One system's rows, which come in several parts, counted."""
+        axes = parts[0].truths.axes
+        truths = Truths(axes, np.concatenate([part.truths.codes for part in parts]))
+        return Counts.of(truths, [Decisions(axes, np.concatenate([part.decisions.codes for part in parts]))], count)
+
     def cells(self, system: int = 0) -> Cells:
         """The truths with one system's decisions."""
         return Cells(self.truths, self.decisions[system])

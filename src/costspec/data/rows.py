@@ -102,6 +102,10 @@ class Rows:
         """Where a row is, as exactly as is known."""
         return self.locate(row) if self.locate else self.origin
 
+    def as_one(self, origin: str) -> "Rows":
+        """Under another name, and with no place of their own."""
+        return replace(self, origin=origin, locate=None)
+
     def with_names(self, **columns: Coded) -> "Rows":
         """With these columns added or replaced."""
         return replace(self, names={**self.names, **columns})

@@ -6,6 +6,7 @@ import numpy as np
 
 from costspec.costs.arrays import Floats, Ints
 from costspec.costs.axes import Cells
+from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages, Predicted
 from costspec.errors import InputError
 from costspec.language.words import how_many, quote
@@ -89,12 +90,11 @@ def refuse_one_sided(messages: Messages) -> None:
             )
 
 
-def unknown_notes(messages: Messages) -> Sequence[str]:
+def unknown_notes(costs: Costs, unknown: int, messages: int) -> Sequence[str]:
     """Many unknown predictions may be an old name, free text, or a name for a hand-off that the spec does not list."""
-    unknown = messages.predicted.unknown
-    if unknown < max(_FEWEST_NOTED, _NOTED_SHARE * messages.rows.messages):
+    if unknown < max(_FEWEST_NOTED, _NOTED_SHARE * messages):
         return []
-    treated = "wrong answers" if messages.costs.spec.unknown_prediction == "wrong" else "hand-offs"
+    treated = "wrong answers" if costs.spec.unknown_prediction == "wrong" else "hand-offs"
     return [
         f"{unknown:,} predictions are no names of the spec, and count as {treated}, even those that are right under "
         'an old name or in free text; "aliases" and "answers" in the spec read those'

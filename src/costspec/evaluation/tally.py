@@ -1,6 +1,6 @@
 """One set of decisions, counted; and its cost, with an interval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
@@ -218,17 +218,46 @@ class Tally:
     def all_handed_off(self) -> "Tally":
         """The same messages with no system at all. Its counts have the same rows, so that the units still fit."""
         handed = self.cells.decisions.handed_off_unless(np.zeros((), np.bool_))
+        tally = self._with_counts(self.counts._replace(decisions=[handed]))
+        tally.price = Fraction(0)
+        tally.never_answers = True
+        return tally
+
+    def _with_counts(self, counts: Counts) -> "Tally":
+        """A copy without segments, and without anything that was worked out from the old counts."""
         tally = copy(self)
         for name, attribute in vars(Tally).items():
             if isinstance(attribute, cached_property):
                 vars(tally).pop(name, None)
-        tally.price = Fraction(0)
-        tally.never_answers = True
-        tally.counts = self.counts._replace(decisions=[handed])
-        tally.cells = tally.counts.cells()
+        tally.counts = counts
+        tally.cells = counts.cells()
         tally.segments = {}
         tally._samples = {}
         tally._estimates = Estimates()
+        return tally
+
+    def with_batch(self, other: "Tally") -> "Tally":
+        """The messages of both, which have no units."""
+        whole = Tally._summed([self, other])
+        both = zip(self.mistakes, other.mistakes, strict=True)
+        whole.mistakes = [Counts.of_all(cells, None).cells() for cells in both]
+        whole.weights = TrafficWeights(whole.counts.truths, whole.counts.messages, "the batches together")
+        for name in _in_order({*self.segments, *other.segments}):
+            segment = Tally._summed([each.segments[name] for each in (self, other) if name in each.segments])
+            segment.mistakes = whole.mistakes
+            segment.weights = whole.weights
+            segment._estimates = whole._estimates
+            whole.segments[name] = segment
+        return whole
+
+    @staticmethod
+    def _summed(parts: Sequence["Tally"]) -> "Tally":
+        messages = np.concatenate([part.counts.messages for part in parts])
+        tally = parts[0]._with_counts(Counts.of_all([part.cells for part in parts], messages))
+        tally.unknown = sum(part.unknown for part in parts)
+        tally.empty = sum(part.empty for part in parts)
+        tally.read_by = {step: sum(part.read_by[step] for part in parts) for step in tally.read_by}
+        tally.never_answers = all(part.never_answers for part in parts)
         return tally
 
     @property
@@ -237,12 +266,17 @@ class Tally:
         return self.all_handed_off.line(self.costs.scenarios[0])
 
 
-def _rows_by_segment(column: Coded) -> Iterator[tuple[str, Ints]]:
-    """In order of their names, or of their values where all are whole numbers."""
-    labels = [(name or "").strip() for name in column.names]
-    names = sorted(set(labels))
+def _in_order(segments: set[str]) -> list[str]:
+    """By their names, or by their values where all are whole numbers."""
+    names = sorted(segments)
     if all(name.isdecimal() for name in names if name):
         names.sort(key=len)
+    return names
+
+
+def _rows_by_segment(column: Coded) -> Iterator[tuple[str, Ints]]:
+    labels = [(name or "").strip() for name in column.names]
+    names = _in_order(set(labels))
     position = {name: n for n, name in enumerate(names)}
     codes = np.array([position[label] for label in labels])[column.codes]
     ends = np.cumsum(np.bincount(codes, minlength=len(names)))

@@ -1,6 +1,7 @@
 """How much each message weighs, so that the data stands for real traffic."""
 
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -12,26 +13,33 @@ from costspec.language.words import quoted
 
 
 class TrafficWeights:
-    """Each truth that `traffic` names is a stratum, and stratum 0 holds the rest. All messages together weigh 1."""
+    """Each truth that `traffic` names is a stratum, and stratum 0 holds the rest. All messages together weigh 1.
+
+    An empty stratum is a fault only once a weight is asked for, since these rows may be one batch of many.
+    """
 
     def __init__(self, truths: Truths, count: Ints | None, origin: str) -> None:
         axes = truths.axes
-        traffic = axes.spec.traffic
+        self._traffic = axes.spec.traffic
+        self._origin = origin
         self._strata = np.zeros(axes.truth_bound, np.intp)
-        if not traffic:
-            messages = len(truths) if count is None else int(count.sum())
-            self.by_stratum = [Fraction(1, messages)]
+        if not self._traffic:
+            self._sizes = [len(truths) if count is None else int(count.sum())]
             return
-        named = sorted(traffic)
-        self._strata[axes.truths(named).codes] = np.arange(1, len(named) + 1)
+        self._strata[axes.truths(sorted(self._traffic)).codes] = np.arange(1, len(self._traffic) + 1)
         (present,), totals = group([truths.bounded], count)
-        sizes = sum_by(self._strata[present], totals, len(named) + 1).tolist()
-        shares = [1 - sum(traffic.values(), Fraction(0)), *(traffic[name] for name in named)]
-        if absent := [name for name, size in zip(named, sizes[1:], strict=True) if not size]:
-            raise InputError(f"{origin}: traffic gives a share to {quoted(absent)}, with no rows here; add some")
-        if shares[0] and not sizes[0]:
-            raise InputError(f"{origin}: traffic leaves a share to the other truths, with no rows here; add some")
-        self.by_stratum = [share / max(size, 1) for share, size in zip(shares, sizes, strict=True)]
+        self._sizes = sum_by(self._strata[present], totals, len(self._traffic) + 1).tolist()
+
+    @cached_property
+    def by_stratum(self) -> list[Fraction]:
+        """The weight of one message in each."""
+        named = sorted(self._traffic)
+        shares = [1 - sum(self._traffic.values(), Fraction(0)), *(self._traffic[name] for name in named)]
+        if absent := [name for name, size in zip(named, self._sizes[1:], strict=True) if not size]:
+            raise InputError(f"{self._origin}: traffic gives a share to {quoted(absent)}, with no rows here; add some")
+        if shares[0] and not self._sizes[0]:
+            raise InputError(f"{self._origin}: traffic leaves a share to the other truths, with no rows here; add some")
+        return [share / max(size, 1) for share, size in zip(shares, self._sizes, strict=True)]
 
     def strata(self, truths: Truths) -> Ints:
         """The stratum of each of these truths."""

@@ -1,4 +1,4 @@
-"""Predictions that come as Python arguments, for `tune` and for a policy's `decide` alike."""
+"""Predictions that come as Python arguments, for `score`, `tune` and a policy's `decide` alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from costspec.sources.arrays import rows_of
 from costspec.sources.class_scores import read_class_scores
 from costspec.sources.outputs import as_texts
 from costspec.sources.probabilities import as_probabilities, require_kind, with_probabilities
+from costspec.sources.tensors import as_array
 
 _ORIGIN = "the data"
 
@@ -32,21 +33,23 @@ def read_arguments(
     probabilities: Any,
     scores: str,
     classes: Sequence[str] | None,
+    classes_are_numbers: bool,
     usual_classes: Sequence[str] | None = None,
+    needs_confidence: bool = True,
 ) -> Arguments:
     """Columns by role, of which those that are None were not given; and perhaps a score for every class.
 
     Columns of scores that have no names are in the order of `classes`, or else of `usual_classes`.
     """
     require_kind(scores)
-    columns = {role: cells for role, cells in by_role.items() if cells is not None}
+    columns = {role: as_array(cells) for role, cells in by_role.items() if cells is not None}
     if "prediction" in columns:
         columns["prediction"] = as_texts(naming, columns["prediction"])
     if probabilities is None and columns and all(map(_is_one_cell, columns.values())):
         # For one message, None is an empty cell, as it would be in a list.
         columns = {"prediction": None, "confidence": None} | columns
     if probabilities is None:
-        is_complete = "prediction" in columns and "confidence" in columns
+        is_complete = "prediction" in columns and ("confidence" in columns or not needs_confidence)
     else:
         is_complete = "prediction" in columns or "confidence" not in columns
     if not is_complete:
@@ -61,10 +64,12 @@ def read_arguments(
         _refuse_class_numbers(naming, columns["prediction"], rows)
     if probabilities is None:
         return Arguments(rows, single)
-    class_scores = read_class_scores(probabilities)
+    class_scores = read_class_scores(probabilities, scores)
     if classes and all(class_number(name) is not None for name in classes):
-        # The classes are numbers themselves, as in scikit-learn's classes_, so truths and predictions are names.
-        rows = replace(rows, numbering=None)
+        # The classes are numerals. Cells of their own type name them, and only integers beside text are positions.
+        first_column = columns.get("truth", columns.get("prediction"))
+        if classes_are_numbers or not _are_integers(first_column):
+            rows = replace(rows, numbering=None)
     column_classes = class_scores.classes(naming, classes, usual_classes)
     checked = as_probabilities(class_scores.table, column_classes, scores, rows.place)
     return Arguments(with_probabilities(rows, checked, naming), single or class_scores.single)
@@ -72,12 +77,14 @@ def read_arguments(
 
 def _refuse_class_numbers(naming: Naming, prediction: Any, rows: Rows) -> None:
     """Integers that are none of the spec's names. As unknown predictions they might be served without a word."""
-    if isinstance(prediction, list | tuple):
-        are_integers = all(isinstance(cell, int | np.integer) for cell in prediction)
-    else:
-        are_integers = str(getattr(prediction, "dtype", "")).lower().startswith(("int", "uint"))
-    if are_integers and len(rows) and not any(map(naming.spelt, rows.names["prediction"].names)):
+    if _are_integers(prediction) and len(rows) and not any(map(naming.spelt, rows.names["prediction"].names)):
         raise InputError("the predictions are integers; give the names of the classes, in order, with classes=")
+
+
+def _are_integers(column: Any) -> bool:
+    if isinstance(column, list | tuple):
+        return all(isinstance(cell, int | np.integer) for cell in column)
+    return str(getattr(column, "dtype", "")).lower().startswith(("int", "uint"))
 
 
 def _is_one_cell(value: object) -> bool:

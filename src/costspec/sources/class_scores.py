@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -18,6 +19,7 @@ from costspec.language.words import quote
 from costspec.sources.columns import library_of
 from costspec.sources.numbers import numbers
 from costspec.sources.probabilities import class_of_column
+from costspec.sources.tensors import as_array
 
 _NO_TABLE = "the probabilities must be a table of numbers, with a row per message and a column per class"
 
@@ -75,19 +77,21 @@ def _are_placeholders(labels: Sequence[str]) -> bool:
     return any(list(labels) == [f"{stem}{first + n}" for n in range(len(labels))] for first in (0, 1))
 
 
-def read_class_scores(scores: Any) -> ClassScores:
-    """From an array, a data frame, a series, a mapping, or a list of rows of any of these kinds."""
-    scores = _unnested(scores)
+def read_class_scores(scores: Any, kind: str) -> ClassScores:
+    """From an array, a tensor, a data frame, a series, a mapping, or a list of rows of any of these kinds."""
+    # Only a probability is ever held against a threshold as it stands.
+    plain = partial(as_array, as_printed=kind == "probabilities")
+    scores = _unnested(plain(scores))
     if (named := _named_parts(scores)) is not None:
         if not named:
             raise InputError(_NO_TABLE)
         labels = [as_name(label) or "" for label, _ in named]
-        parts = [part for _, part in named]
+        parts = [plain(part) for _, part in named]
         single = np.ndim(parts[0]) == 0
         table = _floats(parts)[None] if single else stacked([_floats(column) for column in parts])
         return ClassScores(table, labels, single=single, unnamed=_has_default_labels(scores))
     if isinstance(scores, list | tuple) and scores:
-        return _read_list(scores)
+        return _read_list(scores, kind)
     try:
         table = np.ma.filled(scores, np.nan) if isinstance(scores, np.ma.MaskedArray) else np.asarray(scores)
     except (TypeError, ValueError):
@@ -138,9 +142,9 @@ def _named_parts(scores: Any) -> list[tuple[Any, Any]] | None:
     return None
 
 
-def _read_list(scores: Sequence[Any]) -> ClassScores:
+def _read_list(scores: Sequence[Any], kind: str) -> ClassScores:
     if any(_named_parts(row) is not None for row in {type(row): row for row in scores}.values()):
-        return _read_named_rows([read_class_scores(row) for row in scores])
+        return _read_named_rows([read_class_scores(row, kind) for row in scores])
     if np.isscalar(scores[0]) or getattr(scores[0], "ndim", None) == 0:
         return ClassScores(_floats(scores)[None], single=True)
     if not all(hasattr(row, "__len__") for row in scores) or len(set(map(len, scores))) > 1:

@@ -32,7 +32,10 @@ def encode(values: Any, what: str = "the column") -> Coded:
         raise InputError(f"{what} must be a list, array or series with one name per message")
     shape = getattr(values, "shape", None)
     if shape is not None and len(shape) != 1:
-        raise InputError(f"{what} must have one name per message, but its shape is {tuple(shape)}")
+        problem = f"{what} must have one name per message, but its shape is {tuple(shape)}"
+        if what == "prediction" and len(shape) == 2 and shape[1] > 1:
+            problem += "; give a score for each class as probabilities="
+        raise InputError(problem)
     try:
         # Each library finds its own distinct values, so that no string becomes a Python object twice.
         return _ENCODERS.get(library_of(values), _encode_other)(values)

@@ -17,6 +17,7 @@ from costspec.language.names import fold
 from costspec.sources.arrays import rows_of
 from costspec.sources.columns import are_distinct, encode, first_cells
 from costspec.sources.numbers import numbers
+from costspec.sources.tensors import as_array
 
 Chosen = Mapping[str, str]
 """A column for each role."""
@@ -197,7 +198,9 @@ class MemoryTable(Table):
         self.name = name
         self.columns = list(data)
         # A column may be read several times, and an iterator gives its cells only once.
-        self._data = {column: list(cells) if isinstance(cells, Iterator) else cells for column, cells in data.items()}
+        self._data = {
+            column: as_array(list(cells) if isinstance(cells, Iterator) else cells) for column, cells in data.items()
+        }
         self._locate = locate or numbered(name)
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:

@@ -1,0 +1,52 @@
+"""The cost of any cell in one scenario and at one r, for callers that ask about many."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from costspec.costs.arrays import compact
+from costspec.costs.axes import Cells, Decisions, Truths
+from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point
+
+# A larger table is never held whole.
+_MOST_CELLS = 1 << 18
+_REMEMBERED_CELLS = 1 << 12
+_CHUNK = 1 << 15  # keys stay in the cache
+
+
+class Lookup:
+    """Floats, each rounded once. Unlike the matrix, it has the cost of an answer that names no intent."""
+
+    def __init__(self, costs: Costs, point: Point) -> None:
+        self._costs = costs
+        self._point = point
+        self._width = costs.axes.decision_bound
+        self._size = len(costs.truths) * self._width
+        self._of_key = lru_cache(_REMEMBERED_CELLS)(lambda key: float(self._of_keys(np.array([key]))[0]))
+
+    def _of_keys(self, keys: NDArray[np.integer]) -> NDArray[np.float64]:
+        truths, decisions = np.divmod(keys, self._width)
+        axes = self._costs.axes
+        return self._costs.of_cells(self._point, Cells(Truths(axes, truths), Decisions(axes, decisions)))
+
+    @cached_property
+    def _every_cell(self) -> NDArray[np.float64] | None:
+        return self._of_keys(np.arange(self._size)) if self._size <= _MOST_CELLS else None
+
+    def of_one(self, truth: int, decision: int) -> float:
+        """By their codes."""
+        key = truth * self._width + decision
+        return self._of_key(key) if self._every_cell is None else self._every_cell.item(key)
+
+    def of(self, cells: Cells) -> NDArray[np.float64]:
+        """For a column of truths and one of decisions."""
+        if self._every_cell is None:
+            distinct, positions = compact(cells.keys, self._size)
+            return self._of_keys(distinct)[positions]
+        found = np.empty(len(cells.truths))
+        for start in range(0, len(found), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            found[rows] = self._every_cell.take(cells.take(rows).keys)
+        return found

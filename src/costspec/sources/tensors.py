@@ -1,0 +1,60 @@
+"""Tensors as NumPy arrays. They may be on another device, track gradients, or have a type that NumPy lacks."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# So many digits tell all bfloat16s apart.
+_MOST_DIGITS = 4
+
+
+def as_array(values: Any, *, as_printed: bool = True) -> Any:
+    """A tensor as an array, and a list of tensors as a list of arrays. Anything else comes back as it is.
+
+    A bfloat16 becomes a float32: the decimal that it stands for, so that its 0.7 reaches a threshold of 0.7; or,
+    for scores that are only computed with, its exact value.
+    """
+    if isinstance(values, list | tuple):
+        if values and _is_tensor(values[0]):
+            return [as_array(each, as_printed=as_printed) for each in values]
+        return values
+    if not _is_tensor(values):
+        return values
+    is_bfloat16 = _is_bfloat16(values)
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = (values.float() if is_bfloat16 else values).numpy(force=True)
+    array = np.asarray(values, np.float32 if is_bfloat16 else None)
+    if is_bfloat16 and as_printed:
+        array = _shortest_decimals()[array.view(np.uint32) >> 16]
+    return array[()]  # a single number becomes a scalar
+
+
+def _is_tensor(values: object) -> bool:
+    """PyTorch's, or one of bfloat16s from any library. NumPy reads the rest by itself."""
+    return hasattr(type(values), "detach") or _is_bfloat16(values)
+
+
+def _is_bfloat16(values: object) -> bool:
+    dtype = getattr(values, "dtype", None) if hasattr(type(values), "dtype") else None
+    if isinstance(dtype, np.dtype) and dtype.kind != "V":  # a dtype is slow to print
+        return False
+    return dtype is not None and str(getattr(dtype, "name", dtype)).endswith("bfloat16")
+
+
+@cache
+def _shortest_decimals() -> NDArray[np.float32]:
+    """By a bfloat16's bits, which are a float32's upper half: the shortest decimal that rounds to it."""
+    bits = np.arange(1 << 16, dtype=np.uint32)
+    shortest = (bits << 16).view(np.float32)
+    with np.errstate(all="ignore"):
+        exact = shortest.astype(np.float64)
+        first_digit = np.floor(np.log10(np.abs(exact)))
+        for digits in range(_MOST_DIGITS, 0, -1):
+            scale = 10.0 ** (digits - 1 - first_digit)
+            decimal = (np.round(exact * scale) / scale).astype(np.float32)
+            rounds_back = (decimal.view(np.uint32) + (1 << 15)) >> 16 == bits
+            shortest = np.where(rounds_back, decimal, shortest)
+    return shortest
