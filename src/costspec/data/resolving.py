@@ -178,8 +178,13 @@ def _codes_by_name(costs: Costs, rows: Rows, role: str, code_of: Mapping[str, in
             return code_of.get(meaning, _UNKNOWN)
         return _UNKNOWN if cell and cell.strip() else _EMPTY
 
-    exact: Mapping[Any, int] = {} if rows.numbering else code_of
-    return np.array([exact[cell] if cell in exact else find(cell) for cell in rows.names[role].names], np.int32)
+    exact: Mapping[Any, int] = code_of
+    if rows.numbering:
+        exact = {str(number): code_of.get(name, _UNKNOWN) for number, name in enumerate(rows.numbering)}
+    codes = [exact[cell] if cell in exact else find(cell) for cell in rows.names[role].names]
+    # Every row gets one, so they are kept small.
+    is_small = max(costs.axes.truth_bound, costs.axes.decision_bound) <= np.iinfo(np.int16).max
+    return np.array(codes, np.int16 if is_small else np.int32)
 
 
 def _unknown_names(costs: Costs, rows: Rows, role: str, unknown: Flags) -> list[str]:
