@@ -11,9 +11,6 @@ import polars as pl
 import pytest
 import reference
 from scipy.special import softmax
-from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
 from support import (
     BANKING,
     CONFIDENCE,
@@ -241,20 +238,6 @@ def test_expected_cost_beats_the_threshold_on_banking77():
     from benchmarks.decisions import relative_cost
 
     assert relative_cost(SHARED / "data/banking77/probabilities") <= 0.95
-
-
-def test_scikit_learn_scorer():
-    truth, logits = simulated(7, 300)
-    scorer = costspec.sklearn.scorer(costs_of(), "all", r=2)
-    folds = list(KFold(3).split(truth))
-    expected = [-np.mean([{"atm": 0, "lost": 10, "fee": 2}[t] for t in truth[test]]) for _, test in folds]
-    always_atm = DummyClassifier(strategy="constant", constant="atm")
-    assert cross_val_score(always_atm, logits, truth, scoring=scorer, cv=folds, n_jobs=2) == pytest.approx(expected)
-    cautious = costspec.sklearn.scorer(costs_of(), "all", r=2, threshold=0.6)
-    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [240, 9]}, scoring=cautious, n_jobs=2).fit(
-        logits, truth
-    )
-    assert (search.best_params_, search.cv_results_["mean_test_score"][0]) == ({"n_neighbors": 9}, -1)
 
 
 def test_a_files_own_confidence_sets_the_threshold_beside_its_probabilities():

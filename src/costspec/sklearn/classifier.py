@@ -1,0 +1,157 @@
+"""`LeastCostClassifier`."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import column_or_1d, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from costspec.api.arguments import Classes, class_names
+from costspec.api.costs import Costs
+from costspec.api.policy import Policy
+from costspec.api.tune import tune
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.axes import Truths
+from costspec.costs.exact import Real
+from costspec.data.coded import Coded
+from costspec.data.resolving import resolve_truths
+from costspec.sklearn.folds import FoldScorer, class_scores, kind_of_scores, splits_of
+from costspec.sklearn.scoring import scorer
+from costspec.sklearn.targets import column_names, labelled, with_handoff
+from costspec.sklearn.weights import as_counts, read_weights
+
+
+class LeastCostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Predicts one of `classes_`, or `handoff_`, by a policy that is tuned on a classifier's out-of-fold scores.
+
+    The classifier needs `predict_proba` or `decision_function`. `estimator_` is its copy, fitted on every row.
+    A `FrozenEstimator` is not fitted again, and every row tunes. `classes` names integer targets.
+    `policy_` serves every scenario and r, so those two may be set anew without another fit.
+    """
+
+    # Under metadata routing, groups arrive unasked, as they do at a splitter.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def __init__(
+        self,
+        estimator: Any,
+        costs: Costs,
+        scenario: str | None = None,
+        r: Real | None = None,
+        *,
+        classes: Classes = None,
+        cv: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.costs = costs
+        self.scenario = scenario
+        self.r = r
+        self.classes = classes
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """The weights go to the classifier and to the policy. The rows of one group stay in one fold."""
+        costs = clone(self.costs, safe=False)  # a table fills its caches, and fit must not change a parameter
+        numbering = class_names(costs, self.classes)
+        costs.point(self.scenario, self.r)
+        X, y, groups = indexable(X, column_or_1d(y, warn=True), groups)
+        truths = resolve_truths(costs, labelled(y, numbering))
+        weights = read_weights(sample_weight, len(y))
+        arguments = {} if sample_weight is None else self._weight_arguments(weights)
+
+        fitted = clone(self.estimator).fit(X, y, **arguments)
+        kind = kind_of_scores(fitted)
+        labels = np.asarray(fitted.classes_)
+        names = column_names(costs, fitted, numbering)
+        if isinstance(fitted, FrozenEstimator):
+            rows = np.arange(len(y))
+            scores = class_scores(fitted, X, kind)
+        else:
+            splits = splits_of(self.cv, X, y, groups)
+            rows = np.concatenate([test for _, test in splits])
+            scores = FoldScorer(self.estimator, labels, kind, arguments).held_out(X, y, splits, self.n_jobs)
+        has_weight = weights[rows] > 0
+        rows = rows[has_weight]
+        by_name = dict(zip(names, scores[has_weight].T, strict=True))
+
+        self.policy_ = _tuned(costs, rows, truths[rows], weights[rows], by_name, kind)
+        self.estimator_ = fitted
+        self.classes_ = labels
+        self._numbering = numbering
+        self._names = names
+        self._outputs = with_handoff(costs, labels, numbering)
+        self.handoff_ = self._outputs.item(-1)
+        return self
+
+    def _weight_arguments(self, weights: Floats) -> dict[str, Floats]:
+        if get_config()["enable_metadata_routing"]:
+            return dict(process_routing(self, "fit", sample_weight=weights).estimator.fit)
+        return {_weight_keyword(self.estimator): weights}
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """For each row a class as y spelt it, or `handoff_`."""
+        check_is_fitted(self)
+        point = self.policy_.costs.point(self.scenario, self.r)
+        scores = class_scores(self.estimator_, X, self.policy_.scores)
+        return self._outputs.take(self.policy_.decide(*point, probabilities=scores, classes=self._names, indices=True))
+
+    def _has_probabilities(self) -> bool:
+        return hasattr(getattr(self, "estimator_", self.estimator), "predict_proba")
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """The classifier's own probabilities of `classes_`, which are what `policy_` reads."""
+        check_is_fitted(self)
+        return class_scores(self.estimator_, X, "probabilities")
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Minus the cost per message, so that a search picks the cheapest."""
+        check_is_fitted(self)
+        return scorer(self.policy_.costs, self.scenario, self.r, classes=self._numbering)(self, X, y, sample_weight)
+
+    @property
+    def n_features_in_(self) -> Any:
+        """The classifier's, where it has one."""
+        return self.estimator_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The classifier's, where it has any."""
+        return self.estimator_.feature_names_in_
+
+    def get_metadata_routing(self) -> Any:
+        """It uses weights itself, and passes them on to a classifier that asks for them."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
+
+
+def _weight_keyword(estimator: Any) -> str:
+    """Without metadata routing, a pipeline must be told which step the weights are for."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_keyword(last)}"
+    return "sample_weight"
+
+
+def _tuned(costs: Costs, rows: Ints, truths: Truths, weights: Floats, scores: dict[str, Floats], kind: str) -> Policy:
+    """The policy for these held-out rows. Everything goes by name, since a name may look like a position."""
+    truth = Coded(truths.codes, costs.truths)
+    counts = as_counts(truths, weights)
+    if (counts == 1).all() and len(np.unique(rows)) == len(rows):
+        return tune(costs, truth, probabilities=scores, scores=kind)
+    # A row that counts several times must not be on both sides of the folds that choose the method.
+    return tune(costs, truth, probabilities=scores, scores=kind, count=counts, id=rows, repeats=True)

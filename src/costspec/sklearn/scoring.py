@@ -1,0 +1,131 @@
+"""A scorer for whatever takes `scoring=`."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sklearn.metrics import make_scorer
+from sklearn.pipeline import Pipeline
+
+from costspec.api.arguments import Classes, class_names, read_threshold
+from costspec.api.costs import Costs
+from costspec.costs.exact import Point, Real
+from costspec.data.resolving import resolve_truths
+from costspec.data.rows import Rows
+from costspec.errors import InputError
+from costspec.sklearn.targets import column_names, flat, labelled
+from costspec.sklearn.weights import mean_cost, read_weights
+from costspec.sources.probabilities import as_probabilities, with_probabilities
+
+_IN_A_SEARCH = (
+    'A search takes this error for a score of NaN, and picks the first candidate if all have one; error_score="raise" '
+    "stops it instead."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Scorer:
+    """What `scorer` returns: give it as `scoring=`.
+
+    It calls the estimator itself, since a function in `make_scorer` never learns which class a probability is of.
+    The rest of the protocol, which is private and differs by release, it leaves to a scorer from `make_scorer`.
+    """
+
+    costs: Costs
+    point: Point
+    threshold: float | None
+    classes: Sequence[str] | None
+
+    def __repr__(self) -> str:
+        options = f"{self.point.scenario!r}, r={float(self.point.r):g}"
+        if self.threshold is not None:
+            options += f", threshold={self.threshold!r}"
+        if self.classes is not None:
+            options += f", classes=<{len(self.classes)} names>"
+        return f"scorer({self.costs!r}, {options})"
+
+    def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
+        """Minus the estimator's cost per message."""
+        try:
+            rows = labelled(y_true, self.classes)
+            if self.threshold is None:
+                return -self._cost(rows, flat(estimator.predict(X)), sample_weight)
+            rows = self._with_probabilities(rows, estimator, X)
+            return -self._cost(rows, rows.names["prediction"], sample_weight)
+        except InputError as error:
+            error.add_note(_IN_A_SEARCH)
+            raise
+
+    def _with_probabilities(self, rows: Rows, estimator: Any, X: Any) -> Rows:
+        if not hasattr(estimator, "predict_proba"):
+            raise InputError("a threshold needs predict_proba; wrap the estimator in CalibratedClassifierCV")
+        if _has_a_policy(estimator):
+            warnings.warn(
+                "threshold= takes the place of this LeastCostClassifier's policy, so the score is that of the "
+                "estimator inside it; leave threshold= out to score what it predicts",
+                stacklevel=3,
+            )
+        names = column_names(self.costs, estimator, self.classes)
+        probabilities = as_probabilities(np.asarray(estimator.predict_proba(X)), names, "probabilities", rows.place)
+        return with_probabilities(rows, probabilities, self.costs.naming)
+
+    def _cost(self, rows: Rows, prediction: Any, sample_weight: Any) -> float:
+        truths = resolve_truths(self.costs, rows)
+        row_costs = self.costs.row_costs(
+            rows.names["truth"],
+            prediction,
+            *self.point,
+            confidence=rows.confidence,
+            threshold=self.threshold,
+            classes=self.classes,
+        )
+        return mean_cost(truths, row_costs, read_weights(sample_weight, len(truths)))
+
+    def _cost_of_predictions(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+        """`TunedThresholdClassifierCV` calls this with predictions of its own."""
+        if self.threshold is not None:
+            raise InputError("TunedThresholdClassifierCV never hands off; leave out the scorer's threshold=")
+        return self._cost(labelled(y_true, self.classes), y_pred, sample_weight)
+
+    @cached_property
+    def _standard(self) -> Any:
+        return make_scorer(self._cost_of_predictions, greater_is_better=False)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._standard, name)
+
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        """Under metadata routing, `sample_weight=True` asks for the weights."""
+        self._standard.set_score_request(**requests)
+        return self
+
+
+def _has_a_policy(estimator: Any) -> bool:
+    if isinstance(estimator, Pipeline):
+        return _has_a_policy(estimator[-1])
+    return hasattr(estimator, "policy_")
+
+
+def scorer(
+    costs: Costs,
+    scenario: str | None = None,
+    r: Real | None = None,
+    *,
+    threshold: Real | None = None,
+    classes: Classes = None,
+) -> Scorer:
+    """Minus the cost per message, since scikit-learn maximises. `classes` names integer targets.
+
+    With `threshold`, the estimator hands off where its highest probability is below it.
+    """
+    # All that can be is checked here, since a search turns a scorer's error into NaN.
+    names = class_names(costs, classes)
+    point = costs.point(scenario, r)
+    if threshold is None:
+        return Scorer(costs, point, None, names)
+    intent = costs.decisions[0]
+    costs.cost(intent, intent, *point, confidence=1.0, threshold=threshold)  # refuses 70 for 0.7
+    return Scorer(costs, point, read_threshold(threshold), names)

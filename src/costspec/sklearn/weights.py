@@ -1,0 +1,77 @@
+"""`sample_weight`, which unlike a count may be fractional."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
+
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.axes import Truths
+from costspec.data.rows import MAX_COUNT, numbered
+from costspec.errors import InputError
+from costspec.evaluation.traffic import TrafficWeights
+from costspec.language.words import listing, quote
+from costspec.sklearn.targets import flat
+from costspec.sources.numbers import numbers
+
+# The calibration takes counts for evidence, so one tiny weight must not blow up all the others.
+_HIGHEST_MEAN_COUNT = 100
+
+
+def read_weights(sample_weight: Any, rows: int) -> Floats:
+    """One for each row, checked. Without any, each weighs 1."""
+    if sample_weight is None:
+        return np.ones(rows)
+    place = numbered("sample_weight")
+    weights = numbers(flat(sample_weight), "sample_weight", place).astype(np.float64)
+    if len(weights) != rows:
+        raise InputError(f"y has {rows:,} rows and sample_weight {len(weights):,}; give one weight for each")
+    is_sound = np.isfinite(weights) & (weights >= 0)
+    if not is_sound.all():
+        row = int(is_sound.argmin())
+        raise InputError(f"{place(row)}: a weight must be a finite number of 0 or more, not {weights[row]}")
+    if not weights.any():
+        raise InputError("every sample_weight is zero; give some row a weight")
+    return weights
+
+
+def mean_cost(truths: Truths, row_costs: Floats, weights: Floats) -> float:
+    """The weighted mean within each stratum of `traffic`, and then the strata by their shares.
+
+    A fold may lack a stratum. An error would make every candidate's mean NaN, and a search would pick the first.
+    So the stratum is left out, alike for all of them, as `balanced_accuracy_score` leaves out a class.
+    """
+    if not truths.axes.spec.traffic:
+        return float(np.average(row_costs, weights=weights))
+    traffic = TrafficWeights(truths, None, "y")
+    strata = traffic.strata(truths)
+    shares = np.array(traffic.shares, np.float64)
+    totals = np.bincount(strata, weights, len(shares))
+    spent = np.bincount(strata, weights * row_costs, len(shares))
+    present = totals > 0
+    if shares[~present].any():
+        names = ["the other truths", *map(quote, traffic.named)]
+        absent = listing(names[stratum] for stratum in np.flatnonzero(~present & (shares > 0)))
+        warnings.warn(
+            f"traffic gives a share to {absent}, with no rows here, so this is the cost of the remaining "
+            f"{shares[present].sum():.3g} of it alone; use stratified folds, fewer folds, or more rows",
+            UndefinedMetricWarning,
+            stacklevel=2,
+        )
+    return float(np.average(spent[present] / totals[present], weights=shares[present]))
+
+
+def as_counts(truths: Truths, weights: Floats) -> Ints:
+    """Whole weights as they are, and others in units of the lightest. None is 0, before or after.
+
+    What rounding takes from one row goes to the next of the same truth, so each truth keeps its total.
+    """
+    if (weights == weights.round()).all() and weights.sum() <= MAX_COUNT:
+        return weights.astype(np.int64)
+    unit = max(weights.min(), weights.mean() / _HIGHEST_MEAN_COUNT)
+    order = np.argsort(truths.codes, kind="stable")
+    counts = np.empty(len(weights), np.int64)
+    running = np.cumsum(np.maximum(weights[order] / unit, 1))
+    counts[order] = np.diff(np.floor(running + 0.5), prepend=0)
+    return counts
