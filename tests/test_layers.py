@@ -9,7 +9,9 @@ import pytest
 from support import ROOT, run
 
 SOURCE = ROOT / "src/costspec"
-LAYERS = ["language", "costs", "data", "sources", "evaluation", "policies", "inspection", "render", "api", "cli"]
+LAYERS = [
+    "language", "costs", "data", "sources", "evaluation", "policies", "inspection", "render", "api", "sklearn", "cli",
+]  # fmt: skip
 ANYWHERE = {"errors", "keywords", "__version__"}
 FILES = {"os", "pathlib", "sys"}
 FORBIDDEN = {

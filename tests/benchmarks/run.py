@@ -1,4 +1,6 @@
-"""python tests/benchmarks/run.py [CASE...]: every speed case by default; or `coverage`, `settling`, `calibration`."""
+"""python tests/benchmarks/run.py [CASE...]: every speed case by default; or `coverage`, `settling`, `calibration`,
+`sklearn`.
+"""
 
 import contextlib
 import sys
@@ -20,6 +22,7 @@ if __name__ == "__main__":
     cases = {case.__name__: case for case in [*speed.CASES, memory.memory]}
     chosen = sys.argv[1:] or list(cases)
     cases |= {"coverage": coverage.simulate, "settling": settling.simulate, "calibration": calibration}
+    cases["sklearn"] = lambda: decisions.scikit_learn(SHARED / "data/banking77")
     if not set(chosen) <= set(cases):
         sys.exit(f"the cases are: {', '.join(cases)}")
     for name in chosen:

@@ -20,26 +20,27 @@ class TrafficWeights:
 
     def __init__(self, truths: Truths, count: Ints | None, origin: str) -> None:
         axes = truths.axes
-        self._traffic = axes.spec.traffic
+        traffic = axes.spec.traffic
+        # The truths of the strata from 1 on, and the share of every stratum.
+        self.named = sorted(traffic)
+        self.shares = [1 - sum(traffic.values(), Fraction(0)), *(traffic[name] for name in self.named)]
         self._origin = origin
         self._strata = np.zeros(axes.truth_bound, np.intp)
-        if not self._traffic:
+        if not traffic:
             self._sizes = [len(truths) if count is None else int(count.sum())]
             return
-        self._strata[axes.truths(sorted(self._traffic)).codes] = np.arange(1, len(self._traffic) + 1)
+        self._strata[axes.truths(self.named).codes] = np.arange(1, len(traffic) + 1)
         (present,), totals = group([truths.bounded], count)
-        self._sizes = sum_by(self._strata[present], totals, len(self._traffic) + 1).tolist()
+        self._sizes = sum_by(self._strata[present], totals, len(traffic) + 1).tolist()
 
     @cached_property
     def by_stratum(self) -> list[Fraction]:
         """The weight of one message in each."""
-        named = sorted(self._traffic)
-        shares = [1 - sum(self._traffic.values(), Fraction(0)), *(self._traffic[name] for name in named)]
-        if absent := [name for name, size in zip(named, self._sizes[1:], strict=True) if not size]:
+        if absent := [name for name, size in zip(self.named, self._sizes[1:], strict=True) if not size]:
             raise InputError(f"{self._origin}: traffic gives a share to {quoted(absent)}, with no rows here; add some")
-        if shares[0] and not self._sizes[0]:
+        if self.shares[0] and not self._sizes[0]:
             raise InputError(f"{self._origin}: traffic leaves a share to the other truths, with no rows here; add some")
-        return [share / max(size, 1) for share, size in zip(shares, self._sizes, strict=True)]
+        return [share / max(size, 1) for share, size in zip(self.shares, self._sizes, strict=True)]
 
     def strata(self, truths: Truths) -> Ints:
         """The stratum of each of these truths."""
