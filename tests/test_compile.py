@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
-from support import costs_of, flat, refusal, run, run_json, write
+from support import ROOT, costs_of, flat, refusal, run, run_json, write
 
 import costspec
 from costspec.costs import compiled
@@ -33,6 +33,21 @@ def test_npz_export_needs_no_pickle():
     assert (export["truths"], export["decisions"]) == AXES
     assert export["severity"][export["scenarios"].index("all")] == SEVERITY
     assert (export["format_version"], export["fingerprint"]) == (1, costs_of().fingerprint)
+
+
+def test_exports_keep_every_key_of_the_stored_matrix():
+    folder = ROOT / "tests/stored/v1-matrix-with-names"
+    stored = json.loads((folder / "matrix.json").read_bytes())
+    assert json.loads(run("compile", folder / "cost.yaml").stdout).items() >= stored.items()
+    run("compile", folder / "cost.yaml", "-o", "m.npz")
+    with np.load("m.npz", allow_pickle=False) as arrays:
+        export = {key: arrays[key].tolist() for key in stored}
+        assert arrays["classes"].dtype.kind == "U"
+    assert export == stored | {
+        "aliases": [["stolen", "lost"], ["human", "agent"]],
+        "severity": list(stored["severity"].values()),
+        "unknown_severity": [[1, 1, 0, 1, 1], [4, 1, 0, 1, 1]],
+    }
 
 
 def test_csv_export_holds_no_formula():

@@ -1,14 +1,11 @@
 """Runs each page's `sh` and `python` blocks. A `text` block must be in the output of the commands before it."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
+from pages import blocks, shell
 from support import EXAMPLES, ROOT, costs_of, flat, write
 
 from costspec.cli.main import COMMANDS, cli
@@ -17,26 +14,16 @@ PAGES = {
     str(page.relative_to(ROOT)): page
     for page in [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
-
-
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
-
-
-def shell(script):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-e", "-c", f"exec 2>&1\n{script}"],
-        env=os.environ | {"PATH": path},
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-    )
-    assert done.returncode == 0, done.stdout
-    return done.stdout
+# tests/test_evaluators.py runs the recipes, each in its own tool.
+RUNNABLE = [
+    name
+    for name, page in PAGES.items()
+    if {"sh", "python"} & dict(blocks(page)).keys() and name != "docs/evaluators.md"
+]
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if {"sh", "python"} & dict(blocks(page)).keys()])
+@pytest.mark.parametrize("name", RUNNABLE)
 def test_commands_and_snippets_run(name):
     shutil.copytree(EXAMPLES, "examples")
     found = blocks(PAGES[name])

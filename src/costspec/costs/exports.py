@@ -14,6 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from costspec.costs.arrays import ExactArray
+from costspec.costs.axes import Cells
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import to_float
 from costspec.errors import InputError
@@ -39,6 +40,8 @@ class Export:
     def _fields(self) -> dict[str, Any]:
         """All but `fixed` and `severity`, which follow them."""
         costs = self._costs
+        spec = costs.spec
+        unknown = Cells(costs.axes.truths(self._truths), costs.axes.invented)
         return {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
@@ -48,7 +51,29 @@ class Export:
             "decisions": list(self._decisions),
             "scenarios": list(costs.scenarios),
             "r": list(costs.r),
+            "classes": list(self._classes or ()),
+            "intents": list(spec.intents),
+            "out_of_scope": list(spec.out_of_scope),
+            "retired": list(spec.retired or ()),
+            "handoff_names": list(spec.handoff_names),
+            "aliases": dict(spec.aliases or {}),
+            "has_answers": spec.answers is not None,
+            "unknown_prediction": spec.unknown_prediction,
+            "empty_prediction": spec.empty_prediction,
+            "unknown_fixed": costs.fixed(unknown).floats().tolist(),
+            "unknown_severity": {
+                scenario: costs.severities.of(scenario, unknown).floats().tolist() for scenario in costs.scenarios
+            },
         }
+
+    def _arrays(self) -> dict[str, Any]:
+        """The same fields for NumPy, which would pickle a mapping, and take an empty list for one of floats."""
+        fields = self._fields()
+        fields["aliases"] = np.array(list(fields["aliases"].items()), np.str_).reshape(-1, 2)
+        fields["unknown_severity"] = list(fields["unknown_severity"].values())
+        for key in ("classes", "out_of_scope", "retired"):
+            fields[key] = np.array(fields[key], np.str_)
+        return fields
 
     def _fixed(self) -> Iterator[ExactArray]:
         return map(self._costs.fixed, self._costs.blocks(self._classes))
@@ -75,7 +100,7 @@ class Export:
         severities = (block for scenario in scenarios for block in self._severity(scenario))
         matrices = (("fixed", shape, self._fixed()), ("severity", (len(scenarios), *shape), severities))
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, **self._fields())
+        np.savez_compressed(buffer, **self._arrays())
         with ZipFile(buffer, "a", ZIP_DEFLATED) as archive:
             for name, dimensions, blocks in matrices:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
