@@ -104,10 +104,11 @@ def test_it_folds_every_letter_as_python_does(javascript):
         return unicodedata.normalize("NFKC", reference.folded(text))
 
     letters = [chr(point) for point in range(sys.maxunicode + 1) if chr(point).swapcase() != chr(point)]
+    letters += "ª™"  # These have a case only once normalised.
     for start in range(0, len(letters), 40):
         labels = [f"x{letter}" for letter in letters[start : start + 40]]
         labels = list({folded(label): label for label in labels}.values())
-        spellings = [str.upper, str.lower, str.casefold, lambda text: unicodedata.normalize("NFD", text)]
+        spellings = [str.upper, str.lower, str.casefold, lambda text: unicodedata.normalize("NFKD", text)]
         calls = [(label, spelt(label), "uniform", 2) for label in labels for spelt in spellings]
         is_same = [folded(truth) == folded(prediction) for truth, prediction, *_ in calls]
         assert [cost == 0 for cost in javascript(small(labels), calls)] == is_same
