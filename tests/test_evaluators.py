@@ -264,6 +264,7 @@ def test_promptfoo_fails_where_a_test_has_no_cost():
     configure_promptfoo(["refund", "no such truth"], ["oos", "oos"], ["{{said}}"], code("promptfoo", "yaml"))
     output = shell("costspec compile cost.yaml -o matrix.json; promptfoo eval -o out.json || echo status $?")
     assert output.endswith("status 100\n")
+    assert mean_costs() == [1]
     assert "the matrix has no such truth" in Path("out.json").read_text("utf-8")
 
 
