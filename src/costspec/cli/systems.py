@@ -177,8 +177,15 @@ def _with_columns(reading: Reading, written: str, tables: Sequence[Table]) -> Re
 
 
 def _names(opened: Sequence[_Opened]) -> list[str]:
-    """By its column or its value if it has one, and by its file too where several files have those."""
+    """By its column or its value if it has one, and by its file too where several files have those.
+
+    A log that names its model is called that, unless another has the same.
+    """
     by_path = default_names([each.system.path for each in opened])
+    in_logs = {system.path: predictions.system_name for system, predictions, value in opened if value is None}
+    for path, name_in_log in in_logs.items():
+        if name_in_log and list(in_logs.values()).count(name_in_log) == 1:
+            by_path[path] = name_in_log
     own_names = []
     for system, predictions, value in opened:
         column = predictions.named["prediction"] if system.columns else None

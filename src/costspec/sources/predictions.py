@@ -1,6 +1,7 @@
 """One system's predictions, wherever they are: checked, joined to their truths, and counted or fetched."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,9 +19,10 @@ from costspec.sources.columns import has_no_twins
 from costspec.sources.named import columns_named, unused_hints
 from costspec.sources.parts import Part, named_columns
 from costspec.sources.reading import Reading, Request
-from costspec.sources.tables.base import WATCHED, Chosen
+from costspec.sources.tables.base import WATCHED, Chosen, Table
 from costspec.sources.tables.formats import open_tables
 from costspec.sources.tables.queried import ids_per_sample
+from costspec.sources.tables.runs import logs_among, own_name, systems_in
 from costspec.sources.truths import TruthsFile
 
 Result = TypeVar("Result")
@@ -30,9 +32,15 @@ class Predictions:
     """A file, several files or a frame. What is read once is kept."""
 
     def __init__(self, data: Any, naming: Naming, reading: Reading) -> None:
-        self.reading = reading
         self.naming = naming
         self.tables = open_tables(data, reading.hints_under(naming))
+        self._logs = logs_among(self.tables)
+        self._reading_as_given = reading
+        if any(table.has_repeats for table in self.tables):
+            reading = replace(reading, repeats=True)
+        self.reading = reading
+        # What its one system is called, where the format says so.
+        self.system_name = own_name(self._logs)
         self.name = listing((table.name for table in self.tables), 2)
         self.unthresholded_note = self.tables[0].unthresholded_note
         self.thresholded_note = self.tables[0].thresholded_note
@@ -100,8 +108,13 @@ class Predictions:
         return any(each.candidates(role) for each in roles)
 
     def systems(self) -> dict[str, "Predictions"]:
-        """One for each value of the column of systems, in order of first appearance. Empty if it has no such column."""
+        """One for each run in its logs, or for each value of the column of systems. Empty if it is just one system."""
         name = self.named.get("systems")
+        runs = systems_in(self._logs)
+        if len(runs) > 1:
+            if name is not None:
+                raise InputError(f"{self.name}: its format tells its systems apart; leave out {keyword('systems')}")
+            return {system: self._of([log], self._reading_as_given) for system, log in runs.items()}
         if name is None or not any(columns_named(table, name) for table in self.tables):
             return {}
         self.settle()
@@ -116,7 +129,10 @@ class Predictions:
 
     def _only(self, columns: Sequence[str], cells: Collection[str]) -> "Predictions":
         tables = [table.only(column, cells) for table, column in zip(self.tables, columns, strict=True)]
-        system = Predictions(tables, self.naming, self.reading)
+        return self._of(tables, self.reading)
+
+    def _of(self, tables: Sequence[Table], reading: Reading) -> "Predictions":
+        system = Predictions(tables, self.naming, reading)
         system._whole_tables = self.tables
         return system
 
@@ -124,7 +140,8 @@ class Predictions:
         """Empty where the format fixes them."""
         part = self.parts[0]
         chosen = {} if part.table.roles else part.chosen(Request(confidence=confidence))
-        return {role: column for role, column in chosen.items() if not role.startswith(WATCHED)}
+        hidden = (WATCHED, "unit") if self.has_built_ids else (WATCHED,)
+        return {role: column for role, column in chosen.items() if not role.startswith(hidden)}
 
     @property
     def notes(self) -> list[str]:

@@ -105,6 +105,8 @@ class Roles(Glance):
         return f". If each is a system of its own, give them as {each}"
 
     def _suited(self, role: str) -> list[str]:
+        if self.table.own_roles is not None:
+            return [column for column in self.free if column == self.table.own_roles.get(role)]
         if role == "confidence" and len(self.candidates("prediction")) == 1:
             return confidences_of(self, self.candidates("prediction")[0], self.candidates("truth"))
         usual = self.named(USUAL_HEADERS.get(role, ()))

@@ -110,6 +110,8 @@ class Table(ABC):
     # Set by formats that know their own columns; and by those that know some, unless the user says otherwise.
     roles: Chosen | None = None
     usual_roles: Mapping[str, str] = {}
+    # Set by formats in which no header gives a role: these columns have them, unless the user names others.
+    own_roles: Chosen | None = None
     # Why a role cannot be had, by role.
     lacks: Mapping[str, str] = {}
     # The hints that it was read with: "sheet", "rows", and "ignore NAME" for what is no column of its own.
@@ -124,6 +126,8 @@ class Table(ABC):
     has_order = True
     # Whether its reader built the ids from the texts, so that they say no more than those do.
     has_built_ids = False
+    # Whether its format shows that rows which share an id are tries at one message.
+    has_repeats = False
     # A lazy frame's own object. Each read evaluates it anew, and may get its rows in another order.
     lazy_source: object = None
     # About how many rows it has, if it is a file that is streamed.
@@ -140,6 +144,10 @@ class Table(ABC):
     def settle(self) -> bool:
         """Makes sure that `columns` has them all, where only the first rows were seen. True if that was so."""
         return False
+
+    def each_message_once(self) -> "Table":
+        """Without the rows that its format shows to be other systems' or further tries."""
+        return self
 
     def allow_omitted(self, columns: Collection[str]) -> None:  # noqa: B027
         """A row that ends before these columns is not cut off, since an empty cell there says nothing."""

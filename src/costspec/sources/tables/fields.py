@@ -23,7 +23,7 @@ from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Hints
 KeyPath = tuple[str | int, ...]
 """The keys and positions that lead from a record to one of its values."""
 
-_MAX_NESTING = 6
+MAX_NESTING = 6
 
 
 class Fields(NamedTuple):
@@ -95,7 +95,7 @@ def is_in_the_way(record: Any, path: KeyPath) -> bool:
 
 def is_beside_an_answer(path: KeyPath, columns: Collection[str], hints: Hints) -> bool:
     """Whether it is another field of the objects that `answers.json` reads. An output in text simply has none."""
-    holders = [_named(path[:end]) for end in range(1, len(path)) if isinstance(path[end], str)]
+    holders = [dotted(path[:end]) for end in range(1, len(path)) if isinstance(path[end], str)]
     return any(holder in columns and output_key(holder, hints) for holder in holders)
 
 
@@ -119,19 +119,20 @@ def value_at(record: Any, path: KeyPath) -> Any:
 def head_of(records: Sequence[Any], path: KeyPath, hints: Hints) -> Cells:
     """As `Table.head`, for one column."""
     cells = [value_at(record, path) for record in records[:HEAD_ROWS]]
-    return first_cells(with_outputs(_named(path), cells, hints), HEAD_ROWS)
+    return first_cells(with_outputs(dotted(path), cells, hints), HEAD_ROWS)
 
 
 def leaves(record: dict[str, Any], above: KeyPath = ()) -> Iterator[KeyPath]:
     """The path of each value that is no object."""
     for key, value in record.items():
-        if isinstance(value, dict) and len(above) < _MAX_NESTING:
+        if isinstance(value, dict) and len(above) < MAX_NESTING:
             yield from leaves(value, (*above, key))
         else:
             yield (*above, key)
 
 
-def _named(path: KeyPath) -> str:
+def dotted(path: KeyPath) -> str:
+    """The name of the column at this path."""
     return ".".join(map(str, path))
 
 
@@ -145,7 +146,7 @@ def fields_of(records: Sequence[dict[str, Any]], hints: Hints) -> Fields:
     for path in paths:
         parents.update(path[:end] for end in range(len(path)))
     # A null in place of an object is no column of its own.
-    columns = {_named(path): path for path in paths if path not in parents}
+    columns = {dotted(path): path for path in paths if path not in parents}
     if hints.json_key is not None:
         columns = _with_whole_outputs(columns, hints)
     lists = {}
@@ -156,14 +157,14 @@ def fields_of(records: Sequence[dict[str, Any]], hints: Hints) -> Fields:
     rankings = list(_rankings(lists))
     for ranking in rankings:
         for path in ranking.values():
-            columns.pop(_named(path[: path.index(0)]), None)
-            columns[_named(path)] = path
+            columns.pop(dotted(path[: path.index(0)]), None)
+            columns[dotted(path)] = path
     for name in hints.columns.values():
         for path in lists:
-            position, *keys = name.removeprefix(f"{_named(path)}.").split(".")
-            if name.startswith(f"{_named(path)}.") and position.isdecimal():
+            position, *keys = name.removeprefix(f"{dotted(path)}.").split(".")
+            if name.startswith(f"{dotted(path)}.") and position.isdecimal():
                 columns[name] = (*path, int(position), *keys)
-    ranked = {role: _named(path) for role, path in rankings[0].items()} if len(rankings) == 1 else {}
+    ranked = {role: dotted(path) for role, path in rankings[0].items()} if len(rankings) == 1 else {}
     return Fields(columns, ranked)
 
 
@@ -171,9 +172,9 @@ def _with_whole_outputs(columns: dict[str, KeyPath], hints: Hints) -> dict[str, 
     whole = {}
     for name, path in columns.items():
         holder = output_holding(name, hints)
-        above = [path[:end] for end in range(1, len(path)) if _named(path[:end]) == holder]
+        above = [path[:end] for end in range(1, len(path)) if dotted(path[:end]) == holder]
         if above:
-            whole[_named(above[0])] = above[0]
+            whole[dotted(above[0])] = above[0]
         else:
             whole[name] = path
     return whole

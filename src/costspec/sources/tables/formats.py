@@ -9,9 +9,10 @@ from typing import Any
 from costspec.errors import InputError
 from costspec.language.words import listing
 from costspec.sources.files import File
-from costspec.sources.tables import delimited, npy, parquet, rasa, records, spreadsheet, training
+from costspec.sources.tables import delimited, inspect_ai, npy, parquet, promptfoo, rasa, records, spreadsheet, training
 from costspec.sources.tables.base import Hints, MemoryTable, NoRows, Table
 from costspec.sources.tables.fields import with_outputs
+from costspec.sources.tables.logs import Log
 from costspec.sources.tables.paths import Found, files_of
 from costspec.sources.tables.views import Partition
 
@@ -31,6 +32,8 @@ _MARKUP_STARTS = (b"<?xml", b"<html", b"<!doc")
 
 READERS: tuple[Callable[[File, Hints], Table | None], ...] = (
     parquet.read,
+    inspect_ai.read,
+    promptfoo.read,
     spreadsheet.read,
     npy.read,
     training.read,
@@ -46,8 +49,11 @@ def open_file(file: File, hints: Hints) -> Table:
     for read in READERS:
         table = read(file, hints)
         if table is not None:
-            return table
-    return delimited.read(file, hints)
+            break
+    else:
+        table = delimited.read(file, hints)
+    promptfoo.refuse_grid(table)
+    return table
 
 
 def open_tables(data: Any, hints: Hints) -> list[Table]:
@@ -84,7 +90,9 @@ def _open_files(files: list[Found], hints: Hints) -> list[Table]:
             raise InputError(f"{path} is given twice, so its messages would count twice; give it once")
         with suppress(NoRows):
             table = open_file(file, hints)
-            tables[file.path.resolve()] = Partition(table, partitions) if partitions else table
+            if partitions and not isinstance(table, Log):
+                table = Partition(table, partitions)
+            tables[file.path.resolve()] = table
     if not tables:
         raise NoRows(listing((File(path).name for path, _ in files), 2) or "the folder")
     return list(tables.values())

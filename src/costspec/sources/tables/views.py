@@ -19,6 +19,8 @@ class _View(Table):
         self.columns = whole.columns
         self.roles = whole.roles
         self.usual_roles = whole.usual_roles
+        self.own_roles = whole.own_roles
+        self.has_built_ids = whole.has_built_ids
         self.lacks = whole.lacks
         self.used_hints = whole.used_hints
         self.note = whole.note
