@@ -10,6 +10,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from logs import as_eval, changed, exported, log, results, samples
 from saving import (
     AS_THEY_ARE,
     AT_07,
@@ -44,7 +46,7 @@ import costspec
 from costspec.costs.answers import extraction
 from costspec.errors import CostspecError
 from costspec.sources import files
-from costspec.sources.tables import frames, sheet_xml
+from costspec.sources.tables import eval_zip, frames, sheet_xml
 from costspec.sources.tables.base import Hints
 
 
@@ -816,7 +818,73 @@ SHEETS = [
     Case("init o.csv --rows truth", {"o.csv": OPS}, "leave it out", drop="--rows truth"),
 ]
 
-CASES = [*FILES, *COLUMNS_AND_OPTIONS, *CELLS, *JOINS, *LABELS, *SHEETS]
+LOGS = [
+    Case("score o.json", {"o.json": exported()}, "which variable holds the truth", add="--truth vars.truth"),
+    labels("o.json", exported(), "which variable", use=("o.json", "o.json#vars.truth")),
+    Case(
+        "score o.json@0.7 --truth vars.truth",
+        {"o.json": exported()},
+        "the system's own confidences",
+        add="--confidence metadata.confidence",
+    ),
+    Case(
+        "score o.json@0.7 --truth vars.truth --confidence score",
+        {"o.json": exported()},
+        "the assertions' grade",
+        use=("--confidence score", "--confidence metadata.confidence"),
+    ),
+    Case(
+        "score o.json --truth vars.truth",
+        {"o.json": exported(results([{"why": "so", "intent": name} for name in PREDICTION]))},
+        "is not a single name",
+        add="--prediction response.output.intent",
+    ),
+    Case(
+        "compare o.json --truth vars.truth --systems provider.id",
+        {"o.json": exported(results(), results(column=1))},
+        "leave out --systems",
+        drop="--systems provider.id",
+    ),
+    *(
+        bad("o.json", content, says, exported(), " --truth vars.truth")
+        for content, says in (
+            (exported([]), "it holds no rows"),
+            (exported([row | {"vars": {"text": "hi"}} for row in results()]) | {"config": {}}, "no column is named"),
+            (exported(changed(results(), 3, promptIdx=None)), "result 4: it does not say which system"),
+            (lines(results() * 2), "several runs"),
+            ("evalId: e\nresults:\n", "promptfoo eval -o"),
+            ({"head": {"prompts": [{}]}, "body": [{"gradingResult": None}]}, "promptfoo eval -o"),
+        )
+    ),
+    *(
+        bad("a.eval", content, says, as_eval(log()))
+        for content, says in (
+            (as_eval(log(status="cancelled")), 'its status is "cancelled"'),
+            (as_eval(log(), has_ended=False), 'its status is "started"'),
+            (as_eval(log(invalidated=True)), "some samples were invalidated"),
+            (as_eval(log([], planned=8)), "it holds 0 of the run's 8 samples"),
+            (as_eval(log(samples()[1:], planned=8)), "it holds 7 of the run's 8 samples"),
+            (as_eval(log(changed(samples(), 1, target=["lost", "fee"]))), 'sample "2": "target" holds 2 values'),
+            (as_eval(log(changed(samples(), 1, id=None))), "a sample has no id"),
+            (as_eval(log())[:-40], "cut off or damaged"),
+            (as_eval(log(), zipfile.ZIP_BZIP2), "as Inspect wrote it"),
+            (lines([log(), log()]), "2 of Inspect's logs"),
+        )
+    ),
+    replace(
+        bad("a.eval", as_eval(log()), "too much", as_eval(log())),
+        limit=lambda: patch.object(eval_zip, "MAX_MEMBER_BYTES", 100),
+    ),
+    Case(
+        "score o.csv --truth truth",
+        {"o.csv": "truth,[clf] short\nlost,[PASS] lost\n", "results.json": exported()},
+        "promptfoo eval -o results.json",
+        then="score results.json --truth vars.truth",
+    ),
+    Case("score r", {"r/a.eval": as_eval(log()), "r/b.csv": CLEAN}, "by themselves", then="score 'r/*.eval'"),
+]
+
+CASES = [*FILES, *COLUMNS_AND_OPTIONS, *CELLS, *JOINS, *LABELS, *SHEETS, *LOGS]
 
 
 def put(contents):

@@ -101,7 +101,8 @@ def score_table(
 
     `truth` to `by` name columns; without them, columns are found by their usual names. `handed` is the COLUMN or
     COLUMN=VALUE of the system's own hand-offs, and those in `ignore` play no part. In a table of several systems,
-    `systems` is the column that tells them apart, and `name` picks one. `truths` is a table of the truths, where this
+    `systems` is the column that tells them apart, and `name` picks one, as it does in an evaluator's log.
+    `truths` is a table of the truths, where this
     one has none, or with `subset` of more. `scores` says what a column per class holds: by default what the policy was
     tuned on, or probabilities. `rows` says what a confusion matrix's rows are. The rest is as in `score`.
     """
@@ -131,24 +132,26 @@ def score_table(
             may_be_unused.append("scores")
     predictions = Predictions(table, costs.naming, replace(reading, scores=scores or reading.scores))
     require_options_used([predictions], unless=may_be_unused)
-    if systems is not None:
-        predictions = _pick(predictions, name)
-    entry = Entry.of(name or _default_name(table, threshold), predictions, threshold)
+    predictions = _pick(predictions, name)
+    entry = Entry.of(name or _default_name(table, predictions, threshold), predictions, threshold)
     return _scored(costs, replace(entry, adapter=adapter or entry.adapter), price)
 
 
 def _pick(predictions: Predictions, name: str | None) -> Predictions:
     systems = predictions.systems()
+    if not systems:
+        return predictions
     if name is None or str(name) not in systems:
         example = quote(next(iter(systems), ""))
         raise InputError(f"{predictions.name} holds the systems {quoted(systems, 12)}; pick one, as in name={example}")
     return systems[str(name)]
 
 
-def _default_name(table: object, threshold: object) -> str:
+def _default_name(table: object, predictions: Predictions, threshold: object) -> str:
     if not isinstance(table, str | os.PathLike):
         return "system"
     (name,) = default_names([os.fspath(table)]).values()
+    name = predictions.system_name or name
     return name if threshold is None else f"{name}@{threshold}"
 
 

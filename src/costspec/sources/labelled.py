@@ -30,7 +30,7 @@ class Labelled:
         columns = {role: name for role, name in hints.columns.items() if role in roles}
         hints = replace(hints, columns=columns, as_answer=None, json_key=None)
         self._rename = hints.rename
-        self.tables = open_tables(data, hints)
+        self.tables = [table.each_message_once() for table in open_tables(data, hints)]
         for table in self.tables:
             table.settle()
         self.name = listing((table.name for table in self.tables), 2)

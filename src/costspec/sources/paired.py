@@ -41,7 +41,9 @@ def paired_rows(a: Predictions, a_request: Request, b: Predictions, b_request: R
     a_rows = a.rows(a_request._replace(shared=shared.a))
     b_rows = b.rows(b_request._replace(shared=shared.b))
     headers = dict(shared.a) | a.parts[0].roles.first("id")
-    if a.has_built_ids or b.has_built_ids:
+    # Logs build their ids alike, and from more than the text.
+    are_built_alike = all(each.has_built_ids and each.tables[0].own_roles for each in (a, b))
+    if (a.has_built_ids or b.has_built_ids) and not are_built_alike:
         aligned = Matching(_without_ids(a_rows), _without_ids(b_rows), headers=headers).aligned()
         return aligned._replace(a=a_rows, b=b_rows)
     return Matching(a_rows, b_rows, headers=headers).aligned()

@@ -62,7 +62,8 @@ class TruthsFile(Labelled):
             if role in rows.names and role in truths.names:
                 rows = rows.with_names(**{role: rows.names[role].renamed(truths.rename)})
                 truths = truths.with_names(**{role: truths.names[role].renamed(truths.rename)})
-        matching = Matching(rows, truths, None if self._reading.subset else if_more, headers)
+        sides = _without_built_ids(rows, truths) if predictions.table.has_built_ids else (rows, truths)
+        matching = Matching(*sides, None if self._reading.subset else if_more, headers)
         aligned = matching.of_units() if self._reading.repeats else matching.aligned()
         if aligned.by == BY_ORDER and ("text" not in rows.names or "text" not in truths.names):
             _refuse_shuffled(rows, truths, headers)
@@ -75,6 +76,13 @@ class TruthsFile(Labelled):
         which = f"{covered:,} of the {len(truths):,} truths" if covered < len(truths) else "the truths"
         with_truths = replace(rows, names=names, count=joined.count if rows.count is None else rows.count)
         return Joined(with_truths, truth_rows, f"joined to {which} in {self.name} by {aligned.by}")
+
+
+def _without_built_ids(rows: Rows, truths: Rows) -> tuple[Rows, Rows]:
+    """No table of truths has such ids, so tries find their truth by its text."""
+    if "unit" in rows.names and "text" in rows.names and "text" in truths.names:
+        return rows.with_names(unit=rows.names["text"]), truths.with_names(id=truths.names["text"])
+    return rows, replace(truths, names={role: column for role, column in truths.names.items() if role != "id"})
 
 
 def _refuse_shuffled(rows: Rows, truths: Rows, headers: Mapping[str, str]) -> None:

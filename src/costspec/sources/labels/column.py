@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from costspec.sources.files import ZIP_SIGNATURE
 from costspec.sources.headers import UNNAMED, header_key, likeness_to_header, role_named
 from costspec.sources.labels.export import Export
 from costspec.sources.labels.predicted import with_predicted
+from costspec.sources.tables.log_signs import is_eval_zip, may_be_inspect, may_be_promptfoo
 
 # The table readers bring NumPy, so they are imported only where a table is at hand.
 if TYPE_CHECKING:
@@ -32,13 +33,34 @@ def read(export: Export, *, with_predictions: bool = False) -> LabelSet | None:
     """The names in a table's only column, in the column that the export's part names, or among its truths."""
     if not _is_table(export):
         return None
+    with _spelt_as_parts(export):
+        return _from_table(*_open_part(export), with_predictions=with_predictions)
+
+
+def read_log(export: Export, *, with_predictions: bool) -> LabelSet | None:
+    """The same for an evaluator's log, whose own lists are no label sets unless the part names one."""
+    file = export.file
+    is_json = file is not None and export.document is not None
+    if file is None or not (is_eval_zip(file) or (is_json and (may_be_inspect(file) or may_be_promptfoo(file)))):
+        return None
+    from costspec.sources.tables import inspect_ai, promptfoo
+    from costspec.sources.tables.base import Hints
+
+    hints = Hints(columns={} if export.part is None else {"truth": export.part})
+    with _spelt_as_parts(export):
+        table = inspect_ai.read_zip(file, hints) or inspect_ai.read(file, hints) or promptfoo.read(file, hints)
+        if table is None or (is_json and export.part not in (None, *table.columns)):
+            return None
+        return _from_table(table, export.part, with_predictions=with_predictions)
+
+
+def _spelt_as_parts(export: Export) -> AbstractContextManager[None]:
+    """A label set has no options, so its messages say what to write after its name."""
 
     def as_part(name: str, value: Value) -> str:
-        """A label set has no options, so its messages say what to write after its name."""
         return quote(f"{export.name}#{value or 'COLUMN'}", 200)
 
-    with spelt_by(as_part):
-        return _from_table(*_open_part(export), with_predictions=with_predictions)
+    return spelt_by(as_part)
 
 
 def _from_table(table: "Table", column: str | None, *, with_predictions: bool) -> LabelSet:

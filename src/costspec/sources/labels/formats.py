@@ -50,6 +50,7 @@ def labels_in(export: Export, *, with_predictions: bool) -> LabelSet:
 def _read_any_format(export: Export, *, with_predictions: bool) -> LabelSet:
     # Tables and text come last, since almost any file can pass for one of them.
     readers: list[Reader] = [
+        partial(column.read_log, with_predictions=with_predictions),
         *READERS,
         partial(_read_table, with_predictions=with_predictions),
         partial(lists.read_text, may_have_a_header=with_predictions),

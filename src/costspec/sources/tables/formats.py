@@ -32,10 +32,11 @@ _MARKUP_STARTS = (b"<?xml", b"<html", b"<!doc")
 
 READERS: tuple[Callable[[File, Hints], Table | None], ...] = (
     parquet.read,
-    inspect_ai.read,
-    promptfoo.read,
+    inspect_ai.read_zip,
     spreadsheet.read,
     npy.read,
+    inspect_ai.read,
+    promptfoo.read,
     training.read,
     records.read,
 )

@@ -18,11 +18,16 @@ _ATTACHMENT = "attachment://"
 _LETTER = re.compile(r"\s*(?:ANSWER:\s*)?([A-Z]|[0-9]+)\s*")
 
 
+def read_zip(file: File, hints: Hints) -> Table | None:
+    """An `.eval` file."""
+    if not is_eval_zip(file):
+        return None
+    with open_eval_zip(file) as (header, samples):
+        return _log(file.name, header, samples, hints)
+
+
 def read(file: File, hints: Hints) -> Table | None:
-    """Known by its header."""
-    if is_eval_zip(file):
-        with open_eval_zip(file) as (header, samples):
-            return _log(file.name, header, samples, hints)
+    """A JSON log, known by its header."""
     if not may_be_inspect(file):
         return None
     documents = json_values(file.text(), file.name).values

@@ -13,7 +13,7 @@ def may_be_promptfoo(file: File) -> bool:
 
 def may_be_inspect(file: File) -> bool:
     """By the keys of its header."""
-    return is_eval_zip(file) or (_is_json_with(file, "eval") and _is_json_with(file, "task_id"))
+    return _is_json_with(file, "eval") and _is_json_with(file, "task_id")
 
 
 def is_eval_zip(file: File) -> bool:
@@ -24,6 +24,6 @@ def is_eval_zip(file: File) -> bool:
 
 def _is_json_with(file: File, *keys: str) -> bool:
     """Whether one of these stands near its start; or near its end, as it may once the keys are sorted."""
-    if file.head.startswith(ZIP_SIGNATURE) or not file.start.lstrip().startswith(("{", "[")):
+    if not file.start.lstrip().startswith(("{", "[")):
         return False
     return any(f'"{key}"' in file.start or f'"{key}"'.encode() in file.tail for key in keys)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from costspec.data.rows import plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import how_many, quote, quoted
@@ -115,7 +116,7 @@ def _inputs(tests: Sequence[dict[str, Any]], hints: Hints) -> list[str]:
 
 def _test_id(variables: dict[str, Any], inputs: Sequence[str]) -> str:
     """`testIdx` will not do: each try has its own, and it moves when a test is added."""
-    if len(inputs) == 1 and isinstance(text := variables.get(inputs[0]), str) and text.strip():
+    if len(inputs) == 1 and isinstance(text := variables.get(inputs[0]), str) and text and text == plain_id(text):
         return text
     return json.dumps([variables.get(name) for name in inputs], ensure_ascii=False, sort_keys=True)
 
