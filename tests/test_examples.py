@@ -196,3 +196,15 @@ def test_a_mapping_that_no_spec_could_spell():
     ]:
         with pytest.raises(costspec.InputError, match=message):
             costspec.load({"version": 1, "labels": ["a", "b"], "r": value})
+
+
+@pytest.mark.parametrize("most_cells", [0, 1000])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_many_rows_of_few_names_cost_what_each_does(numbered, most_cells):
+    truths = np.tile([2, 2, 3, 0, 1, 1], 10).astype(np.uint8)
+    predictions = np.tile([0, 3, 2, 4, 0, 1], 10).astype(np.int8)
+    names = np.array([*CLASSES, "HANDOFF"])
+    arguments = (truths, predictions) if numbered else (names[truths], names[predictions])
+    with patch.object(lookup, "_MOST_CELLS", most_cells):
+        found = costs_of(SPEC).row_costs(*arguments, "all", 3, classes=CLASSES if numbered else None)
+    assert found.tolist() == [15, 3, 0.6, 1, 3, 1] * 10

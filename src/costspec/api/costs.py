@@ -81,7 +81,7 @@ class Costs(compiled.Costs):
         from costspec.api.examples import read_examples
 
         rows = read_examples(self, truth, prediction, confidence, probabilities, classes, scores)
-        return self._examples(scenario, r, None).of_rows(rows, threshold)
+        return self._examples(scenario, r, rows.numbering).of_rows(rows, threshold)
 
 
 def public(costs: compiled.Costs) -> Costs:

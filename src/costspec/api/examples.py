@@ -16,7 +16,7 @@ from costspec.costs.answers.reader import AnswerReader
 from costspec.costs.axes import Cells
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real
-from costspec.costs.lookup import Lookup
+from costspec.costs.lookup import Lookup, cells_of
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
 from costspec.data.slips import check_scale, refuse_one_sided
@@ -110,6 +110,8 @@ class ExampleCosts:
         """With the checks that scoring makes."""
         if not len(rows):
             return np.zeros(0)
+        if threshold is None and (known := self._of_known_names(rows)) is not None:
+            return known
         messages = resolve(self._costs, rows)
         bar = None
         if threshold is not None:
@@ -120,6 +122,19 @@ class ExampleCosts:
             if 0 < bar <= 1:
                 refuse_one_sided(messages)
         return self._lookup.of(Cells(messages.truths, messages.predicted.at(bar)))
+
+    def _of_known_names(self, rows: Rows) -> NDArray[np.float64] | None:
+        """From a table by the data's own codes, which saves recoding every row. None unless all names are known."""
+        truths = rows.names["truth"]
+        predictions = rows.names["prediction"]
+        if len(truths.names) * len(predictions.names) > len(rows):
+            return None
+        truth_codes = [self._truth_code(cell) for cell in truths.names]
+        decision_codes = [self._decision_code(cell) for cell in predictions.names]
+        if None in truth_codes or None in decision_codes:
+            return None
+        table = self._lookup.table(np.array(truth_codes), np.array(decision_codes))
+        return cells_of(table, truths.codes, predictions.codes)
 
 
 def _one_name(value: object, what: str) -> str | None:

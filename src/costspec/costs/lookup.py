@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from costspec.costs.arrays import compact
+from costspec.costs.arrays import Ints, compact
 from costspec.costs.axes import Cells, Decisions, Truths
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point
@@ -45,8 +45,22 @@ class Lookup:
         if self._every_cell is None:
             distinct, positions = compact(cells.keys, self._size)
             return self._of_keys(distinct)[positions]
-        found = np.empty(len(cells.truths))
-        for start in range(0, len(found), _CHUNK):
-            rows = slice(start, start + _CHUNK)
-            found[rows] = self._every_cell.take(cells.take(rows).keys)
-        return found
+        return cells_of(self._every_cell.reshape(-1, self._width), cells.truths.codes, cells.decisions.codes)
+
+    def table(self, truths: Ints, decisions: Ints) -> NDArray[np.float64]:
+        """A row for each of these truths' codes, and a column for each of these decisions'."""
+        keys = np.add.outer(truths * self._width, decisions)
+        if self._every_cell is None:
+            return self._of_keys(keys.ravel()).reshape(keys.shape)
+        return self._every_cell.take(keys)
+
+
+def cells_of(table: NDArray[np.float64], rows: Ints, columns: Ints) -> NDArray[np.float64]:
+    """`table[rows, columns]`, for positions that are known to lie within it."""
+    found = np.empty(len(rows))
+    for start in range(0, len(found), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        keys = np.multiply(rows[chunk], table.shape[1], dtype=np.intp)
+        np.add(keys, columns[chunk], out=keys, dtype=np.intp)
+        table.take(keys, out=found[chunk], mode="clip")  # the default mode copies its output
+    return found
