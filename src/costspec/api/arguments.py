@@ -12,6 +12,7 @@ from costspec.costs.amounts import has_unit
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real, exact
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.words import quote
 from costspec.sources.numbers import read_number
 
@@ -65,6 +66,18 @@ def read_threshold(written: object, what: str = "threshold") -> float:
         if isfinite(threshold):
             return threshold
     raise InputError(f"the {what} {quote(str(written))} is not a number; write it as 0.7 or 70%")
+
+
+def read_cap(written: object) -> Fraction | None:
+    """The share that may be handed off, from a number, or from text such as 0.15 or 15%."""
+    if written is None:
+        return None
+    with suppress(ValueError):
+        share = written if isinstance(written, Fraction) else Fraction(repr(read_number(written)))
+        if 0 <= share <= 1:
+            return share
+    problem = f"{keyword('max_handoff')} is a share from 0 to 1, not {quote(str(written))}"
+    raise InputError(f"{problem}; write it as 0.15 or 15%")
 
 
 def in_handoffs(costs: Costs, price: Real) -> Fraction:

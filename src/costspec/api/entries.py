@@ -1,18 +1,20 @@
 """A system before it is scored: its predictions, and how it decides."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from costspec.api.arguments import read_threshold
+from costspec.api.arguments import read_cap, read_threshold
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point
 from costspec.data.messages import Messages
 from costspec.data.precision import shortest_alike
 from costspec.errors import InputError
-from costspec.evaluation.steps import step_at
 from costspec.evaluation.sweep import distinct_finite
 from costspec.evaluation.system import Decided, Decider
+from costspec.keywords import keyword
+from costspec.policies.cap import Cap
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.folds import Folds
 from costspec.policies.threshold import CheapestThreshold
@@ -28,24 +30,29 @@ class Applied(NamedTuple):
     note: str
 
 
+@dataclass(frozen=True)
 class AtBest:
     """Decides by the cheapest threshold for each scenario and r, cross-validated."""
+
+    cap: Cap | None = None
 
     reads_probabilities = False
 
     def apply(self, messages: Messages) -> Applied:
         """Rows that count several messages come back split among the folds. The threshold is the one to ship."""
         folds = Folds(messages)
-        cross_validated = folds.decide(CheapestThreshold)
-        on_all_rows = CheapestThreshold.fit(messages, folds.weights)
+        cross_validated = folds.decide(CheapestThreshold, self.cap)
+        on_all_rows = CheapestThreshold.fit(messages, folds.weights, self.cap)
         distinct = [distinct_finite([messages.predicted.confidence])]
 
         def decide(point: Point) -> Decided:
-            step = step_at(on_all_rows.steps(point.scenario), point.r)
+            step = on_all_rows.step(point)
             short = None if step.confidence is None else shortest_alike(step.confidence, distinct)
             return cross_validated(point)._replace(step=step, short_threshold=short)
 
         note = "the threshold and its hand-off share are those to ship, chosen on all rows; the rest is cross-validated"
+        if self.cap is not None and self.cap.spare(messages) < 0:
+            note = self.cap.why_not_met(messages)
         return Applied(folds.messages, decide, note)
 
 
@@ -102,3 +109,15 @@ class Entry:
             return Request(confidence=self.threshold is not None, optional=("id",))
         probabilities = self.adapter.reads_probabilities and self.predictions.has_probabilities
         return Request(confidence=True, probabilities=probabilities, optional=("id",))
+
+
+def with_cap(entries: Sequence[Entry], max_handoff: object) -> list[Entry]:
+    """Those that choose their own threshold then keep within this share of hand-offs."""
+    share = read_cap(max_handoff)
+    if share is None:
+        return list(entries)
+    if not any(isinstance(entry.adapter, AtBest) for entry in entries):
+        best = keyword("threshold", "best")
+        raise InputError(f"{keyword('max_handoff')} limits the choice of a threshold; say {best}, or leave it out")
+    capped = AtBest(Cap(share))
+    return [replace(entry, adapter=capped) if isinstance(entry.adapter, AtBest) else entry for entry in entries]

@@ -117,11 +117,13 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
     if not messages.cells.right.any() and (own.is_intent.any() or messages.predicted.unknown):
         notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
     notes += unknown_notes(messages.costs, messages.predicted.unknown, messages.rows.messages)
+    cap = entry.adapter.cap if isinstance(entry.adapter, AtBest) else None
     return Description(
         # Every choice is known by its name, and that one is taken.
         name=f"{entry.name} (system)" if entry.name == HAND_OFF_EVERYTHING else entry.name,
         threshold=entry.threshold,
         price=entry.price,
+        max_handoff=None if cap is None else cap.share,
         columns=predictions.columns_used(confidence=reads_confidence),
         notes=(*notes, *more_notes),
     )

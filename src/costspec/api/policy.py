@@ -12,14 +12,15 @@ from costspec.api.outputs import write
 from costspec.api.result import Result
 from costspec.api.serving import ManyRows, Names, OneName, OneRow, Positions, as_names, as_positions, points_of, shaped
 from costspec.api.stored import POLICY
-from costspec.costs.exact import Point, Real, is_several
+from costspec.costs.exact import Point, Real, is_several, to_float
 from costspec.data.resolving import resolve_predictions
 from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Selection
-from costspec.evaluation.steps import Step, step_at
+from costspec.evaluation.steps import Step
 from costspec.language.words import quote
 from costspec.policies.appraisal import Appraisal, Choice
 from costspec.policies.fitted import METHODS, FittedMethods
+from costspec.policies.method import ThresholdMethod
 from costspec.render import tuning, tuning_data
 from costspec.render.blocks import Block
 from costspec.sources.arguments import read_arguments
@@ -58,7 +59,7 @@ class Policy(Result):
 
     @property
     def method(self) -> str:
-        """The recommended way to decide: `threshold` or `expected-cost`."""
+        """The recommended way to decide: `threshold`, `smoothed` or `expected-cost`."""
         return self._fitted.recommended.name
 
     @property
@@ -71,10 +72,17 @@ class Policy(Result):
         """By scenario, the cheapest threshold at every r."""
         return {scenario: self._fitted.baseline.steps(scenario) for scenario in self.costs.scenarios}
 
-    def step(self, scenario: str | None = None, r: Real | None = None) -> Step:
-        """The cheapest threshold in one scenario and at one r: see its `answers` and `threshold`."""
-        point = self.costs.point(scenario, r)
-        return step_at(self._fitted.baseline.steps(point.scenario), point.r)
+    def step(self, scenario: str | None = None, r: Real | None = None, *, method: str | None = None) -> Step:
+        """The cheapest threshold at one scenario and r, or another method's: see its `answers` and `threshold`."""
+        chosen = self._fitted.baseline if method is None else self._fitted.named(method)
+        if not isinstance(chosen, ThresholdMethod):
+            raise InputError(f"the {method} method decides by no single threshold; use decide")
+        return chosen.step(self.costs.point(scenario, r))
+
+    @property
+    def max_handoff(self) -> float | None:
+        """The share of the validation messages that it may hand off; None without a cap."""
+        return None if self._fitted.max_handoff is None else to_float(self._fitted.max_handoff)
 
     @property
     def results(self) -> Sequence[Choice]:
@@ -153,7 +161,8 @@ class Policy(Result):
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write it as JSON. It replaces an earlier policy; any other file only with `force`."""
-        write(path, POLICY.to_bytes(self.costs.spec, self._fitted.store()), POLICY.signature, force=force)
+        content = POLICY.to_bytes(self.costs.spec, self._fitted.store(), self._fitted.format_version)
+        write(path, content, POLICY.signature, force=force)
 
     def _page(self, *, everything: bool) -> list[Block]:
         if self._appraisal is None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from costspec.api.arguments import Classes, class_names, column_names, in_handoffs, named_columns, require_costs
-from costspec.api.entries import ByPolicy, Entry
+from costspec.api.entries import ByPolicy, Entry, with_cap
 from costspec.api.evaluate import evaluate
 from costspec.api.examples import read_examples, require_predictions
 from costspec.api.names import default_names
@@ -37,6 +37,7 @@ def score(
     id: Any = None,
     repeats: bool = False,
     by: Any = None,
+    max_handoff: Real | None = None,
     price: Real = 0,
     name: str = "system",
 ) -> Score:
@@ -44,7 +45,8 @@ def score(
 
     With `probabilities`, the prediction is by default the likeliest class, and the confidence is its probability.
     `scores` declares them `logits` or `log-probabilities`.
-    A confidence below `threshold` hands off; "best" is the cheapest for each scenario and r, cross-validated.
+    A confidence below `threshold` hands off; "best" is the cheapest for each scenario and r, cross-validated,
+    of those that hand off at most the share `max_handoff`.
     Integers are names, unless `classes` gives their order; `len(classes)` is then the hand-off.
     `count` says how many messages each row stands for, `id` pairs rows in `compare`, and `by` makes segments.
     No id may repeat, unless `repeats` makes the rows that share one a unit.
@@ -68,7 +70,7 @@ def score(
         "confidence": "a threshold needs confidences; pass confidence=",
         "id": "repeats=True needs each row's id; pass id=",
     }
-    return _scored(costs, Entry.of(name, Predictions(table, costs.naming, reading), threshold), price)
+    return _scored(costs, Entry.of(name, Predictions(table, costs.naming, reading), threshold), max_handoff, price)
 
 
 def score_table(
@@ -94,6 +96,7 @@ def score_table(
     scores: str | None = None,
     rows: str | None = None,
     sheet: str | None = None,
+    max_handoff: Real | None = None,
     price: Real = 0,
     name: str | None = None,
 ) -> Score:
@@ -134,7 +137,7 @@ def score_table(
     require_options_used([predictions], unless=may_be_unused)
     predictions = _pick(predictions, name)
     entry = Entry.of(name or _default_name(table, predictions, threshold), predictions, threshold)
-    return _scored(costs, replace(entry, adapter=adapter or entry.adapter), price)
+    return _scored(costs, replace(entry, adapter=adapter or entry.adapter), max_handoff, price)
 
 
 def _pick(predictions: Predictions, name: str | None) -> Predictions:
@@ -155,7 +158,7 @@ def _default_name(table: object, predictions: Predictions, threshold: object) ->
     return name if threshold is None else f"{name}@{threshold}"
 
 
-def _scored(costs: Costs, entry: Entry, price: Real) -> Score:
-    entry = replace(entry, price=in_handoffs(costs, price))
+def _scored(costs: Costs, entry: Entry, max_handoff: Real | None, price: Real) -> Score:
+    (entry,) = with_cap([replace(entry, price=in_handoffs(costs, price))], max_handoff)
     (system,) = evaluate(costs, [entry])
     return Score(system, entry)

@@ -25,12 +25,12 @@ class StoredFormat:
         """What the start of such a file holds."""
         return f'"format": "costspec-{self.kind}"'.encode()
 
-    def to_bytes(self, spec: Spec, fields: Mapping[str, Any]) -> bytes:
-        """The file that holds this table and these fields."""
+    def to_bytes(self, spec: Spec, fields: Mapping[str, Any], version: int | None = None) -> bytes:
+        """The file that holds this table and these fields. It may state an earlier version that says as much."""
         content = content_of(spec)
         document = {
             "format": f"costspec-{self.kind}",
-            "format_version": self.version,
+            "format_version": version or self.version,
             "fingerprint": fingerprint_of(content),
             **fields,
             "table": content,
@@ -66,4 +66,4 @@ class StoredFormat:
 
 
 LOCK = StoredFormat(kind="lock", version=1, indent=2)
-POLICY = StoredFormat(kind="policy", version=1)
+POLICY = StoredFormat(kind="policy", version=2)

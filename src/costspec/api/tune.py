@@ -1,12 +1,14 @@
 """`tune`."""
 
+from fractions import Fraction
 from typing import Any
 
-from costspec.api.arguments import Classes, are_numbers, class_names
+from costspec.api.arguments import Classes, are_numbers, class_names, read_cap
 from costspec.api.locked_costs import LockedCosts
 from costspec.api.locked_data import with_evidence
 from costspec.api.policy import Policy
 from costspec.costs.compiled import Costs
+from costspec.costs.exact import Real
 from costspec.data.messages import Messages
 from costspec.data.overlap import find_overlap
 from costspec.data.pairing import refuse_repeated, repeated_among, require_ids
@@ -18,6 +20,7 @@ from costspec.evaluation.selection import Selection
 from costspec.evaluation.system import Description, FixedSystem
 from costspec.evaluation.tally import Tally
 from costspec.policies.appraisal import Appraisal
+from costspec.policies.cap import Cap
 from costspec.policies.reverse import Asked
 from costspec.policies.tuning import Tuning
 from costspec.sources.arguments import read_arguments
@@ -37,13 +40,16 @@ def tune(
     count: Any = None,
     id: Any = None,
     repeats: bool = False,
+    max_handoff: Real | None = None,
 ) -> Policy:
     """Choose a policy on validation data: `prediction` with `confidence`, or `probabilities`, or all three.
 
     Probabilities need `classes` unless their columns have names. `scores` declares `logits` or `log-probabilities`.
     With `repeats`, rows that share an `id` are one unit in folds and intervals; without it, no id may repeat.
+    `max_handoff` is the share of these messages that may be handed off.
     """
     numbering = class_names(costs, classes)
+    share = read_cap(max_handoff)
     if truth is None:
         raise InputError("tune needs each message's truth")
     if repeats and id is None:
@@ -65,7 +71,7 @@ def tune(
     messages = resolve(costs, rows)
     check_scale(None, messages.predicted)
     refuse_one_sided(messages)
-    tuning = Tuning(messages, scores)
+    tuning = Tuning(messages, scores, None if share is None else Cap(share))
     selection = _checked(Selection.of(costs), "validation", messages, rows)
     return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=selection))
 
@@ -79,7 +85,11 @@ def _checked(selection: Selection, name: str, messages: Messages, source: Predic
 
 
 def tune_tables(
-    selection: Selection, validation: Predictions, test: Predictions | None, asked: Asked | None = None
+    selection: Selection,
+    validation: Predictions,
+    test: Predictions | None,
+    asked: Asked | None = None,
+    max_handoff: Fraction | None = None,
 ) -> Policy:
     """Choose on one table, and say what to expect from another."""
     costs = selection.costs
@@ -98,7 +108,7 @@ def tune_tables(
     notes = [*validation.notes, *class_order_notes(messages.cells, messages.rows.each_count())]
     notes += check_scale(None if asked is None else asked.threshold, messages.predicted)
     refuse_one_sided(messages)
-    tuning = Tuning(messages, validation.reading.scores)
+    tuning = Tuning(messages, validation.reading.scores, None if max_handoff is None else Cap(max_handoff, selection.r))
     if test is None or tested is None or overlap is not None:
         selection = _checked(selection, "validation", messages, validation)
     else:

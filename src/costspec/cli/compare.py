@@ -13,7 +13,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, S
 @click.option("--gate-strict", is_flag=True, help="As --gate, and exit 1 also where the data cannot tell.")
 @click.option("--margin", metavar="AMOUNT", help='Extra cost per message that the gate tolerates: 0.01 or "0.05 EUR".')
 @options.unpaired
-@options.deciding(options.prices)
+@options.deciding(options.max_handoff, options.prices)
 @options.data(options.by, *options.SYSTEMS)
 @options.display(options.everything)
 def command(

@@ -106,6 +106,7 @@ class DecidingOptions:
     threshold: str | None
     policy: str | None
     prices: Sequence[str] = ()
+    max_handoff: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +162,9 @@ everything = click.option("--all", "everything", is_flag=True, help="Show every 
 unpaired = click.option("--unpaired", is_flag=True, help="The systems saw different messages.")
 by = click.option("--by", metavar="COLUMN", help="Also give the cost for each value of this column.")
 prices = click.option("--price", "prices", metavar="NAME=AMOUNT", multiple=True, help="A system's price per message.")
+max_handoff = click.option(
+    "--max-handoff", metavar="SHARE", help="Choose a threshold that hands off at most this share: 0.15 or 15%."
+)
 
 PREDICTIONS: list[Decorator] = [
     *columns(*_COLUMNS),

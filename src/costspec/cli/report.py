@@ -12,7 +12,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, SpecOptions
 @options.output("The HTML file to write.", required=True)
 @options.force
 @options.unpaired
-@options.deciding(options.prices)
+@options.deciding(options.max_handoff, options.prices)
 @options.data(*options.SYSTEMS)
 def command(
     spec: SpecOptions,

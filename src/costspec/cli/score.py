@@ -9,7 +9,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, S
 @click.command("score", epilog=options.SYSTEM_HELP)
 @options.spec(options.scenarios, options.ratios, options.volume)
 @click.argument("arguments", metavar="SYSTEM...", nargs=-1, required=True)
-@options.deciding(options.prices)
+@options.deciding(options.max_handoff, options.prices)
 @options.data(options.by, *options.SYSTEMS)
 @options.display(options.everything)
 def command(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import click
 
 from costspec.api.arguments import in_handoffs
-from costspec.api.entries import ByPolicy, Entry
+from costspec.api.entries import ByPolicy, Entry, with_cap
 from costspec.api.names import default_names
 from costspec.api.policy import read_policy
 from costspec.cli.options import DataOptions, DecidingOptions
@@ -103,7 +103,7 @@ def read_systems(
         if system.policy:
             entry = replace(entry, adapter=ByPolicy(costs, policies[system.policy]))
         entries.append(entry)
-    return _with_prices(costs, entries, deciding.prices)
+    return _with_prices(costs, with_cap(entries, deciding.max_handoff), deciding.prices)
 
 
 def read_one(costs: Costs, argument: str, reading: Reading, unless: Collection[str]) -> Predictions:

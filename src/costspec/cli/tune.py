@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--test", metavar="FILE", help="Predictions to report on. Without it, costs are cross-validated.")
 @click.option("--threshold", metavar="NUMBER", help="Also say for which r this threshold is the cheapest.")
 @click.option("--accuracy", metavar="SHARE", help="The same for the lowest threshold with this share of answers right.")
+@options.max_handoff
 @options.output("Write the policy here, as JSON.")
 @options.force
 @options.data(*options.PREDICTIONS)
@@ -31,6 +32,7 @@ def command(
     test: str | None,
     threshold: str | None,
     accuracy: str | None,
+    max_handoff: str | None,
     output: str | None,
     force: bool,
     data: DataOptions,
@@ -42,6 +44,7 @@ def command(
 
     With a column of probabilities per intent, also calibrate them and decide by least expected cost.
     """
+    from costspec.api.arguments import read_cap
     from costspec.api.tune import tune_tables
     from costspec.cli.systems import read_one
     from costspec.sources.unused import require_options_used
@@ -49,6 +52,11 @@ def command(
     if test_truths and not test:
         raise click.UsageError("--test-truths goes with --test")
     asked = _asked(threshold, accuracy)
+    share = read_cap(max_handoff)
+    if asked is not None and share is not None:
+        raise click.UsageError(
+            "--threshold and --accuracy ask where a threshold is the cheapest of all; leave out --max-handoff"
+        )
     selection = spec.selection()
     reading = data.reading(selection.costs)
 
@@ -64,7 +72,7 @@ def command(
                 read_one(selection.costs, path, replace(reading, truths=truths, truths_keyword=keyword), shared)
             )
     require_options_used(sources)
-    policy = tune_tables(selection, sources[0], sources[1] if test else None, asked)
+    policy = tune_tables(selection, sources[0], sources[1] if test else None, asked, share)
     if policy.results and output:  # worked out first, so that a failure leaves no policy behind
         policy.save(output, force=force)
     console.show(policy, display)

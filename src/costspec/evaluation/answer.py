@@ -30,13 +30,9 @@ class Rank(NamedTuple):
     saving: Estimate | None
     # Whether the next one makes the same decision on every message, so that only a price can part them.
     decides_as_next: bool
-
-    @property
-    def handed_share(self) -> float:
-        """Under @best, that of the threshold to ship."""
-        if self.description.handed_share is None:
-            return self.outcomes.handed / self.outcomes.messages
-        return self.description.handed_share
+    handed_share: float
+    # Such a choice is out of the running, and comes after the others whatever it costs.
+    is_over_cap: bool
 
     @property
     def name(self) -> str:
@@ -72,6 +68,8 @@ class Answer:
     holds: Sequence[Hold]
     # The table's costliest mistake, where the interval of the first saving leaves it out.
     unseen: Unseen | None
+    # The share that a choice may hand off.
+    cap: Fraction | None
 
 
 def answer_at(rivals: Rivals, point: Point) -> Answer:
@@ -81,10 +79,11 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
     alike = set()
     doubts = []
     unseen = None
-    if rivals.are_compared:
-        savings = {name: rivals.saving(name, following, point) for name, following in pairwise(names)}
-        alike = {name for name, following in pairwise(names) if rivals.pair(name, following).decide_alike(point)}
-        doubts = [doubt for rival in names[1:] if (doubt := _doubt(rivals, names[0], rival, point))]
+    running = [name for name in names if not rivals.is_over_cap(name, point)]
+    if rivals.are_compared and len(running) > 1:
+        savings = {name: rivals.saving(name, following, point) for name, following in pairwise(running)}
+        alike = {name for name, following in pairwise(running) if rivals.pair(name, following).decide_alike(point)}
+        doubts = [doubt for rival in running[1:] if (doubt := _doubt(rivals, names[0], rival, point))]
         unseen = rivals.pair(*names[:2]).unseen(point)
     tallies = [rivals.tally(name, point) for name in names]
     ranks = [
@@ -95,12 +94,14 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
             tally.proportions["handled_right"].value,
             savings.get(name),
             name in alike,
+            rivals.by_name[name].at(point).handed_share,
+            name not in running,
         )
         for name, tally in zip(names, tallies, strict=True)
     ]
     # A system that adapts would decide otherwise under another multiplier, so it has no such range.
     ranges = holds(tallies[0], tallies[1:], point) if rivals.are_lines else []
-    return Answer(point=point, ranks=ranks, doubts=doubts, holds=ranges, unseen=unseen)
+    return Answer(point=point, ranks=ranks, doubts=doubts, holds=ranges, unseen=unseen, cap=rivals.cap)
 
 
 def _doubt(rivals: Rivals, winner: str, rival: str, point: Point) -> Doubt | None:

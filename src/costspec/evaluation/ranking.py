@@ -21,7 +21,9 @@ class Cheapest(NamedTuple):
 def cheapest_ranges(rivals: Rivals, scenario: str, listed: Sequence[Fraction]) -> list[Cheapest]:
     """Ranges from r = 0 on; or, where a system is no single line, each listed r as a range of its own."""
     if not rivals.are_lines:
-        return [Cheapest(scenario, rivals.cheapest_first(Point(scenario, r))[0], r, r) for r in listed]
+        firsts = {r: rivals.cheapest_first(Point(scenario, r))[0] for r in listed}
+        within = [r for r in listed if not rivals.is_over_cap(firsts[r], Point(scenario, r))]
+        return [Cheapest(scenario, firsts[r], r, r) for r in within]
     names = list(rivals.by_name)
     lines = [rivals.tally(name, Point(scenario, listed[0])).line(scenario) for name in names]
     return [Cheapest(scenario, names[span.position], span.start, span.end) for span in lowest(lines)]

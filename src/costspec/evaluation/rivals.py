@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from costspec.costs.exact import Point
+from costspec.costs.exact import Point, to_float
 from costspec.evaluation.handing_off import AgainstHandingOff, handing_off
 from costspec.evaluation.intervals import Estimate, RangeOfR
 from costspec.evaluation.pair import Pair
-from costspec.evaluation.system import System, are_lines
+from costspec.evaluation.system import AdaptiveSystem, System, are_lines
 from costspec.evaluation.tally import Tally
 
 
@@ -16,6 +16,9 @@ class Rivals:
 
     def __init__(self, systems: Sequence[System], pairs: Sequence[Pair], any_point: Point) -> None:
         self.are_lines = are_lines(systems)
+        caps = [system.description.max_handoff for system in systems if isinstance(system, AdaptiveSystem)]
+        # Every choice is held to it, and not only those that chose their threshold by it.
+        self.cap = max((cap for cap in caps if cap is not None), default=None)
         tallies = {system.description.name: system.at(any_point).tally for system in systems}
         largest = max(sorted(tallies), key=lambda name: tallies[name].outcomes.messages)
         everything = handing_off(systems[list(tallies).index(largest)], any_point)
@@ -44,9 +47,15 @@ class Rivals:
         """Exactly."""
         return self.tally(name, point).line(point.scenario).at(point.r)
 
+    def is_over_cap(self, name: str, point: Point) -> bool:
+        """Whether it hands off more than the cap allows. Under @best, the threshold to ship counts."""
+        if self.cap is None:
+            return False
+        return self.by_name[name].at(point).handed_share > to_float(self.cap)
+
     def cheapest_first(self, point: Point) -> list[str]:
-        """A tie goes to the earlier system."""
-        return sorted(self.by_name, key=lambda name: self.cost(name, point))
+        """Those over the cap come last. A tie goes to the earlier system."""
+        return sorted(self.by_name, key=lambda name: (self.is_over_cap(name, point), self.cost(name, point)))
 
     def pair(self, one: str, other: str) -> Pair:
         """In whichever order it was made."""

@@ -38,8 +38,8 @@ class AnyR(NamedTuple):
 
 def cheapest_without_prices(answer: Answer) -> str | None:
     """The choice that would beat the winner if no system had a price of its own; None if none would."""
-    cheapest = min(answer.ranks, key=lambda rank: rank.cost - rank.description.price)
-    return None if cheapest is answer.ranks[0] else cheapest.name
+    cheapest = min(answer.ranks, key=lambda rank: (rank.is_over_cap, rank.cost - rank.description.price))
+    return None if cheapest is answer.ranks[0] or cheapest.is_over_cap else cheapest.name
 
 
 def any_r(rivals: Rivals, scenario: str) -> AnyR:

@@ -46,6 +46,8 @@ class Description:
     short_threshold: str | None = None
     # The share of the messages that this threshold hands off. The tally's may be cross-validated.
     handed_share: float | None = None
+    # The share that it was to keep within, where it chose its own threshold.
+    max_handoff: Fraction | None = None
     # The system's own price per message, in hand-offs.
     price: Fraction = Fraction(0)
     # The column that was read for each role.
@@ -66,6 +68,13 @@ class FixedSystem:
     def costs(self) -> Costs:
         """The table that it was scored with."""
         return self.tally.costs
+
+    @property
+    def handed_share(self) -> float:
+        """Under @best, that of the threshold to ship."""
+        if self.description.handed_share is None:
+            return self.tally.outcomes.handed / self.tally.outcomes.messages
+        return self.description.handed_share
 
     def at(self, point: Point) -> "FixedSystem":
         """Itself."""

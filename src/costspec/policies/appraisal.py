@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +15,32 @@ from costspec.data.precision import as_printed, shortest_alike
 from costspec.data.read_by import ReadBy
 from costspec.data.units import Units
 from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.same_rows import on_same_rows
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.steps import Answers, Step, step_at
 from costspec.evaluation.sweep import Curve, Sweep, distinct_finite
 from costspec.evaluation.system import AdaptiveSystem, Description
-from costspec.evaluation.tally import Outcomes, Tally
+from costspec.evaluation.tally import Outcomes
+from costspec.policies.cap import Cap
 from costspec.policies.fitted import FittedMethods
-from costspec.policies.method import Method
+from costspec.policies.method import Method, ThresholdMethod
 from costspec.policies.reverse import Asked, AskedThreshold, ask
+from costspec.policies.smoothed import wrong_answers
 from costspec.policies.tuning import Tuning
 
 NEARLY_AS_GOOD = 0.05
 _THRESHOLDS_FOR_BANDS = 20_000
+
+
+class WithoutCap(NamedTuple):
+    """What the same method does without the cap."""
+
+    handed_share: float
+    validation_cost: float
+    # The capped choice's cost minus this one's, on the same messages as the cost to expect.
+    cap_cost: Estimate
+    # Whether it decides any validation message otherwise.
+    differs: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +65,8 @@ class Choice:
     handing_off: float
     # The share that this very choice hands off: of the test messages, or else of those that it was chosen on.
     handed_share: float
+    # None without a cap.
+    without_cap: WithoutCap | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +77,10 @@ class TuningFindings:
     fitted: FittedMethods
     relative_costs: Mapping[str, float]
     choices: Sequence[Choice]
+    # On validation, as the rule that recommends smoothing counts them.
+    wrong_answers: int
+    # Why no threshold can meet the cap, if none can.
+    cap_not_met: str | None
     # Whether the costs to expect are from a test set; and why one that was given could not serve.
     from_test: bool
     overlap: Overlap | None
@@ -73,6 +94,27 @@ class TuningFindings:
     for_rasa: bool
     # For "validation", and for "test" if there is one.
     read_by: Mapping[str, ReadBy]
+
+
+class _Tried(NamedTuple):
+    """A method on the messages that it was chosen on, on others, and on those that give its hand-off share."""
+
+    seen: AdaptiveSystem
+    unseen: AdaptiveSystem
+    shipped: AdaptiveSystem
+
+    def handed_share(self, point: Point) -> float:
+        outcomes = self.shipped.at(point).tally.outcomes
+        return outcomes.handed / outcomes.messages
+
+
+def _without_cap(capped: _Tried, uncapped: _Tried, point: Point) -> WithoutCap:
+    return WithoutCap(
+        uncapped.handed_share(point),
+        uncapped.seen.at(point).tally.cost(point),
+        on_same_rows(uncapped.unseen, capped.unseen).difference(point),
+        not on_same_rows(uncapped.seen, capped.seen).decide_alike(point),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +155,7 @@ class Appraisal:
         if self.asked is not None:
             asked = ask(self.asked, self._sweep, self.selection, self._held_out)
             thresholds.append(asked.threshold)
+        cap = self.tuning.cap
         units = Units.of((self._held_out or self.tuning.validation).rows)
         sets = {"validation": self.tuning.validation, "test": self.test}
         return TuningFindings(
@@ -120,6 +163,10 @@ class Appraisal:
             fitted=fitted,
             relative_costs=self.tuning.relative_costs,
             choices=choices,
+            wrong_answers=wrong_answers(self.tuning.validation),
+            cap_not_met=None
+            if cap is None or self.tuning.threshold_meets_cap
+            else cap.why_not_met(self.tuning.validation),
             from_test=self._held_out is not None,
             overlap=self.overlap,
             units=None if units is None else len(units.names),
@@ -135,35 +182,51 @@ class Appraisal:
         decide = self.tuning.fitted.decide(messages.predicted, method)
         return AdaptiveSystem.of(Description(name=method.name), messages, decide)
 
-    def _choices(self, method: Method) -> list[Choice]:
+    def _tried(self, method: Method, cap: Cap | None) -> _Tried:
         seen = self._applied(method, self.tuning.validation)
         if self._held_out is None:
-            unseen = self.tuning.cross_validated(method)
-        else:
-            unseen = self._applied(method, self._held_out)
+            # Each fold has a threshold of its own, which is not the one to ship.
+            return _Tried(seen, self.tuning.cross_validated(method, cap), shipped=seen)
+        unseen = self._applied(method, self._held_out)
+        return _Tried(seen, unseen, shipped=unseen)
+
+    def _choices(self, method: Method) -> list[Choice]:
+        tuning = self.tuning
+        tried = self._tried(method, tuning.cap)
+        uncapped = None if tuning.cap is None else self._tried(method.fit(tuning.validation, tuning.weights), None)
         choices = []
         for scenario in self.selection.scenarios:
-            steps = method.steps(scenario)
-            curve = None
-            if steps:
-                chosen = [step_at(steps, r) for r in self.selection.r]
-                also = [step.confidence for step in chosen if step.confidence is not None]
-                curve = self._sweep.curve(scenario, _THRESHOLDS_FOR_BANDS, also)
+            curve = self._curve(scenario, method.steps(scenario))
             for point in self.selection.points_in(scenario):
-                choices.append(self._choice(method, point, seen.at(point).tally, unseen.at(point).tally, curve))
+                without_cap = None if uncapped is None else _without_cap(tried, uncapped, point)
+                choices.append(self._choice(method, point, tried, curve, without_cap))
         return choices
 
-    def _choice(self, method: Method, point: Point, seen: Tally, unseen: Tally, curve: Curve | None) -> Choice:
+    def _curve(self, scenario: str, steps: Sequence[Step]) -> Curve | None:
+        """The thresholds that a band may hold; None for a method that has no bands."""
+        if not steps:
+            return None
+        chosen = [step_at(steps, r) for r in self.selection.r]
+        also = [step.confidence for step in chosen if step.confidence is not None]
+        curve = self._sweep.curve(scenario, _THRESHOLDS_FOR_BANDS, also)
+        if self.tuning.cap is None:
+            return curve
+        highest = curve.thresholds.dtype.type(self.tuning.cap.highest_threshold(self.tuning.validation))
+        return Curve(*(part[curve.thresholds <= highest] for part in curve))
+
+    def _choice(
+        self, method: Method, point: Point, tried: _Tried, curve: Curve | None, without_cap: WithoutCap | None
+    ) -> Choice:
+        seen = tried.seen.at(point).tally
+        unseen = tried.unseen.at(point).tally
         answers = _answers(seen.outcomes)
         threshold = band = None
-        if curve is not None:
-            step = step_at(method.steps(point.scenario), point.r)
+        if isinstance(method, ThresholdMethod):
+            step = method.step(point)
             answers = step.answers
             threshold = step.threshold
-            band = _band(curve, step, point.r)
+            band = None if curve is None else _band(curve, step, point.r)
         expected = unseen.estimate(point)
-        # Each fold has a threshold of its own, which is not the one to ship.
-        shipped = seen.outcomes if self._held_out is None else unseen.outcomes
         return Choice(
             scenario=point.scenario,
             r=point.r,
@@ -176,7 +239,8 @@ class Appraisal:
             money=self.selection.money(expected.value),
             outcome=unseen.outcomes,
             handing_off=to_float(unseen.handing_everything_off.at(point.r)),
-            handed_share=shipped.handed / shipped.messages,
+            handed_share=tried.handed_share(point),
+            without_cap=without_cap,
         )
 
     def _printable(self, thresholds: Iterable[float | None]) -> dict[float, str]:

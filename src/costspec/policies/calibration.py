@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from costspec.costs.arrays import Floats, Ints
+from costspec.costs.arrays import Floats
 from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages
 from costspec.data.precision import for_arithmetic
 from costspec.errors import InputError
 from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.softmax import fit_softmax
 
 _FLOOR = 1e-9
 _MOST_CELLS = 4_000_000  # six weights need no more
@@ -88,28 +89,6 @@ class Calibration:
         return chances, odds * chances.sum(axis=1)
 
 
-def _fit_softmax(
-    features: Floats, chosen: Ints, count: Floats, prior: Sequence[float], pull: Sequence[float]
-) -> tuple[float, ...]:
-    """The likeliest weights, pulled towards `prior`. `features` is weights × rows × options."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
-
-    rows = np.arange(len(chosen))
-    of_chosen = features[:, rows, chosen] @ count
-    messages = max(count.sum(), 1)
-
-    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(np.tensordot(weights, features, 1), axis=1)
-        pulled = np.multiply(pull, weights - prior)
-        loss = pulled @ (weights - prior) / 2 - count @ logs[rows, chosen]
-        gradient = pulled + np.tensordot(features, np.exp(logs) * count[:, None]) - of_chosen
-        return loss / messages, gradient / messages
-
-    best = minimize(loss_and_gradient, np.array(prior), jac=True, method="BFGS", options={"gtol": 1e-8})
-    return tuple(np.round(best.x, 6).tolist())
-
-
 def calibrate(messages: Messages, weights: TrafficWeights) -> Calibration:
     """Fitted to labelled messages that have probabilities."""
     assert messages.rows.probabilities is not None
@@ -136,13 +115,13 @@ def calibrate(messages: Messages, weights: TrafficWeights) -> Calibration:
     of_intents = columns.of_intents(probabilities)
     logs = np.log(of_intents)
     features = np.stack([logs[has_column], columns.team_logs(of_intents)[has_column]], dtype=np.float64)
-    powers = _fit_softmax(features, column[has_column], count[has_column], _PRIOR_POWERS, _PULL_POWERS)
+    powers = fit_softmax(features, column[has_column], count[has_column], _PRIOR_POWERS, _PULL_POWERS)
 
     outside: tuple[float, ...] = _PRIOR_OUTSIDE
     if shares:
         unsureness = columns.unsureness(probabilities, of_intents, logs).T
         inside_or_outside = np.stack([np.zeros_like(unsureness), unsureness], axis=-1)
-        outside = _fit_softmax(inside_or_outside, (column < 0).astype(np.intp), count, _PRIOR_OUTSIDE, _PULL_OUTSIDE)
+        outside = fit_softmax(inside_or_outside, (column < 0).astype(np.intp), count, _PRIOR_OUTSIDE, _PULL_OUTSIDE)
     else:
         shares = {classes[other]: 1 / len(columns.others) for other in columns.others}
     return Calibration(

@@ -5,10 +5,12 @@ one r from which it is handed off. One matrix product then serves every r. With 
 answer changes too, so each r is worked out by itself.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from functools import cache, partial
+from itertools import product
+from math import inf
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,12 +26,15 @@ from costspec.evaluation.system import Decided, Decider
 from costspec.evaluation.traffic import TrafficWeights
 from costspec.language.words import quoted
 from costspec.policies.calibration import Calibration, ClassColumns, calibrate
+from costspec.policies.cap import Cap, highest_bar
 from costspec.policies.method import Method, finite_numbers
 
 _BLOCK = 1 << 17  # cells; a block stays in the cache
 _FEWEST_ROWS = 64
 # Above any cost in a valid table. Infinity in its place would give NaN at a probability of 0.
 _HIGHEST = 1e305
+# Chances are float32s.
+_ROUNDING = 1e-5
 
 
 class BestAnswers(NamedTuple):
@@ -42,6 +47,22 @@ class BestAnswers(NamedTuple):
     def at(self, r: Fraction) -> Decisions:
         """Equal costs go to handing off."""
         return self.answers.handed_off_unless(self.severity * to_float(r) < self.handoff_cost)
+
+
+class Margins(NamedTuple):
+    """Each message's best answer at one r, and how much less that is expected to cost than its hand-off."""
+
+    answers: Decisions
+    margin: Floats
+
+    @property
+    def decisions(self) -> Decisions:
+        """Equal costs go to handing off."""
+        return self.answers.handed_off_unless(self.margin > 0)
+
+
+Bars = Mapping[str, Mapping[Fraction, float | None]]
+"""Under a cap, by scenario and for some r: the margin from which a message must be answered. None is no bar."""
 
 
 class Expectations:
@@ -104,7 +125,7 @@ class Expectations:
         """The decisions at any r. Equal costs go to handing off, and else to the earlier column."""
         if self._excess is None:
             return self._best_answers(probabilities).at
-        return partial(self._with_fixed_costs, probabilities, self._excess)
+        return lambda r: self.margins(probabilities, r).decisions
 
     def _best_answers(self, probabilities: Floats) -> BestAnswers:
         best = np.empty(len(probabilities), np.intp)
@@ -115,14 +136,17 @@ class Expectations:
             least_severity[rows] = severity[np.arange(len(severity)), best[rows]]
         return BestAnswers(self._answers(best), least_severity, handoff_cost)
 
-    def _with_fixed_costs(self, probabilities: Floats, fixed_excess: Floats, r: Fraction) -> Decisions:
+    def margins(self, probabilities: Floats, r: Fraction) -> Margins:
+        """At one r. This takes a pass over the probabilities."""
         best = np.empty(len(probabilities), np.intp)
-        beats_handoff = np.empty(len(probabilities), np.bool_)
-        table = fixed_excess + np.minimum(self._severity, _HIGHEST / max(to_float(r), 1)) * to_float(r)
-        for rows, (excess,) in self._expected(probabilities, table):
+        margin = np.empty(len(probabilities))
+        fixed_excess = -self._handoff_cost[:, None] if self._excess is None else self._excess
+        severity = np.minimum(self._severity, _HIGHEST / max(to_float(r), 1), dtype=np.float64)
+        table = fixed_excess + severity * to_float(r)
+        for rows, (excess, total) in self._expected(probabilities, table, np.ones(len(table))):
             best[rows] = excess.argmin(axis=1)
-            beats_handoff[rows] = excess[np.arange(len(excess)), best[rows]] < 0
-        return self._answers(best).handed_off_unless(beats_handoff)
+            margin[rows] = -excess[np.arange(len(excess)), best[rows]] / total
+        return Margins(self._answers(best), margin)
 
 
 class LeastExpectedCost(Method):
@@ -133,34 +157,59 @@ class LeastExpectedCost(Method):
     key = "calibration"
     reads = "probabilities"
 
-    def __init__(self, costs: Costs, calibration: Calibration) -> None:
+    def __init__(self, costs: Costs, calibration: Calibration, bars: Bars | None = None) -> None:
         self.calibration = calibration
         self._costs = costs
+        self._bars = bars
         self._expectations: dict[str, Expectations] = {}
 
     @classmethod
-    def fit(cls, validation: Messages, weights: TrafficWeights) -> Self:
-        """One calibration serves every scenario and r."""
-        return cls(validation.costs, calibrate(validation, weights))
+    def fit(cls, validation: Messages, weights: TrafficWeights, cap: Cap | None = None) -> Self:
+        """One calibration serves every scenario and r. A cap leaves the hand-offs that should save the most."""
+        costs = validation.costs
+        method = cls(costs, calibrate(validation, weights))
+        if cap is None:
+            return method
+        table = method._table(validation.predicted)
+        spare = cap.allowed(validation)
+        bars: dict[str, dict[Fraction, float | None]] = {scenario: {} for scenario in costs.scenarios}
+        for scenario, r in product(costs.scenarios, sorted({*costs.spec.r, *costs.spec.gate.r, *cap.r})):
+            margin = method._expectations_in(scenario).margins(table, r).margin
+            bars[scenario][r] = _clear_bar(margin, highest_bar(margin, validation.rows.count, spare))
+        return cls(costs, method.calibration, bars)
+
+    @property
+    def format_version(self) -> int:
+        """A reader of version 1 would pass over the cap."""
+        return 1 if self._bars is None else 2
 
     @property
     def classes(self) -> Sequence[str]:
         """Those of the calibration."""
         return self.calibration.classes
 
-    def decide(self, predicted: Predicted) -> Decider:
-        """The columns may come in any order."""
+    def _table(self, predicted: Predicted) -> Floats:
         probabilities = predicted.rows.probabilities
         assert probabilities is not None
         if odd := set(probabilities.classes) ^ set(self.classes):
             raise InputError(f"the policy was tuned on other classes: they differ in {quoted(sorted(odd))}")
-        table = probabilities.in_order(self.classes)  # so that ties and rounding fall as they did in tuning
+        return probabilities.in_order(self.classes)  # so that ties and rounding fall as they did in tuning
+
+    def _expectations_in(self, scenario: str) -> Expectations:
+        if scenario not in self._expectations:
+            self._expectations[scenario] = Expectations(self._costs, scenario, self.classes, self.calibration)
+        return self._expectations[scenario]
+
+    def decide(self, predicted: Predicted) -> Decider:
+        """The columns may come in any order."""
+        table = self._table(predicted)
 
         @cache
         def decider(scenario: str) -> Callable[[Fraction], Decisions]:
-            if scenario not in self._expectations:
-                self._expectations[scenario] = Expectations(self._costs, scenario, self.classes, self.calibration)
-            return self._expectations[scenario].decider(table)
+            expectations = self._expectations_in(scenario)
+            if self._bars is None:
+                return expectations.decider(table)
+            return partial(_within_cap, expectations, table, self._bars[scenario])
 
         def at(point: Point) -> Decided:
             return Decided(decider(point.scenario)(point.r).on(predicted.costs.axes))
@@ -168,8 +217,11 @@ class LeastExpectedCost(Method):
         return at
 
     def store(self) -> Any:
-        """The calibration's fields."""
-        return asdict(self.calibration)
+        """The calibration's fields, and any bars."""
+        stored = asdict(self.calibration)
+        if self._bars is not None:
+            stored["bars"] = {name: {str(r): bar for r, bar in bars.items()} for name, bars in self._bars.items()}
+        return stored
 
     @classmethod
     def restore(cls, costs: Costs, stored: Any) -> Self:
@@ -186,4 +238,34 @@ class LeastExpectedCost(Method):
             outside_shares=by_truth("outside_shares"),
             weights=by_truth("weights"),
         )
-        return cls(costs, calibration)
+        if "bars" not in stored:
+            return cls(costs, calibration)
+        return cls(costs, calibration, {name: _restore_bars(stored["bars"][name]) for name in costs.scenarios})
+
+
+def _clear_bar(margin: Floats, bar: float) -> float | None:
+    """Halfway down to the next margin, since the last digits of one depend on the rows that it is worked out with."""
+    if bar == inf:
+        return None
+    rounding = _ROUNDING * max(abs(bar), 1)
+    below = margin[margin < bar - rounding]
+    return (bar - rounding + float(below.max())) / 2 if len(below) else -_HIGHEST
+
+
+def _within_cap(
+    expectations: Expectations, table: Floats, bars: Mapping[Fraction, float | None], r: Fraction
+) -> Decisions:
+    """At an r without a bar, the nearest one's says which messages may be handed off. So the cap holds at every r."""
+    own = expectations.margins(table, r)
+    nearest = min(bars, key=lambda listed: (max(listed, r) / min(listed, r) if r else listed, listed))
+    if (bar := bars[nearest]) is None:
+        return own.decisions
+    ranked = own if nearest == r else expectations.margins(table, nearest)
+    return own.answers.handed_off_unless((own.margin > 0) | (ranked.margin >= bar))
+
+
+def _restore_bars(stored: Any) -> dict[Fraction, float | None]:
+    bars = {Fraction(r): None if bar is None else finite_numbers([bar])[0] for r, bar in stored.items()}
+    if min(bars) <= 0:
+        raise ValueError(stored)
+    return bars

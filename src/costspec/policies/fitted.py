@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from costspec.evaluation.system import Decider
 from costspec.language.spec import Spec
 from costspec.language.words import listing
 from costspec.policies.expected import LeastExpectedCost
-from costspec.policies.method import Method
+from costspec.policies.method import Method, ThresholdMethod
 from costspec.policies.scale import Scale
+from costspec.policies.smoothed import SmoothedThreshold
 from costspec.policies.threshold import CheapestThreshold
 
-METHODS: Sequence[type[Method]] = (CheapestThreshold, LeastExpectedCost)
+METHODS: Sequence[type[Method]] = (CheapestThreshold, SmoothedThreshold, LeastExpectedCost)
 """Every way to decide. The first needs the least: every policy has it, and the others are measured against it."""
 
 
@@ -30,6 +32,10 @@ class FittedMethods:
     # By name, in the order of `METHODS`.
     methods: Mapping[str, Method]
     recommended: Method
+    # The one to use where there are only confidences.
+    by_threshold: ThresholdMethod
+    # The share of the validation messages that it may hand off.
+    max_handoff: Fraction | None = None
     # The kind of class scores that it was tuned on.
     scores: str
     scale: Scale | None
@@ -37,9 +43,14 @@ class FittedMethods:
     given_classes: Sequence[str] | None = None
 
     @property
-    def baseline(self) -> Method:
-        """The method that any predictions with confidences can use."""
-        return self.methods[METHODS[0].name]
+    def baseline(self) -> ThresholdMethod:
+        """The cheapest threshold, which every policy has."""
+        return _by_threshold(self.methods[METHODS[0].name])
+
+    @property
+    def format_version(self) -> int:
+        """The first version of the policy file whose readers serve it rightly."""
+        return max(method.format_version for method in self.methods.values())
 
     @property
     def classes(self) -> Sequence[str] | None:
@@ -48,18 +59,24 @@ class FittedMethods:
         return self.given_classes or todays
 
     def method_for(self, rows: Rows, name: str | None = None) -> Method:
-        """The one that is named; else the recommended one, or the baseline for rows that lack what that reads."""
+        """The one that is named; else the recommended one, or a threshold for rows that lack what that reads."""
         if name is None:
-            return self.recommended if self.recommended.can_use(rows) else self.baseline
-        if name not in self.methods:
-            needs = {method.name: method.reads for method in METHODS}
-            if name in needs:
-                raise InputError(f"this policy was tuned without {needs[name]}, so it has no {name} method")
-            raise InputError(f"method must be {listing(needs, last='or')}")
-        method = self.methods[name]
+            return self.recommended if self.recommended.can_use(rows) else self.by_threshold
+        method = self.named(name)
         if not method.can_use(rows):
             raise InputError(f"the {name} method needs {method.reads}, with one for every class")
         return method
+
+    def named(self, name: str) -> Method:
+        """The method of this name, or an error that says why it has none."""
+        if name not in self.methods:
+            needs = {method.name: method.reads for method in METHODS}
+            if needs.get(name) == self.baseline.reads:
+                raise InputError(f"this policy is from a release without the {name} method; tune it again")
+            if name in needs:
+                raise InputError(f"this policy was tuned without {needs[name]}, so it has no {name} method")
+            raise InputError(f"method must be {listing(needs, last='or')}")
+        return self.methods[name]
 
     def decide(self, predicted: Predicted, method: Method) -> Decider:
         """The one way from predictions to a policy's decisions, in scoring as in production."""
@@ -71,6 +88,8 @@ class FittedMethods:
         """The fields of a policy file, but for its table."""
         stored: dict[str, Any] = {
             "method": self.recommended.name,
+            "threshold_method": self.by_threshold.name,
+            "max_handoff": None if self.max_handoff is None else str(self.max_handoff),
             "scores": self.scores,
             "decisions": list(self.costs.decisions),
             "scale": None if self.scale is None else self.scale.store(),
@@ -96,10 +115,18 @@ class FittedMethods:
             costs=costs,
             methods=methods,
             recommended=methods[stored["method"]],
+            by_threshold=_by_threshold(methods[stored.get("threshold_method", baseline.name)]),
+            max_handoff=None if stored.get("max_handoff") is None else Fraction(stored["max_handoff"]),
             scores=stored["scores"],
             scale=scale,
             given_classes=costs.naming.classes(stored["given_classes"]) if "given_classes" in stored else None,
         )
+
+
+def _by_threshold(method: Method) -> ThresholdMethod:
+    if not isinstance(method, ThresholdMethod):
+        raise TypeError(method)
+    return method
 
 
 def _in_order(spec: Spec, decisions: Sequence[str]) -> Spec:

@@ -12,6 +12,7 @@ from costspec.data.units import Units
 from costspec.errors import InputError
 from costspec.evaluation.system import Decided, Decider
 from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.cap import Cap
 from costspec.policies.method import Method
 
 FOLDS = 5
@@ -52,15 +53,16 @@ class Folds:
             fold = folds.astype(np.uint8)
         self._fold = fold
 
-    def decide(self, method: type[Method]) -> Decider:
+    def decide(self, method: type[Method], cap: Cap | None = None) -> Decider:
         """The decisions on `messages`, each made by the method as fitted on the other folds."""
         # Folds copy their rows, and no method reads an id or a text.
-        messages = self.messages.with_rows(replace(self.messages.rows, names={}))
+        units = {role: column for role, column in self.messages.rows.names.items() if role == "unit"}
+        messages = self.messages.with_rows(replace(self.messages.rows, names=units))
         parts: list[tuple[Ints, Decider]] = []
         for fold in range(FOLDS):
             held_out = self._fold == fold
             fitted_on = messages if held_out.all() else messages.take(~held_out)
-            decide = method.fit(fitted_on, self.weights).decide(messages.predicted.take(held_out))
+            decide = method.fit(fitted_on, self.weights, cap).decide(messages.predicted.take(held_out))
             parts.append((np.flatnonzero(held_out), decide))
 
         def at(point: Point) -> Decided:

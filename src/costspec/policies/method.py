@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from math import isfinite
 from typing import Any, ClassVar, Literal, Self
 
 from costspec.costs.compiled import Costs
+from costspec.costs.exact import Point
 from costspec.data.messages import Messages, Predicted
 from costspec.data.rows import Rows
-from costspec.evaluation.steps import Step
-from costspec.evaluation.system import Decider
+from costspec.evaluation.steps import ANSWER_ALL, ANSWER_NONE, Step
+from costspec.evaluation.system import Decided, Decider
 from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.cap import Cap
 
 
 class Method(ABC):
@@ -29,8 +32,13 @@ class Method(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, validation: Messages, weights: TrafficWeights) -> Self:
-        """The method as it does best on these messages, for every scenario and r."""
+    def fit(cls, validation: Messages, weights: TrafficWeights, cap: Cap | None = None) -> Self:
+        """The method as it does best on these messages, for every scenario and r, and as far within a cap as it can."""
+
+    @classmethod
+    def is_preferred(cls, validation: Messages) -> bool:
+        """Whether a rule, and no cross-validation, puts it before the earlier methods that read the same."""
+        return False
 
     @abstractmethod
     def decide(self, predicted: Predicted) -> Decider:
@@ -48,14 +56,51 @@ class Method(ABC):
     def restore(cls, costs: Costs, stored: Any) -> Self:
         """The method again. Damage may raise a `ValueError`, `LookupError` or `TypeError`."""
 
+    @property
+    def format_version(self) -> int:
+        """The first version of the policy file whose readers serve it rightly."""
+        return 1
+
     def steps(self, scenario: str) -> Sequence[Step]:
-        """Its threshold at every r; empty if it decides by no single threshold."""
+        """Its threshold as a step function of r; empty if it has none."""
         return ()
 
     @property
     def classes(self) -> Sequence[str] | None:
         """The classes whose probabilities it was fitted on, in their order there."""
         return None
+
+
+class ThresholdMethod(Method):
+    """One that keeps the system's own answer where the confidence reaches a threshold."""
+
+    reads = "confidence"
+
+    @abstractmethod
+    def step(self, point: Point) -> Step:
+        """Its threshold in this scenario and at this r."""
+
+    def decide(self, predicted: Predicted) -> Decider:
+        """The system's own answer, or the hand-off."""
+
+        def at(point: Point) -> Decided:
+            step = self.step(point)
+            return Decided(predicted.at(step.bar), step, never_answers=step.answers == "none")
+
+        return at
+
+
+def store_cut(cut: float | None) -> dict[str, Any]:
+    """A `Step.cut` as JSON's types, which have no infinity."""
+    step = Step(Fraction(0), cut)
+    return {"answers": step.answers, "threshold": step.confidence}
+
+
+def restore_cut(stored: Any) -> float | None:
+    """The reverse."""
+    if stored["answers"] == "some":
+        return finite_numbers([stored["threshold"]])[0]
+    return {"all": ANSWER_ALL, "none": ANSWER_NONE}[stored["answers"]]
 
 
 def finite_numbers(stored: Iterable[Any], length: int | None = None) -> tuple[float, ...]:

@@ -4,12 +4,14 @@ from functools import cached_property
 from math import exp, log
 
 from costspec.data.messages import Messages
+from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.system import AdaptiveSystem, Description
 from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.cap import Cap
 from costspec.policies.fitted import METHODS, FittedMethods
 from costspec.policies.folds import Folds
-from costspec.policies.method import Method
+from costspec.policies.method import Method, ThresholdMethod
 from costspec.policies.scale import Scale
 
 _TINY = 1e-12  # so that a cost of 0 has a logarithm
@@ -18,39 +20,53 @@ _TINY = 1e-12  # so that a cost of 0 has a logarithm
 class Tuning:
     """`fitted` is the policy. Cross-validation runs only where there is a choice to make, or a cost to report."""
 
-    def __init__(self, validation: Messages, scores: str) -> None:
+    def __init__(self, validation: Messages, scores: str, cap: Cap | None = None) -> None:
         self.validation = validation
+        self.cap = cap
         self.weights = TrafficWeights(validation.truths, validation.rows.count, validation.rows.origin)
-        self._cross_validated: dict[str, AdaptiveSystem] = {}
-        methods = [method.fit(validation, self.weights) for method in METHODS if method.can_use(validation.rows)]
-        baseline, *others = methods
-        # By name: the geometric mean, over the spec's scenarios and r, of its cost over the baseline's.
-        self.relative_costs = {baseline.name: 1.0}
+        self._cross_validated: dict[tuple[str, Cap | None], AdaptiveSystem] = {}
+        kinds = [kind for kind in METHODS if kind.can_use(validation.rows)]
+        methods = [kind.fit(validation, self.weights, cap) for kind in kinds]
+        baseline, *smoother = (method for method in methods if isinstance(method, ThresholdMethod))
+        by_threshold = next((method for method in smoother if method.is_preferred(validation)), baseline)
+        others = [method for method in methods if not isinstance(method, ThresholdMethod)]
+        # By name: the geometric mean, over the spec's scenarios and r, of its cost over that threshold's.
+        self.relative_costs = {by_threshold.name: 1.0}
         for method in others:
-            self.relative_costs[method.name] = self._typical_cost(method) / self._typical_cost(baseline)
+            self.relative_costs[method.name] = self._typical_cost(method) / self._typical_cost(by_threshold)
+        candidates = [by_threshold, *others] if self.threshold_meets_cap else others
+        if cap is not None and not candidates:
+            raise InputError(f"{validation.rows.origin}: {cap.why_not_met(validation)}; allow at least that share")
         predicted = validation.predicted
         self.fitted = FittedMethods(
             costs=validation.costs,
             methods={method.name: method for method in methods},
-            recommended=min(methods, key=lambda method: self.relative_costs[method.name]),
+            recommended=min(candidates, key=lambda method: self.relative_costs[method.name]),
+            by_threshold=by_threshold,
+            max_handoff=None if cap is None else cap.share,
             scores=scores,
             scale=Scale.of(predicted.confidence[predicted.decisions.answered]),
             given_classes=validation.rows.given_classes,
         )
 
+    @property
+    def threshold_meets_cap(self) -> bool:
+        """False where the system's own hand-offs are too many already."""
+        return self.cap is None or self.cap.spare(self.validation) >= 0
+
     @cached_property
     def _folds(self) -> Folds:
         return Folds(self.validation)
 
-    def cross_validated(self, method: Method) -> AdaptiveSystem:
+    def cross_validated(self, method: Method, cap: Cap | None) -> AdaptiveSystem:
         """What this kind of method does on messages that it was not fitted on."""
-        if method.name not in self._cross_validated:
-            decide = self._folds.decide(type(method))
+        if (method.name, cap) not in self._cross_validated:
+            decide = self._folds.decide(type(method), cap)
             system = AdaptiveSystem.of(Description(name=method.name), self._folds.messages, decide)
-            self._cross_validated[method.name] = system
-        return self._cross_validated[method.name]
+            self._cross_validated[method.name, cap] = system
+        return self._cross_validated[method.name, cap]
 
     def _typical_cost(self, method: Method) -> float:
-        system = self.cross_validated(method)
+        system = self.cross_validated(method, self.cap)
         points = Selection.of(self.validation.costs).points
         return exp(sum(log(system.at(point).tally.cost(point) + _TINY) for point in points) / len(points))

@@ -29,6 +29,21 @@ def sentence(selection: Selection, answer: Answer) -> str:
 
 def verdict(answer: Answer, in_words: Callable[[Estimate], str]) -> str:
     """The cheapest choice, tested against the runner-up. It calls it the cheapest only if it surely beats them all."""
+    if answer.cap is None:
+        return _verdict(answer, in_words)
+    first, second = answer.ranks[:2]
+    cap = figures.cap(answer.cap)
+    if first.is_over_cap:
+        nearest = min(answer.ranks, key=lambda rank: rank.handed_share)
+        return (
+            f"no choice keeps within {cap}: {nearest.name} comes nearest, with {figures.percent(nearest.handed_share)}."
+        )
+    if second.is_over_cap:
+        return f"only {first.name} keeps within {cap}."
+    return f"within {cap}, {_verdict(answer, in_words)}"
+
+
+def _verdict(answer: Answer, in_words: Callable[[Estimate], str]) -> str:
     first, second = answer.ranks[:2]
     winner = subject(first.name)
     runner_up = subject(second.name)
@@ -53,7 +68,7 @@ def verdict(answer: Answer, in_words: Callable[[Estimate], str]) -> str:
 
 
 def _tie(answer: Answer) -> str:
-    tied = [rank.name for rank in answer.ranks if rank.cost == answer.ranks[0].cost]
+    tied = [rank.name for rank in answer.ranks if rank.cost == answer.ranks[0].cost and not rank.is_over_cap]
     alike = [doubt.rival for doubt in answer.doubts if doubt.decide_alike]
     text = f"{listing(map(subject, tied))} cost the same"
     if set(alike) >= set(tied[1:]):
@@ -72,7 +87,7 @@ def threshold(description: Description) -> str:
 
 def _saving(unit: Unit, rank: Rank) -> str:
     if rank.saving is None:
-        return ""
+        return "over the cap" if rank.is_over_cap else ""
     if rank.decides_as_next:
         return unit.figure(rank.saving.value)
     return f"{unit.figure(rank.saving.value)} ({unit.bounds(rank.saving)})"

@@ -172,3 +172,8 @@ def place(point: Point) -> str:
 def row_label(selection: Selection, point: Point) -> tuple[str, str]:
     """The two cells that start a point's row in a table. A scenario is named on its first row alone."""
     return point.scenario if point.r == selection.r[0] else "", written(point.r)
+
+
+def cap(share: Fraction) -> str:
+    """The limit on hand-offs, as it was given."""
+    return f"the cap of {written(share * 100)}% handed off"

@@ -94,7 +94,10 @@ def _cost_sentence(findings: Findings) -> str:
     sentence = f"In {figures.place(selection.focus)}, {system.name} costs {cost}."
     (own,) = (rank for rank in findings.answers[selection.focus].ranks if rank.name == system.name)
     cheapest = findings.answers[selection.focus].ranks[0]
-    if cheapest.cost < own.cost:
+    cap = findings.answers[selection.focus].cap
+    if cap is not None:
+        sentence = f"{sentence[:-1]}, {'and cannot keep' if own.is_over_cap else 'kept'} within {figures.cap(cap)}."
+    if cheapest.cost < own.cost and not cheapest.is_over_cap:
         sentence += f" Handing everything off would cost {unit.figure(to_float(cheapest.cost))}."
     if not findings.are_lines and (threshold := answer.threshold(own.description)):
         sentence += f" Its threshold there: {threshold}, which hands off {figures.percent(own.handed_share)}."

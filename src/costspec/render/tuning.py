@@ -1,10 +1,10 @@
 """The page of `tune`, and of a policy that was loaded."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from costspec.costs.exact import Point
 from costspec.evaluation.selection import Selection
-from costspec.evaluation.steps import Step, step_at, with_ends
+from costspec.evaluation.steps import Step, with_ends
 from costspec.keywords import keyword
 from costspec.language.words import how_many, listing
 from costspec.policies.appraisal import Choice, TuningFindings
@@ -27,8 +27,9 @@ def _threshold(step: Step | Choice, printable: Mapping[float, str]) -> str:
 
 
 def _choices_at(findings: TuningFindings, point: Point) -> list[Choice]:
-    """One for each method, the baseline's first."""
-    return [choice for choice in findings.choices if (choice.scenario, choice.r) == point]
+    """One for each method: the threshold to ship, the other threshold, and then the rest."""
+    choices = [choice for choice in findings.choices if (choice.scenario, choice.r) == point]
+    return sorted(choices, key=lambda choice: choice.method != findings.fitted.by_threshold.name)
 
 
 def _overlap(findings: TuningFindings) -> list[Block]:
@@ -63,17 +64,27 @@ def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
     """What to ship, what to expect of it, and whether that surely beats having no system."""
     selection = findings.selection
     where = f"In scenario {choice.scenario} at r = {figures.written(choice.r)}"
+    if findings.cap_not_met is not None:
+        return [f"On the validation messages, {findings.cap_not_met}."]
+    cap = findings.fitted.max_handoff
+    if cap is not None:
+        where += f", within {figures.cap(cap)} on validation"
     handed = figures.percent(choice.handed_share)
+    if cap is not None and findings.from_test:
+        handed += " on test"
     source = f"cross-validated on {how_many(choice.outcome.messages, 'message')}"
     if findings.from_test:
         source = f"as on {how_many(choice.outcome.messages, 'test message')}"
     cost = f"Expect {_cost(selection, choice)} {_unit(selection)}"
     if _hands_off_all(choice):
-        return [f"{where}, hand off all (100%): no threshold costs less on the validation messages.", f"{cost}."]
+        reason = "no threshold costs less on the validation messages"
+        if choice.method != findings.fitted.baseline.name:
+            reason = "on the smoothed curve, no answer is sure enough"
+        return [f"{where}, hand off all (100%): {reason}.", f"{cost}."]
     action = "answer all, with no threshold"
     if choice.answers == "some":
         action = f"answer from a confidence of {_threshold(choice, findings.printable)}"
-    if choice.expected.high < choice.handing_off:
+    if choice.expected.high < choice.handing_off or (cap is not None and cap < 1):
         return [f"{where}, hand off {handed}: {action}.", f"{cost}, {source}."]
     rival = Unit.of(selection).figure(choice.handing_off)
     return [
@@ -82,10 +93,33 @@ def _answer(findings: TuningFindings, choice: Choice) -> list[str]:
     ]
 
 
+def _other_threshold(findings: TuningFindings, other: Choice) -> str:
+    threshold = _threshold(other, findings.printable)
+    wrong = how_many(findings.wrong_answers, "wrong answer" if findings.units is None else "unit")
+    if findings.units is not None:
+        wrong += " with a wrong answer"
+    if other.method == findings.fitted.baseline.name:
+        return f"That is smoothed: with {wrong}, the cheapest on validation ({threshold}) is partly chance."
+    return f"That is the cheapest on validation, which has {wrong}. Smoothed: {threshold}."
+
+
+def _cap_cost(findings: TuningFindings, choice: Choice) -> list[str]:
+    """For the recommended method."""
+    uncapped = choice.without_cap
+    if uncapped is None:
+        return []
+    method = findings.fitted.recommended.in_words
+    if not uncapped.differs:
+        return [f"The cap changes nothing here for {method}."]
+    cost = Unit.of(findings.selection).in_words(uncapped.cap_cost)
+    return [f"The cap costs {cost}: without it, {method} hands off {figures.percent(uncapped.handed_share)}."]
+
+
 def _lead(findings: TuningFindings) -> list[Block]:
     fitted = findings.fitted
-    baseline, *others = _choices_at(findings, findings.selection.focus)
-    lines = _answer(findings, baseline)
+    choices = _choices_at(findings, findings.selection.focus)
+    to_ship, other_threshold, *others = choices
+    lines = _answer(findings, to_ship)
     comparisons = []
     for choice in others:
         lines.append(
@@ -93,9 +127,13 @@ def _lead(findings: TuningFindings) -> list[Block]:
             f"and expect {_cost(findings.selection, choice)}."
         )
         relative = findings.relative_costs[choice.method]
-        comparisons.append(f"{choice.method} costs {relative:.3f} times the {baseline.method}")
-    advice = []
-    if comparisons:
+        comparisons.append(f"{choice.method} costs {relative:.3f} times {fitted.by_threshold.in_words}")
+    (recommended,) = (choice for choice in choices if choice.method == fitted.recommended.name)
+    advice = [] if findings.cap_not_met else [_other_threshold(findings, other_threshold)]
+    advice += _cap_cost(findings, recommended)
+    if findings.cap_not_met:
+        advice.append(f"Recommended method: {fitted.recommended.name}, which keeps within the cap.")
+    elif comparisons:
         advice.append(
             f"Recommended method: {fitted.recommended.name}. Cross-validated on the validation rows, over all "
             f"scenarios and r, {listing(comparisons)}."
@@ -121,33 +159,67 @@ def _labels(points: Sequence[Point]) -> list[tuple[str, str]]:
 
 def _thresholds(findings: TuningFindings, points: Sequence[Point]) -> list[Block]:
     selection = findings.selection
-    rows: list[tuple[str, ...]] = []
-    for point, label in zip(points, _labels(points), strict=True):
-        choice = _choices_at(findings, point)[0]
+    is_smoothed = findings.fitted.by_threshold is not findings.fitted.baseline
+    rows = []
+    for point, (scenario, r) in zip(points, _labels(points), strict=True):
+        choice, other, *_ = _choices_at(findings, point)
         edges = [findings.printable[edge] for edge in choice.band or ()]
-        band = "–".join(edges) if len(set(edges)) > 1 else ""
-        threshold = _threshold(choice, findings.printable)
-        rows.append((*label, threshold, band, figures.percent(choice.handed_share), _cost(selection, choice)))
-    header: tuple[str, ...] = ("scenario", "r", "threshold", "cost within 5%", "handed off", _source(findings))
-    if not any(row[3] for row in rows):
-        header = header[:3] + header[4:]
-        rows = [row[:3] + row[4:] for row in rows]
+        rows.append(
+            {
+                "scenario": scenario,
+                "r": r,
+                "threshold": _threshold(choice, findings.printable),
+                "cost within 5%": "–".join(edges) if len(set(edges)) > 1 else "",
+                "cheapest": _threshold(other, findings.printable) if is_smoothed else "",
+                "handed off": figures.percent(choice.handed_share),
+                _source(findings): _cost(selection, choice),
+            }
+        )
+    header = [title for title in rows[0] if any(row[title] for row in rows)]
+    title = "Smoothed thresholds" if is_smoothed else "Cheapest thresholds on validation"
     return [
-        Heading(f"Cheapest thresholds on validation; {_unit(selection)} (95% interval)"),
-        TextTable(header, rows, 2),
+        Heading(f"{title}; {_unit(selection)} (95% interval)"),
+        TextTable(header, [[row[title] for title in header] for row in rows], 2),
     ]
 
 
-def _methods(findings: TuningFindings) -> list[Block]:
-    if len(findings.fitted.methods) == 1:
+def _smoothed(findings: TuningFindings) -> list[Block]:
+    """Where the table of thresholds has no room for them."""
+    if findings.fitted.by_threshold is not findings.fitted.baseline:
         return []
+    return _by_point(
+        findings.selection,
+        "Smoothed thresholds",
+        lambda point: _threshold(_choices_at(findings, point)[1], findings.printable),
+    )
+
+
+def _by_point(selection: Selection, title: str, cell: Callable[[Point], str]) -> list[Block]:
+    rows = [(scenario, *map(cell, selection.points_in(scenario))) for scenario in selection.scenarios]
+    return [Heading(title), TextTable(("scenario", *(f"r = {figures.written(r)}" for r in selection.r)), rows)]
+
+
+def _cap_costs(findings: TuningFindings) -> list[Block]:
+    if findings.fitted.max_handoff is None:
+        return []
+    unit = Unit.of(findings.selection)
+    by_point = {
+        Point(choice.scenario, choice.r): unit.figure(choice.without_cap.cap_cost.value)
+        for choice in findings.choices
+        if choice.without_cap and choice.method == findings.fitted.recommended.name
+    }
+    title = f"What the cap adds to the {_source(findings)}; {_unit(findings.selection)}"
+    return _by_point(findings.selection, title, by_point.__getitem__)
+
+
+def _methods(findings: TuningFindings) -> list[Block]:
     selection = findings.selection
     rows = []
     for point, label in zip(selection.points, _labels(selection.points), strict=True):
         rows.append((*label, *(_cost(selection, choice) for choice in _choices_at(findings, point))))
     return [
         Heading(f"Each method's {_source(findings)}; {_unit(selection)}"),
-        TextTable(("scenario", "r", *findings.fitted.methods), rows, 2),
+        TextTable(("scenario", "r", *(choice.method for choice in _choices_at(findings, selection.focus))), rows, 2),
     ]
 
 
@@ -201,7 +273,7 @@ def _steps(fitted: FittedMethods, scenarios: Iterable[str], printable: Mapping[f
 
 def _rasa(findings: TuningFindings) -> list[Block]:
     focus = findings.selection.focus
-    step = step_at(findings.fitted.baseline.steps(focus.scenario), focus.r)
+    step = findings.fitted.by_threshold.step(focus)
     threshold = {"all": "0", "none": "1.1"}.get(step.answers) or _threshold(step, findings.printable)
     return [
         Heading(f"For the pipeline in Rasa's config.yml ({figures.place(focus)})"),
@@ -235,7 +307,8 @@ def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
     lead = _lead(findings) + _asked(findings, everything=everything)
     read_by = read_by_table(findings.read_by)
     if everything:
-        blocks = lead + _thresholds(findings, selection.points) + _methods(findings)
+        blocks = lead + _thresholds(findings, selection.points) + _smoothed(findings)
+        blocks += _methods(findings) + _cap_costs(findings)
         return blocks + _steps(findings.fitted, selection.scenarios, findings.printable) + read_by + _ending(findings)
     ending = _ending(findings, f"For every scenario, r and method, say {keyword('everything', True)}.")
     tables = [_thresholds(findings, points) for points in _shorter_and_shorter(selection)]
@@ -246,9 +319,17 @@ def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
 
 def policy_page(selection: Selection, fitted: FittedMethods) -> list[Block]:
     """What a policy knows without the data that it was tuned on."""
+    lead = f"This policy decides by {fitted.recommended.in_words}"
+    if fitted.max_handoff is not None:
+        lead += f", within {figures.cap(fitted.max_handoff)} on validation"
+    thresholds = _steps(fitted, selection.scenarios, {})
+    if fitted.by_threshold is not fitted.baseline:
+        thresholds = _by_point(
+            selection, "Smoothed thresholds", lambda at: _threshold(fitted.by_threshold.step(at), {})
+        )
     return [
-        *say(f"This policy decides by {fitted.recommended.in_words}.", strong=True),
+        *say(f"{lead}.", strong=True),
         *say(figures.R_MEANS),
-        *_steps(fitted, selection.scenarios, {}),
+        *thresholds,
         *footer(selection),
     ]

@@ -2,7 +2,7 @@
 
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.steps import with_ends
-from costspec.policies.appraisal import Choice, TuningFindings
+from costspec.policies.appraisal import Choice, TuningFindings, WithoutCap
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.reverse import AskedInScenario
 from costspec.render.figures import number
@@ -22,7 +22,17 @@ def policy_data(selection: Selection, fitted: FittedMethods) -> Data:
         for scenario in selection.scenarios
         for step, end in with_ends(fitted.baseline.steps(scenario))
     ]
-    return stamp(selection) | {"recommended": fitted.recommended.name, "steps": steps}
+    return stamp(selection) | {
+        "recommended": fitted.recommended.name,
+        "max_handoff": number(fitted.max_handoff),
+        "steps": steps,
+    }
+
+
+def _without_cap(uncapped: WithoutCap) -> Data:
+    value, low, high = uncapped.cap_cost
+    shared = {"handed_share": uncapped.handed_share, "validation_cost": uncapped.validation_cost}
+    return shared | {"cap_cost": value, "low": low, "high": high}
 
 
 def _choice(choice: Choice, recommended: str) -> Data:
@@ -40,6 +50,7 @@ def _choice(choice: Choice, recommended: str) -> Data:
         "money_per_1000": choice.money,
         **choice.outcome._asdict(),
         "handed_share": choice.handed_share,
+        "without_cap": None if choice.without_cap is None else _without_cap(choice.without_cap),
         "recommended": choice.method == recommended,
     }
 
@@ -66,6 +77,8 @@ def to_data(findings: TuningFindings) -> Data:
         "handed_share_from": "test" if findings.from_test else "validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
         "units": findings.units,
+        "wrong_answers": findings.wrong_answers,
+        "threshold_meets_cap": findings.cap_not_met is None,
         "results": [_choice(choice, findings.fitted.recommended.name) for choice in findings.choices],
         "given": asked,
         **({"read_by": read_by} if read_by else {}),

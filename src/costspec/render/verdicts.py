@@ -102,7 +102,9 @@ def _cheapest_at_listed(findings: Findings, scenario: str) -> str:
     for point in findings.selection.points_in(scenario):
         answer = findings.answers[point]
         phrase = subject(answer.ranks[0].name)
-        if answer.ranks[0].cost == answer.ranks[1].cost:
+        if answer.ranks[1].is_over_cap:
+            phrase = "none within the cap" if answer.ranks[0].is_over_cap else f"only {phrase} within the cap"
+        elif answer.ranks[0].cost == answer.ranks[1].cost:
             phrase = "a tie"
         elif answer.ranks[0].saving is not None:
             phrase = f"perhaps {phrase}" if answer.doubts else f"surely {phrase}"
