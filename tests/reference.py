@@ -194,12 +194,13 @@ def thresholded(predictions, confidences, threshold):
     return [p if c >= threshold else "HANDOFF" for p, c in zip(predictions, confidences, strict=True)]
 
 
-def best_threshold(spec, scenario, truths, predictions, confidences, r):
-    """The lowest cost over all thresholds, and the decisions of the highest threshold that has it."""
+def best_threshold(spec, scenario, truths, predictions, confidences, r, cap=1):
+    """The lowest cost over all thresholds within the cap, and the decisions of the highest threshold that has it."""
     best = None
     for threshold in [float("inf"), *sorted(set(confidences), reverse=True)]:
         decisions = thresholded(predictions, confidences, threshold)
         found = cost(spec, scenario, truths, decisions, r)
-        if best is None or found < best[0]:
+        is_within = sum(is_handoff(spec, decision) for decision in decisions) <= cap * len(truths)
+        if is_within and (best is None or found < best[0]):
             best = found, ["HANDOFF" if is_handoff(spec, decision) else decision for decision in decisions]
     return best

@@ -90,5 +90,9 @@ def flat(text):
     return " ".join(text.split())
 
 
+def results_of(found, method="threshold"):
+    return [choice for choice in found["results"] if choice["method"] == method]
+
+
 def outcome(system):
     return system["right"], system["wrong"], system["handed"]

@@ -119,7 +119,7 @@ def without_r(costs):
         (lambda: costs.matrix("uniform")[0, 1], 20),
         (lambda: scored(costs).cost("uniform"), (4 * 20 + 1) / 8),
         (lambda: scored(costs).interval("uniform") == scored(costs).interval("uniform", 20), True),
-        (lambda: costspec.score_table(costs, "p.csv", policy=policy).cost("uniform"), 6 / 8),
+        (lambda: costspec.score_table(costs, "p.csv", policy=policy).cost("uniform"), 1),
         (lambda: costspec.compare(scored(costs), scored(costs, 0.9)).difference("uniform").value, -75 / 8),
         (lambda: policy.step("uniform").threshold, 0.9),
         (lambda: policy.decide("uniform", prediction="fee", confidence=0.8), "HANDOFF"),

@@ -229,7 +229,8 @@ def test_an_r_without_a_finite_decimal_stays_on_its_side_of_a_tie():
     costspec.tune(costs, ["a"] * 13, ["a"] * 10 + ["b"] * 3, confidence=[0.5] * 13).save("policy.json")
     policy = costspec.load_policy("policy.json")
     ratios = ["13 EUR", costs.r[0], policy.costs.r[0], 4.3333]
-    assert policy.decide(r=ratios, prediction="a", confidence=0.5).tolist() == ["HANDOFF"] * 3 + ["a"]
+    decided = policy.decide(r=ratios, prediction="a", confidence=0.5, method="threshold")
+    assert decided.tolist() == ["HANDOFF"] * 3 + ["a"]
 
 
 @pytest.mark.parametrize(

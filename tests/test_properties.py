@@ -204,7 +204,8 @@ def test_threshold_search_agrees_with_brute_force(run, r, counted):
         )
     for value in [r, *(step.start for step in policy.steps["s"][1:])]:  # the steps' edges are the ties
         _, expected = reference.best_threshold(spec, "s", truths, predictions, confidences, value)
-        assert policy.decide("s", value, prediction=predictions, confidence=confidences).tolist() == expected
+        decided = policy.decide("s", value, prediction=predictions, confidence=confidences, method="threshold")
+        assert decided.tolist() == expected
 
 
 @given(runs(systems=2), ratios)

@@ -43,7 +43,8 @@ def test_tune_then_gate():
     old, new = results("old", 15, 1), results("new", 45, 2)
     text = run("tune", "bot.yaml", "--validation", old).stdout
     (block,) = yaml.safe_load(text[text.index("- name:") :].partition("\n\n")[0])
-    assert block == {"name": "FallbackClassifier", "threshold": 0.4, "ambiguity_threshold": 0}
+    assert f"answer from a confidence of {block.pop('threshold')}." in " ".join(text.split())
+    assert block == {"name": "FallbackClassifier", "ambiguity_threshold": 0}
     found = run_json("compare", "bot.yaml", f"{old}@0.4", f"{new}@0.4", "--gate", "--r", 5, status=1)
     assert list(map(outcome, found["systems"])) == [(255, 0, 45), (165, 90, 45)]
     assert (found["gate"]["verdict"], found["pairs"][0]["paired"]) == ("fail", True)

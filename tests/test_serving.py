@@ -146,7 +146,7 @@ def test_a_systems_own_prediction_and_confidence_count_beside_its_probabilities(
 def test_a_method_needs_what_it_reads(policy):
     with pytest.raises(costspec.InputError, match="needs probabilities"):
         policy.decide(r=5, prediction="a", confidence=1, method="expected-cost")
-    with pytest.raises(costspec.InputError, match="method must be threshold or expected-cost"):
+    with pytest.raises(costspec.InputError, match="method must be threshold, smoothed or expected-cost"):
         policy.decide(r=5, prediction="a", confidence=1, method="best")
     with pytest.raises(costspec.InputError, match='other classes: they differ in "c"'):
         policy.decide(r=5, probabilities={"a": 1, "b": 0}, method="expected-cost")
@@ -225,6 +225,7 @@ def test_an_index_means_the_same_in_every_function():
 
 def test_a_policys_indices():
     policy = costspec.tune(costs_of(SPEC + "unknown_prediction: wrong"), TRUTH, PREDICTION, confidence=CONFIDENCE)
+    policy = recommending(policy, "threshold")
     arguments = {"scenario": "uniform", "r": [1, Fraction(1, 2)], "confidence": [1, 0.3]}
     assert policy.decide(**arguments, prediction=["atm", "fee"], indices=True).tolist() == [[2, 3], [2, 1]]
     numbered = policy.decide(**arguments, prediction=[0, 1], classes=["atm", "fee"], indices=True)

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -25,6 +26,7 @@ from support import (
     needs_shared,
     read_csv,
     refusal,
+    results_of,
     run,
     run_json,
     write,
@@ -58,7 +60,7 @@ def test_steps_worked_by_hand():
         (1, "some", 0.7),
         (2, "some", 0.9),
     ]
-    assert [(c["threshold"], c["validation_cost"]) for c in found["results"][:2]] == [(0.7, 5 / 8), (0.9, 6 / 8)]
+    assert [(c["threshold"], c["validation_cost"]) for c in results_of(found)[:2]] == [(0.7, 5 / 8), (0.9, 6 / 8)]
 
 
 def test_many_rows_agree_with_a_plain_scan():
@@ -77,10 +79,12 @@ def test_many_rows_agree_with_a_plain_scan():
 
 def test_reports_on_test_what_scoring_the_printed_threshold_gives():
     arguments = ("tune", TABLE, "--validation", VALIDATION, "--test", TEST, "--scenario", "both", "--r", 20)
-    (choice,) = run_json(*arguments)["results"]
-    printed = flat(run(*arguments).stdout).split("confidence of ")[1].split(". ")[0]
-    for file, key in ((VALIDATION, "validation_cost"), (TEST, "test_cost")):
-        assert costspec.score_table(costspec.load(TABLE), file, threshold=printed).cost("both", 20) == choice[key]
+    choice, smoothed = run_json(*arguments)["results"]
+    text = flat(run(*arguments).stdout)
+    for each, before in ((smoothed, "confidence of "), (choice, "the cheapest on validation (")):
+        printed = re.match(r"0\.\d+", text.split(before)[1])[0]
+        for file, key in ((VALIDATION, "validation_cost"), (TEST, "test_cost")):
+            assert costspec.score_table(costspec.load(TABLE), file, threshold=printed).cost("both", 20) == each[key]
     assert choice["band"][0] <= choice["threshold"] <= choice["band"][1]
     for edge in choice["band"]:
         assert (
@@ -91,7 +95,7 @@ def test_reports_on_test_what_scoring_the_printed_threshold_gives():
 
 def test_printed_thresholds_keep_their_digits():
     rows = [(n, "fee", "fee" if n < 5 else "atm", 0.99972 if n < 5 else 0.99971) for n in range(9)]
-    assert "confidence of 0.99972 " in run("tune", "cost.yaml", "--validation", write_csv("v.csv", rows)).stdout
+    assert "validation (0.99972)" in flat(run("tune", "cost.yaml", "--validation", write_csv("v.csv", rows)).stdout)
 
 
 def test_one_file_is_cross_validated_even_if_given_twice():
@@ -116,7 +120,8 @@ def test_the_reverse_question():
 
 
 def test_a_policy_is_stored_served_and_scored():
-    run("tune", "cost.yaml", "--validation", "p.csv", "-o", "policy.json")
+    write_csv("many.csv", [(*row[1:], 100) for row in ROWS], (*HEADER[1:], "count"))
+    run("tune", "cost.yaml", "--validation", "many.csv", "-o", "policy.json")
     policy = costspec.load_policy("policy.json")
     assert policy.decide("uniform", r=1.5, prediction="fee", confidence=0.7) == "fee"
     assert policy.decide("uniform", r=2, prediction=["fee", "atm", "oos"], confidence=[0.7, 0.9, 1]).tolist() == [
@@ -135,7 +140,9 @@ def test_a_policy_is_stored_served_and_scored():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "unknown version 2"),
+        ({"format_version": 3}, "unknown version 3"),
+        ({"smoothed": {}}, "damaged"),
+        ({"threshold_method": "oracle"}, "damaged"),
         ({"fingerprint": "v1:0"}, "was edited"),
         ({"thresholds": {}}, "damaged"),
         ({"method": "oracle"}, 'no method "oracle"; upgrade'),
@@ -197,7 +204,7 @@ def test_every_form_of_scores_gives_the_same_policy():
         return [c["validation_cost"] for c in run_json("tune", "cost.yaml", "--validation", *arguments)["results"]]
 
     expected = costs(write_scores("v.csv", truth, probabilities))
-    assert len(expected) == 48
+    assert len(expected) == 72
     assert costs(write_scores("v.csv", truth, np.log(probabilities)), "--scores", "log-probabilities") == expected
     assert costs(write_scores("v.csv", truth, logits), "--scores", "logits") == expected
     assert "--scores logits" in refusal("tune", "cost.yaml", "--validation", "v.csv")
@@ -243,7 +250,7 @@ def test_expected_cost_beats_the_threshold_on_banking77():
 def test_a_files_own_confidence_sets_the_threshold_beside_its_probabilities():
     write_csv("v.csv", [(*row, 0.5, 0.3, 0.2) for row in ROWS], (*HEADER, *CLASSES))
     results = run_json("tune", "cost.yaml", "--validation", "v.csv", "--scenario", "uniform", "--r", 1)["results"]
-    assert [(c["method"], c["threshold"]) for c in results] == [("threshold", 0.7), ("expected-cost", None)]
+    assert [(c["method"], c["threshold"]) for c in results[::2]] == [("threshold", 0.7), ("expected-cost", None)]
 
 
 def test_a_frames_columns_are_taken_by_name_and_a_tuned_policy_can_be_pickled():
@@ -282,7 +289,7 @@ def test_the_band_holds_every_neighbouring_threshold_within_five_percent():
     # From the top: 10 right, then 1 wrong and 4 right, then 3 wrong, and 40 wrong at the bottom.
     rows = [("fee", 0.9, 10), ("atm", 0.8, 1), ("fee", 0.7, 4), ("atm", 0.6, 2), ("atm", 0.5, 1), ("atm", 0.1, 40)]
     write_csv("v.csv", [("fee", *row) for row in rows], (*HEADER[1:], "count"))
-    (choice,) = run_json("tune", "cost.yaml", "--validation", "v.csv", "--scenario", "uniform", "--r", 2)["results"]
+    (choice,) = results_of(run_json("tune", "cost.yaml", "--validation", "v.csv", "--scenario", "uniform", "--r", 2))
     # In hand-offs: 48 at 0.9, 49 at 0.8, 45 at 0.7, 47 at 0.6 and 48 at 0.5.
     assert (choice["threshold"], choice["band"]) == (0.7, [0.6, 0.7])
 
@@ -298,4 +305,4 @@ def test_files_of_probabilities_may_order_their_columns_differently():
     write("a.csv", "truth,atm,lost,fee\natm,0.8,0.1,0.1\nlost,0.1,0.8,0.1\nfee,0.1,0.1,0.8\nfee,0,0,1\n")
     write("b.csv", "truth,fee,atm,lost\natm,0.1,0.8,0.1\nlost,0.1,0.1,0.8\nfee,0.8,0.1,0.1\nfee,1,0,0\n")
     found = run_json("tune", "cost.yaml", "--validation", "a.csv+b.csv", "--scenario", "uniform", "--r", 1)
-    assert [choice["validation_cost"] for choice in found["results"]] == [0, 0]
+    assert [choice["validation_cost"] for choice in found["results"]] == [0, 0, 0]

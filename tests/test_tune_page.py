@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from support import BANKING, SPEC, flat, read_csv, run, run_json, write, write_csv
+from support import BANKING, SPEC, flat, read_csv, results_of, run, run_json, write, write_csv
 
 VALIDATION = BANKING / "predictions/minilm.validation.csv"
 TEST = BANKING / "predictions/minilm.test.csv"
@@ -21,12 +21,13 @@ def tuned(rows, *options):
 def test_it_opens_with_the_threshold_and_the_share_that_this_hands_off(options, file):
     command = ("tune", BANKING / "cost.yaml", "--validation", VALIDATION, "--scenario", "both", "--r", 5, *options)
     found = run_json(*command)
-    (choice,) = found["results"]
+    (choice,) = results_of(found, "smoothed")
     share = np.mean([float(row["confidence"]) < choice["threshold"] for row in read_csv(file)])
     assert choice["handed_share"] == share
     assert found["handed_share_from"] == ("test" if options else "validation")
-    opening = f"In scenario both at r = 5, hand off {share:.1%}: answer from a confidence of 0.700.\n"
-    assert run(*command).stdout.startswith(opening)
+    opening = f"In scenario both at r = 5, hand off {share:.1%}: answer from a confidence of "
+    printed = run(*command).stdout.removeprefix(opening).partition(".\n")[0]
+    assert np.mean([float(row["confidence"]) < float(printed) for row in read_csv(file)]) == share
 
 
 @pytest.mark.parametrize("rules", [2, 6])
@@ -41,7 +42,7 @@ def test_it_fits_a_screen(rules):
         write_csv(name, rows, ("truth", "atm", "fee", "lost"))
     text = run("tune", "cost.yaml", "--validation", "v.csv", "--test", "t.csv", "--accuracy", 0.5).stdout
     assert len(text.splitlines()) <= 40
-    assert "Cheapest thresholds" in text
+    assert "Smoothed thresholds" in text
     assert "truths read by alias" in text
     assert "predictions read by alias" not in text
 
@@ -68,5 +69,7 @@ def test_the_first_sentence_weighs_handing_everything_off():
     assert tuned(CLEAR, *AT_5).startswith("In scenario uniform at r = 5, hand off 30.0%: answer from")
     assert "handing everything off may cost less" in flat(tuned(CLEAR[67:73], *AT_5)).partition(". ")[0]
     text = flat(tuned([(n, "fee", "atm" if n % 2 else "fee", n / 10) for n in range(10)], *AT_5))
+    assert text.startswith("In scenario uniform at r = 5, hand off all (100%): on the smoothed curve, no answer")
+    text = flat(tuned([(n, "fee", "atm" if n % 2 else "fee", n / 200) for n in range(200)], *AT_5))
     assert text.startswith("In scenario uniform at r = 5, hand off all (100%): no threshold costs less")
     assert "Expect 1.000 hand-offs per message." in text

@@ -11,7 +11,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from support import SHARED  # noqa: E402
 
-from benchmarks import coverage, decisions, memory, settling, speed  # noqa: E402
+from benchmarks import coverage, decisions, memory, settling, smoothing, speed  # noqa: E402
 
 
 def calibration():
@@ -23,6 +23,7 @@ if __name__ == "__main__":
     chosen = sys.argv[1:] or list(cases)
     cases |= {"coverage": coverage.simulate, "settling": settling.simulate, "calibration": calibration}
     cases["sklearn"] = lambda: decisions.scikit_learn(SHARED / "data/banking77")
+    cases["smoothing"] = smoothing.simulate
     if not set(chosen) <= set(cases):
         sys.exit(f"the cases are: {', '.join(cases)}")
     for name in chosen:

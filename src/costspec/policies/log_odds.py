@@ -1,7 +1,7 @@
 """Confidences on any scale as log-odds, over which the chance of a mistake is close to a logistic curve."""
 
 from dataclasses import dataclass
-from math import exp, floor, inf, log, log10
+from math import ceil, exp, inf, log, log1p, log10
 from typing import Any
 
 import numpy as np
@@ -10,22 +10,28 @@ from costspec.costs.arrays import Floats
 from costspec.policies.method import finite_numbers
 from costspec.policies.scale import Scale
 
-# The log-odds of 0.9999. Beyond it, a confidence says no more.
+# The log-odds of 0.9999. Beyond it, a confidence of the usual kind says no more.
 _MOST = log(9999)
-# Those of a classifier's own probabilities lie about here, and vary about this much.
-_USUAL_MEAN = 2.0
-_USUAL_SPREAD = 1.5
-_PLACES = 5
+# Those of a sound classifier's probabilities have a mean and a spread within these.
+_USUAL_MEANS = (-2.0, 4.0)
+_USUAL_SPREADS = (1.5, 2.5)
+# Where the mean of other scores is put.
+_OTHER_MEAN = 2.0
+# A threshold is rounded by at most a part in so many powers of ten of one unit of log-odds.
+_PLACES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LogOdds:
-    """Shares, percentages and logs are probabilities, by their `top` as in `Scale`. Other scores have None.
+    """Shares, percentages and logs are probabilities, by their `top` as in `Scale`. Other scores stand as they are.
 
-    `shift + stretch × that` then spreads other scores, and probabilities that hardly vary, as a classifier's are.
+    `shift + stretch × that` then spreads them as a sound classifier's are, if they are flat, saturated or no
+    probabilities at all.
     """
 
     top: int | None
+    # The log-odds that stand for certainty.
+    certain: float = _MOST
     shift: float = 0.0
     stretch: float = 1.0
 
@@ -34,23 +40,31 @@ class LogOdds:
         """For these confidences, of which each has a weight."""
         scale = Scale.of(confidence)
         top = None if scale is None else scale.top
-        values = _unstretched(top, confidence)
+        values = _raw(top, confidence)
         finite = np.isfinite(values)
-        if not finite.all():
+        certain = _MOST
+        if top is not None:
+            certain = float(np.abs(values).max(initial=_MOST, where=finite))
+            values = np.clip(values, -certain, certain)
+        else:
             values = values[finite]
             weight = weight[finite]
         if not len(values):
-            return LogOdds(top)
+            return LogOdds(top=top)
         mean = float(values @ weight / weight.sum())
-        spread = float(np.sqrt((values - mean) ** 2 @ weight / weight.sum())) if np.ptp(values) else 0.0
-        if top is not None and not 0 < spread < _USUAL_SPREAD:
-            return LogOdds(top)
-        stretch = _USUAL_SPREAD / spread if spread else 1.0
-        return LogOdds(top, (_USUAL_MEAN if top is None else mean) - stretch * mean, stretch)
+        stretch = 1.0
+        if np.ptp(values):
+            spread = float(np.sqrt((values - mean) ** 2 @ weight / weight.sum()))
+            stretch = float(np.clip(spread, *_USUAL_SPREADS)) / spread
+        new_mean = _OTHER_MEAN if top is None else float(np.clip(mean * min(stretch, 1), *_USUAL_MEANS))
+        return LogOdds(top=top, certain=certain, shift=new_mean - stretch * mean, stretch=stretch)
 
     def of(self, confidence: Floats) -> Floats:
         """Each one's."""
-        return np.clip(self.shift + self.stretch * _unstretched(self.top, confidence), -_MOST, _MOST)
+        values = _raw(self.top, confidence)
+        if self.top is not None:
+            values = np.clip(values, -self.certain, self.certain)
+        return np.clip(self.shift + self.stretch * values, -_MOST, _MOST)
 
     def confidence_at(self, log_odds: float) -> float:
         """The reverse, rounded; or an infinity where every confidence, or none, reaches these log-odds."""
@@ -58,25 +72,35 @@ class LogOdds:
         if abs(log_odds) >= _MOST:
             return inf if log_odds > 0 else -inf
         if self.top is None:
-            return round(value, _PLACES + floor(log10(self.stretch)))
-        if abs(value) >= _MOST:
+            return self._rounded(value, 1)
+        if abs(value) >= self.certain:
             return inf if value > 0 else -inf
-        share = 1 / (1 + exp(-value))
-        return float(f"{share * self.top if self.top else log(share):.{_PLACES + 1}g}")
+        log_share = min(value, 0) - log1p(exp(-abs(value)))
+        if not self.top:
+            return self._rounded(log_share, exp(log_share - value))
+        return self._rounded(exp(log_share) * self.top, exp(2 * log_share - value) * self.top)
+
+    def _rounded(self, confidence: float, slope: float) -> float:
+        """`slope` is how far the confidence moves for one unit before the stretch."""
+        return round(confidence, _PLACES + ceil(log10(self.stretch) - log10(slope))) if slope else confidence
 
     @staticmethod
     def restore(stored: Any) -> "LogOdds":
         """Damage may raise a `ValueError`, `LookupError` or `TypeError`."""
-        shift, stretch = finite_numbers([stored["shift"], stored["stretch"]])
+        certain, shift, stretch = finite_numbers([stored["certain"], stored["shift"], stored["stretch"]])
         if stored["top"] not in (None, 0, 1, 100) or stretch <= 0:
             raise ValueError(stored)
-        return LogOdds(stored["top"], shift, stretch)
+        return LogOdds(top=stored["top"], certain=certain, shift=shift, stretch=stretch)
 
 
-def _unstretched(top: int | None, confidence: Floats) -> Floats:
+def _raw(top: int | None, confidence: Floats) -> Floats:
+    """Infinite where a probability is 0 or 1."""
     wide = confidence.astype(np.float64, copy=False)
     if top is None:
         return wide
-    share = np.clip(wide / top if top else np.exp(wide), 1e-4, 1 - 1e-4)
-    log_odds: Floats = np.log(share / (1 - share))
-    return log_odds
+    with np.errstate(divide="ignore"):
+        if not top:
+            logs = np.minimum(wide, 0)
+            return logs - np.log(np.abs(np.expm1(logs)))
+        share = np.clip(wide / top, 0, 1)
+        return np.log(share / (1 - share))

@@ -1,0 +1,203 @@
+"""`--max-handoff`, in `tune` and under `@best`."""
+
+import json
+from fractions import Fraction
+from itertools import combinations
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from strategies import ratios, runs
+from support import (
+    CONFIDENCE,
+    PREDICTION,
+    SPEC,
+    TRUTH,
+    costs_of,
+    flat,
+    refusal,
+    results_of,
+    run,
+    run_json,
+    write,
+    write_csv,
+)
+
+import costspec
+from costspec.evaluation import sweep
+from costspec.policies import expected
+
+AT_10 = ("--scenario", "uniform", "--r", 10)
+CLASSES = ["atm", "lost", "fee"]
+
+
+@given(runs(), ratios, st.booleans(), st.fractions(0, 1, max_denominator=12))
+@settings(max_examples=settings.default.max_examples * 3)
+def test_the_capped_search_agrees_with_brute_force(run, r, counted, cap):
+    spec, truths, confidences, predictions = run
+    count = [1 + row % 3 for row in range(len(truths))] if counted else None
+    given = {"truth": truths, "prediction": predictions, "confidence": confidences, "count": count, "max_handoff": cap}
+    rows = [np.repeat(each, count or 1).tolist() for each in (truths, predictions, confidences)]
+    if reference.best_threshold(spec, "s", *rows, r, cap) is None:
+        with pytest.raises(costspec.InputError, match="no threshold can meet the cap"):
+            costspec.tune(costs_of(spec), **given)
+        return
+    with patch.object(sweep, "_FEW_CANDIDATES", 1):
+        policy = costspec.tune(costs_of(spec), **given)
+    for value in [r, *(step.start for step in policy.steps["s"][1:])]:  # the steps' edges are the ties
+        served = {"prediction": rows[1], "confidence": rows[2]}
+        _, best = reference.best_threshold(spec, "s", *rows, value, cap)
+        assert policy.decide("s", value, **served, method="threshold").tolist() == best
+        assert (policy.decide("s", value, **served, method="smoothed") == "HANDOFF").sum() <= cap * len(best)
+
+
+def graded(name, *levels):
+    """Each level is a confidence with its right and wrong answers, and None is the system's own hand-off."""
+    rows = []
+    for confidence, right, wrong in levels:
+        answers = ["HANDOFF"] * right if confidence is None else ["fee"] * right + ["atm"] * wrong
+        rows += [("fee", answer, confidence) for answer in answers]
+    return write_csv(name, [(n, *row) for n, row in enumerate(rows)])
+
+
+# At r = 10, in hand-offs per 1,000: 1,500 to answer all, 1,550 from 0.3, 1,600 from 0.5, 1,000 from 0.7, 400 from 0.9.
+UNEVEN = (0.1, 50, 0), (0.3, 50, 0), (0.5, 30, 70), (0.7, 130, 70), (0.9, 590, 10)
+
+
+def test_the_cheapest_within_the_cap_need_not_use_it_up():
+    command = ("tune", "cost.yaml", "--validation", graded("v.csv", *UNEVEN), *AT_10, "--max-handoff")
+    for cap, threshold, cost in (("15%", None, 1.5), ("0.199", None, 1.5), ("20%", 0.7, 1.0), ("1", 0.9, 0.5)):
+        (choice,) = results_of(run_json(*command, cap))
+        assert (choice["threshold"], choice["validation_cost"]) == (threshold, cost)
+        assert choice["without_cap"]["validation_cost"] == 0.5
+
+
+def test_it_gives_what_the_cap_costs_and_its_share_on_test():
+    test = graded("t.csv", (0.55, 20, 10), (0.75, 5, 5), (0.95, 60, 0))
+    command = ("tune", "cost.yaml", "--validation", graded("v.csv", *UNEVEN), "--test", test, *AT_10)
+    found = run_json(*command, "--max-handoff", "25%", "-o", "policy.json")
+    (choice,) = results_of(found)
+    assert (found["max_handoff"], choice["handed_share"], choice["test_cost"]) == (0.25, 0.3, 0.8)
+    uncapped = choice["without_cap"]
+    assert (uncapped["handed_share"], uncapped["cap_cost"]) == (0.4, 0.4)
+    assert uncapped["low"] < 0.4 < uncapped["high"]
+    assert choice["band"][1] == 0.7
+    text = flat(run(*command, "--max-handoff", "25%").stdout)
+    assert "within the cap of 25% handed off on validation, hand off 30.0% on test" in text
+    assert "The cap costs 0.400 hand-offs per message" in text
+    assert "The cap changes nothing" in flat(run(*command, "--max-handoff", "40%").stdout)
+    policy = costspec.load_policy("policy.json")
+    assert (policy.max_handoff, policy.decide("uniform", 1000, prediction="fee", confidence=0.7)) == (0.25, "fee")
+
+
+def test_a_system_that_cannot_meet_it_is_told_a_share_that_works():
+    command = ("tune", "cost.yaml", "--validation", graded("v.csv", (None, 10, 0), (0.9, 19, 1)), "-o", "policy.json")
+    assert "the system hands off 33.4% by itself" in flat(refusal(*command, "--max-handoff", "15%"))
+    assert not Path("policy.json").exists()
+    run(*command, "--max-handoff", "33.4%")
+
+
+def ranking(*systems, cap):
+    command = ("compare", "cost.yaml", *systems, *AT_10, "--max-handoff", cap)
+    ranks = [(each["system"], each["over_cap"], each["saving"] is not None) for each in run_json(*command)["ranking"]]
+    return ranks, flat(run(*command).stdout)
+
+
+def test_the_cap_changes_the_winner_and_rules_out_what_is_over_it():
+    a = graded("a.csv", *UNEVEN)
+    b = graded("b.csv", (0.9, 930, 70))
+    assert ranking(f"{a}@best", f"{b}@best", cap="100%")[0][0] == ("a@best", False, True)
+    ranks, text = ranking(f"{a}@best", f"{b}@best", f"{a}@0.9", cap="30%")
+    over = [("a@0.9", True, False), ("hand off everything", True, False)]
+    assert ranks == [("b@best", False, True), ("a@best", False, False), *over]
+    assert "within the cap of 30% handed off, b@best is surely the cheapest" in text
+
+
+def test_compare_says_who_cannot_meet_it():
+    a = graded("a.csv", (None, 300, 0), (0.9, 700, 0))
+    b = graded("b.csv", (None, 100, 0), (0.9, 800, 100))
+    _, text = ranking(f"{a}@best", f"{b}@best", cap="20%")
+    assert "only b@best keeps within the cap of 20% handed off" in text
+    assert "a@best: no threshold can meet the cap of 20%, since the system hands off 30% by itself" in text
+    _, text = ranking(f"{a}@best", f"{b}@best", cap="5%")
+    assert "no choice keeps within the cap of 5% handed off: b@best comes nearest, with 10.0%" in text
+    assert run_json("compare", "cost.yaml", f"{a}@best", f"{b}@best", "--max-handoff", "5%")["cheapest"] == []
+    text = flat(run("score", "cost.yaml", f"{b}@best", *AT_10, "--max-handoff", "5%").stdout)
+    assert "cannot keep within the cap of 5%" in text
+    assert "Handing everything off would" not in text
+    run("report", "cost.yaml", f"{a}@best", f"{b}@best", "--max-handoff", "5%", "-o", "report.html")
+    assert "no choice keeps within" in Path("report.html").read_text()
+
+
+def test_in_python():
+    given = {"costs": costs_of(), "truth": TRUTH, "prediction": PREDICTION, "confidence": CONFIDENCE}
+    capped = costspec.score(**given, threshold="best", max_handoff="25%", name="capped")
+    free = costspec.score(**given, threshold="best", name="free")
+    ranks = costspec.compare(free, capped, scenarios="all", r=50).to_dict()["ranking"]
+    assert (ranks[0]["system"], ranks[0]["handed_share"] <= 0.25) == ("capped", True)
+    with pytest.raises(costspec.InputError, match='say threshold="best"'):
+        costspec.score(**given, threshold=0.5, max_handoff=0.25)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (("score", "cost.yaml", "p.csv@0.5", "--max-handoff", "15%"), "say --threshold best"),
+        (("score", "cost.yaml", "p.csv@best", "--max-handoff", "15"), "write it as 0.15 or 15%"),
+        (("score", "cost.yaml", "p.csv@best", "--max-handoff", ""), "write it as 0.15 or 15%"),
+        (("tune", "cost.yaml", "--validation", "p.csv", "--max-handoff", "-1%"), "from 0 to 1"),
+        (("tune", "cost.yaml", "--validation", "p.csv", "--max-handoff", "0.5", "--threshold", "0.5"), "leave out"),
+    ],
+)
+def test_it_is_never_ignored(command, message):
+    assert message in flat(refusal(*command))
+
+
+def with_probabilities(size):
+    generator = np.random.default_rng(5)
+    table = generator.dirichlet([0.5] * 3, size)
+    return [generator.choice(CLASSES, p=row) for row in table], table
+
+
+@pytest.mark.parametrize("more", ["", "handoff: {costs: {atm: 0.2}}\nfixed: {f: {answer: [lost], cost: 9}}"])
+def test_expected_cost_keeps_the_hand_offs_that_save_the_most(more):
+    costs = costs_of(SPEC + "r: [20]\n" + more)
+    truth, table = with_probabilities(10)
+    as_they_are = expected.Calibration(
+        classes=tuple(CLASSES), powers=(1, 0), outside=(0, 0, 0, 1), outside_shares={}, weights={}
+    )
+    with patch.object(expected, "calibrate", lambda *_: as_they_are):
+        policy = costspec.tune(costs, truth, probabilities=table, classes=CLASSES, max_handoff=0.3)
+    by_decision = table @ costs.matrix("all", classes=CLASSES)
+    answering, handing = by_decision[:, :-1].min(axis=1), by_decision[:, -1]
+    assert (handing < answering).sum() > 3
+    allowed = [rows for size in range(4) for rows in combinations(range(10), size)]
+    best = min(allowed, key=lambda rows: (handing - answering)[list(rows)].sum())
+    decided = policy.decide("all", probabilities=table, method="expected-cost", indices=True, classes=CLASSES)
+    assert decided.tolist() == [3 if row in best else by_decision[row, :-1].argmin() for row in range(10)]
+
+
+def test_a_saved_policy_keeps_the_cap_at_every_r_and_for_each_message_alone():
+    truth, table = with_probabilities(200)
+    costspec.tune(costs_of(), truth, probabilities=table, classes=CLASSES, max_handoff=0.15).save("policy.json")
+    assert json.loads(Path("policy.json").read_text())["format_version"] == 2
+    policy = costspec.load_policy("policy.json")
+    given = {"scenario": "all", "method": "expected-cost"}
+    decided = policy.decide(r=[0, Fraction(1, 10), 7, 50, 10**6], probabilities=table, **given)
+    assert (decided == "HANDOFF").sum(axis=1).tolist() == [0, 0, 30, 30, 30]
+    assert [policy.decide(r=50, probabilities=row, **given) for row in table] == decided[3].tolist()
+
+
+def test_probabilities_can_meet_a_cap_that_no_threshold_can():
+    truth, table = with_probabilities(60)
+    rows = [(name, "HANDOFF" if n % 2 else name, *row) for n, (name, row) in enumerate(zip(truth, table, strict=True))]
+    write("cost.yaml", SPEC + "r: [10]")
+    command = ("tune", "cost.yaml", "--validation", write_csv("v.csv", rows, ("truth", "prediction", *CLASSES)))
+    found = run_json(*command, "--max-handoff", "10%")
+    assert (found["recommended"], found["threshold_meets_cap"]) == ("expected-cost", False)
+    assert {choice["handed_share"] for choice in results_of(found, "expected-cost")} == {0.1}
+    assert "no threshold can meet the cap of 10%" in flat(run(*command, "--max-handoff", "10%").stdout)
