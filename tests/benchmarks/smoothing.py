@@ -61,6 +61,6 @@ def relative_costs(data, size, draws, *, on="test", oos_share=None, rescale=lamb
 def simulate():
     cases = [("banking77", None), ("clinc150", 1000 / 5500), ("clinc150", None)]
     for (data, share), size in product(cases, (20, 100, 300, 1000)):
-        smoothed, recommended = relative_costs(data, size, 200, oos_share=share)
+        smoothed, recommended = relative_costs(data, size, 1000, oos_share=share)
         drawn = "" if share is None else ", with the test set's share out of scope"
         print(f"{data}{drawn}, {size:,} rows: smoothed {smoothed:.3f}, recommended {recommended:.3f}", flush=True)
