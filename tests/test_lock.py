@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import BANKING, ROOT, ROWS, SPEC, refusal, run, run_json, write, write_csv
 
@@ -148,6 +149,18 @@ def test_a_version_1_policy_that_states_its_scale_still_opens():
     assert policy.decide("uniform", 5, prediction=["fee"] * 2, confidence=[70, 69]).tolist() == ["fee", "HANDOFF"]
     with pytest.raises(costspec.InputError, match="different scales"):
         policy.decide("uniform", 5, prediction="fee", confidence=0.7)
+
+
+def test_a_version_2_policy_with_a_cap_still_opens():
+    # Of its 40 validation rows, 10 may be handed off.
+    policy = costspec.load_policy(ROOT / "tests/stored/v2-with-cap/policy.json")
+    table = np.random.default_rng(0).dirichlet([0.5] * 3, 40)
+    assert (policy.max_handoff, policy.step("all", 50, method="smoothed").threshold) == (
+        0.25,
+        np.sort(table.max(1))[10],
+    )
+    assert (policy.decide("all", 50, probabilities=table, method="expected-cost") == "HANDOFF").sum() == 10
+    assert policy.decide("all", 50, prediction="fee", confidence=0.9) == "fee"
 
 
 def test_stored_files_with_every_addition_still_open():
