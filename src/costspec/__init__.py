@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.5.0"
 __all__ = [
-    "Audit", "BreakEven", "Comparison", "Costs", "CostspecError", "Diagnostic", "Estimate", "Explanation", "Gate",
-    "InputError", "Line", "LockError", "Mistakes", "Policy", "Review", "Score", "SpecError", "Step", "Validation",
-    "audit", "break_even", "compare", "explain", "least_cost", "load", "load_policy", "mistakes", "score",
-    "score_table", "sklearn", "tune", "validate",
+    "ASK_SECOND", "Ask", "Audit", "BreakEven", "Cascade", "Comparison", "Costs", "CostspecError", "Diagnostic",
+    "Estimate", "Explanation", "Gate", "InputError", "Line", "LockError", "Mistakes", "Model", "Policy", "Review",
+    "Score", "SpecError", "Step", "Validation", "audit", "break_even", "compare", "explain", "least_cost", "load",
+    "load_policy", "mistakes", "score", "score_table", "sklearn", "tune", "tune_cascade", "validate",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from costspec import sklearn
     from costspec.api.audit import Audit, audit
     from costspec.api.break_even import BreakEven, break_even
+    from costspec.api.cascade import ASK_SECOND, Ask, Cascade
     from costspec.api.compare import Comparison, Gate, compare
     from costspec.api.costs import Costs
     from costspec.api.explain import Explanation, explain
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from costspec.api.score import score, score_table
     from costspec.api.scored import Score
     from costspec.api.tune import tune
+    from costspec.api.tune_cascade import Model, tune_cascade
     from costspec.api.validate import Validation, validate
     from costspec.costs.exact import Line
     from costspec.errors import CostspecError, InputError, LockError
@@ -38,6 +40,7 @@ else:
     _MODULES = {
         "api.audit": ("Audit", "audit"),
         "api.break_even": ("BreakEven", "break_even"),
+        "api.cascade": ("ASK_SECOND", "Ask", "Cascade"),
         "api.compare": ("Comparison", "Gate", "compare"),
         "api.costs": ("Costs",),
         "api.explain": ("Explanation", "explain"),
@@ -49,6 +52,7 @@ else:
         "api.score": ("score", "score_table"),
         "api.scored": ("Score",),
         "api.tune": ("tune",),
+        "api.tune_cascade": ("Model", "tune_cascade"),
         "api.validate": ("Validation", "validate"),
         "costs.exact": ("Line",),
         "errors": ("CostspecError", "InputError", "LockError"),

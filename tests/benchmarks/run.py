@@ -11,7 +11,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from support import SHARED  # noqa: E402
 
-from benchmarks import coverage, decisions, memory, settling, smoothing, speed  # noqa: E402
+from benchmarks import cascades, coverage, decisions, memory, settling, smoothing, speed  # noqa: E402
 
 
 def calibration():
@@ -19,11 +19,12 @@ def calibration():
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in [*speed.CASES, memory.memory]}
+    cases = {case.__name__: case for case in [*speed.CASES, cascades.cascade_search, memory.memory]}
     chosen = sys.argv[1:] or list(cases)
     cases |= {"coverage": coverage.simulate, "settling": settling.simulate, "calibration": calibration}
     cases["sklearn"] = lambda: decisions.scikit_learn(SHARED / "data/banking77")
     cases["smoothing"] = smoothing.simulate
+    cases["cascades"] = cascades.savings
     if not set(chosen) <= set(cases):
         sys.exit(f"the cases are: {', '.join(cases)}")
     for name in chosen:

@@ -1,6 +1,7 @@
 """Arguments that mean the same in every function."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -15,6 +16,8 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import quote
 from costspec.sources.numbers import read_number
+
+_IN_HANDOFFS = re.compile(r"\s*(\S+?)\s*hand-?offs?\s*", re.IGNORECASE)
 
 Classes = Iterable[object] | str | os.PathLike[str] | None
 """A classifier's classes in its own order: a list, a mapping with their numbers, or a file."""
@@ -81,14 +84,19 @@ def read_cap(written: object) -> Fraction | None:
 
 
 def in_handoffs(costs: Costs, price: Real) -> Fraction:
-    """A price in money, as a number of hand-offs."""
+    """A price as a number of hand-offs. It is money, unless it says that it is in hand-offs."""
+    if isinstance(price, str) and (written := _IN_HANDOFFS.fullmatch(price)):
+        return exact(written[1], "a price")
     if has_unit(price):
         return costs.amounts.read(price, "a price")
     amount = exact(price, "a price")
     if not amount:
         return amount
     if costs.spec.price is None:
-        raise InputError('a price in money needs the price of a hand-off: add "handoff: {price: 4.50}" to the spec')
+        raise InputError(
+            'a price in money needs the price of a hand-off: add "handoff: {price: 4.50}" to the spec. '
+            'Or give it in hand-offs, as in "0.05 hand-offs"'
+        )
     return amount / costs.spec.price
 
 

@@ -2,28 +2,45 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
 from numpy.typing import NDArray
 
-from costspec.api.arguments import Classes, are_numbers, class_names
+from costspec.api.arguments import Classes, class_names
+from costspec.api.cascade import Cascade
 from costspec.api.costs import Costs, public
 from costspec.api.outputs import write
 from costspec.api.result import Result
-from costspec.api.serving import ManyRows, Names, OneName, OneRow, Positions, as_names, as_positions, points_of, shaped
+from costspec.api.serving import (
+    ManyRows,
+    Names,
+    OneName,
+    OneRow,
+    Positions,
+    as_names,
+    as_positions,
+    points_of,
+    read_output,
+    shaped,
+)
 from costspec.api.stored import POLICY
 from costspec.costs.exact import Point, Real, is_several, to_float
-from costspec.data.resolving import resolve_predictions
 from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Selection
 from costspec.evaluation.steps import Step
 from costspec.language.words import quote
 from costspec.policies.appraisal import Appraisal, Choice
+from costspec.policies.cascades.fitted import CASCADES, FittedCascade
 from costspec.policies.fitted import METHODS, FittedMethods
 from costspec.policies.method import ThresholdMethod
 from costspec.render import tuning, tuning_data
 from costspec.render.blocks import Block
-from costspec.sources.arguments import read_arguments
+
+_Kind = TypeVar("_Kind", bound="Policy | Cascade")
+_NEEDS_TWO = (
+    "a cascade decides from two models' output, so it cannot be scored on one system's. Run costspec tune as before, "
+    "with both models' new predictions as the test files: the same validation files give the same cascade"
+)
 
 
 class Policy(Result):
@@ -139,17 +156,9 @@ class Policy(Result):
         """
         points = points_of(self.costs, scenario, r)
         numbering = class_names(self.costs, classes)
-        rows, single = read_arguments(
-            self.costs.naming,
-            {"prediction": prediction, "confidence": confidence},
-            probabilities=probabilities,
-            scores=scores or self.scores,
-            classes=numbering,
-            classes_are_numbers=are_numbers(classes),
-            usual_classes=self._fitted.classes,
-        )
-        predicted = resolve_predictions(self.costs, rows)
-        decide = self._fitted.decide(predicted, self._fitted.method_for(rows, method))
+        output = (prediction, confidence, probabilities)
+        predicted, single = read_output(self.costs, output, classes, scores or self.scores, self._fitted.classes)
+        decide = self._fitted.decide(predicted, self._fitted.method_for(predicted.rows, method))
 
         def served(point: Point) -> NDArray[Any]:
             decisions = decide(point).decisions
@@ -176,23 +185,46 @@ class Policy(Result):
         return tuning_data.to_data(self._appraisal.findings)
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy:
-    """A policy that `tune` wrote. The file holds its own table, so no spec is needed."""
-    return Policy(read_policy(os.fspath(path)))
+@overload
+def load_policy(path: str | os.PathLike[str]) -> Policy: ...
+@overload
+def load_policy(path: str | os.PathLike[str], kind: type[_Kind]) -> _Kind: ...
+def load_policy(path: str | os.PathLike[str], kind: type | None = None) -> Policy | Cascade:
+    """A policy that `tune` wrote, or a `Cascade`. The file holds its own table, so no spec is needed.
+
+    With `kind`, which is `Policy` or `Cascade`, the other is refused, and a type checker knows which it is.
+    """
+    fitted = _read(os.fspath(path))
+    loaded = Cascade(fitted) if isinstance(fitted, FittedCascade) else Policy(fitted)
+    if kind is not None and not isinstance(loaded, kind):
+        raise InputError(f"{path}: this is a {type(loaded).__name__}; load it as one, or name another file")
+    return loaded
+
+
+def _read(path: str) -> FittedMethods | FittedCascade:
+    with POLICY.reading(path) as (spec, fields):
+        name = fields["method"]
+        if name in (method.name for method in CASCADES):
+            return FittedCascade.restore(spec, fields, Costs)
+        if isinstance(name, str) and name not in (method.name for method in METHODS):
+            raise InputError(f"{path}: this release has no method {quote(name)}; upgrade costspec")
+        return FittedMethods.restore(spec, fields, Costs)
 
 
 def read_policy(path: str) -> FittedMethods:
-    """What a policy file holds."""
-    with POLICY.reading(path) as (spec, fields):
-        if isinstance(name := fields["method"], str) and name not in (method.name for method in METHODS):
-            raise InputError(f"{path}: this release has no method {quote(name)}; upgrade costspec")
-        return FittedMethods.restore(spec, fields, Costs)
+    """What the policy file of one model holds."""
+    fitted = _read(path)
+    if isinstance(fitted, FittedCascade):
+        raise InputError(f"{path}: {_NEEDS_TWO}")
+    return fitted
 
 
 def fitted_methods_of(policy: object) -> FittedMethods:
     """What a `Policy`, or the file at a path, holds."""
     if isinstance(policy, Policy):
         return policy._fitted
+    if isinstance(policy, Cascade):
+        raise InputError(_NEEDS_TWO)
     if isinstance(policy, str | os.PathLike):
         return read_policy(os.fspath(policy))
     raise InputError("policy= takes what costspec.tune or costspec.load_policy returns, or the path of a saved one")

@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from costspec.api.arguments import Classes, are_numbers, class_names
 from costspec.costs.axes import Decisions
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point, each_exact
 from costspec.data.coded import Coded
+from costspec.data.messages import Predicted
+from costspec.data.resolving import resolve_predictions
 from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios
 from costspec.language.words import quote
+from costspec.sources.arguments import read_arguments
 
 OneName = str | int | Enum
 OneRow = Sequence[float] | Mapping[str, float]
@@ -30,6 +34,23 @@ def points_of(costs: Costs, scenario: str | None, r: Ratios) -> list[Point]:
     if not points:
         raise InputError("give at least one value of r")
     return points
+
+
+def read_output(
+    costs: Costs, output: tuple[object, object, object], classes: Classes, scores: str, usual: Sequence[str] | None
+) -> tuple[Predicted, bool]:
+    """A model's prediction, confidence and probabilities; and whether they are one message that was given by itself."""
+    prediction, confidence, probabilities = output
+    rows, single = read_arguments(
+        costs.naming,
+        {"prediction": prediction, "confidence": confidence},
+        probabilities=probabilities,
+        scores=scores,
+        classes=class_names(costs, classes),
+        classes_are_numbers=are_numbers(classes),
+        usual_classes=usual,
+    )
+    return resolve_predictions(costs, rows), single
 
 
 def as_names(decisions: Decisions, prediction: Coded | None) -> Names:

@@ -1,5 +1,6 @@
 """`tune`."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -48,13 +49,23 @@ def tune(
     With `repeats`, rows that share an `id` are one unit in folds and intervals; without it, no id may repeat.
     `max_handoff` is the share of these messages that may be handed off.
     """
-    numbering = class_names(costs, classes)
     share = read_cap(max_handoff)
-    if truth is None:
-        raise InputError("tune needs each message's truth")
-    if repeats and id is None:
-        raise InputError("repeats=True needs each row's id; pass id=")
     columns = {"truth": truth, "prediction": prediction, "confidence": confidence, "count": count, "id": id}
+    messages, rows = messages_to_tune(costs, columns, probabilities, classes, scores, repeats=repeats)
+    tuning = Tuning(messages, scores, None if share is None else Cap(share))
+    selection = held_to_locked_data(Selection.of(costs), "validation", messages, rows)
+    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=selection))
+
+
+def messages_to_tune(
+    costs: Costs, columns: Mapping[str, Any], probabilities: Any, classes: Classes, scores: str, *, repeats: bool
+) -> tuple[Messages, Rows]:
+    """One model's arguments, checked: as messages, and as they were read."""
+    numbering = class_names(costs, classes)
+    if columns["truth"] is None:
+        raise InputError("tune needs each message's truth")
+    if repeats and columns["id"] is None:
+        raise InputError("repeats=True needs each row's id; pass id=")
     rows, _ = read_arguments(
         costs.naming,
         columns,
@@ -66,17 +77,15 @@ def tune(
     if repeats:
         require_ids(rows, "id")
         rows = rows.with_names(unit=rows.names["id"])
-    elif id is not None and (repeated := repeated_among(rows.ids)):
+    elif columns["id"] is not None and (repeated := repeated_among(rows.ids)):
         refuse_repeated(rows.origin, len(repeated), repeated)
     messages = resolve(costs, rows)
     check_scale(None, messages.predicted)
     refuse_one_sided(messages)
-    tuning = Tuning(messages, scores, None if share is None else Cap(share))
-    selection = _checked(Selection.of(costs), "validation", messages, rows)
-    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=selection))
+    return messages, rows
 
 
-def _checked(selection: Selection, name: str, messages: Messages, source: Predictions | Rows) -> Selection:
+def held_to_locked_data(selection: Selection, name: str, messages: Messages, source: Predictions | Rows) -> Selection:
     """With whether these messages, from which the costs to expect come, are those that were locked."""
     if not isinstance(selection.costs, LockedCosts):
         return selection
@@ -110,9 +119,9 @@ def tune_tables(
     refuse_one_sided(messages)
     tuning = Tuning(messages, validation.reading.scores, None if max_handoff is None else Cap(max_handoff, selection.r))
     if test is None or tested is None or overlap is not None:
-        selection = _checked(selection, "validation", messages, validation)
+        selection = held_to_locked_data(selection, "validation", messages, validation)
     else:
-        selection = _checked(selection, "test", tested, test)
+        selection = held_to_locked_data(selection, "test", tested, test)
     appraisal = Appraisal(
         tuning=tuning,
         selection=selection,

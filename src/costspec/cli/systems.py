@@ -103,7 +103,7 @@ def read_systems(
         if system.policy:
             entry = replace(entry, adapter=ByPolicy(costs, policies[system.policy]))
         entries.append(entry)
-    return _with_prices(costs, with_cap(entries, deciding.max_handoff), deciding.prices)
+    return with_prices(costs, with_cap(entries, deciding.max_handoff), deciding.prices)
 
 
 def read_one(costs: Costs, argument: str, reading: Reading, unless: Collection[str]) -> Predictions:
@@ -114,6 +114,15 @@ def read_one(costs: Costs, argument: str, reading: Reading, unless: Collection[s
     opened = _open(costs, [system], {system.path: reading}, unless)
     require_one(_names(opened), system.path)
     return opened[0].predictions
+
+
+def read_models(costs: Costs, arguments: Sequence[str], reading: Reading, unless: Collection[str]) -> list[Entry]:
+    """The systems of several such arguments, or of a long file, by their names."""
+    systems = list(map(_take_apart, arguments))
+    if any(system.threshold or system.policy for system in systems):
+        raise click.UsageError("tune chooses the thresholds, so leave out what follows the @")
+    opened = _open(costs, systems, {system.path: reading for system in systems}, unless)
+    return [Entry(name=name, predictions=each.predictions) for name, each in zip(_names(opened), opened, strict=True)]
 
 
 def require_one(names: Sequence[str], argument: str) -> None:
@@ -212,7 +221,7 @@ def _names(opened: Sequence[_Opened]) -> list[str]:
     return names
 
 
-def _with_prices(costs: Costs, entries: Sequence[Entry], prices: Sequence[str]) -> list[Entry]:
+def with_prices(costs: Costs, entries: Sequence[Entry], prices: Sequence[str]) -> list[Entry]:
     """A name without its @ stands for that system at every threshold that has no price of its own."""
     names = [entry.name for entry in entries]
     amounts = {}

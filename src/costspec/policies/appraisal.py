@@ -219,7 +219,7 @@ class Appraisal:
     ) -> Choice:
         seen = tried.seen.at(point).tally
         unseen = tried.unseen.at(point).tally
-        answers = _answers(seen.outcomes)
+        answers = answers_of(seen.outcomes)
         threshold = band = None
         if isinstance(method, ThresholdMethod):
             step = method.step(point)
@@ -249,7 +249,8 @@ class Appraisal:
         return {threshold: shortest_alike(threshold, distinct) for threshold in thresholds if threshold is not None}
 
 
-def _answers(outcomes: Outcomes) -> Answers:
+def answers_of(outcomes: Outcomes) -> Answers:
+    """Whether all of these messages were answered, some or none."""
     if not outcomes.handed:
         return "all"
     return "none" if outcomes.handed == outcomes.messages else "some"

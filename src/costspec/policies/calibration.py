@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from costspec.costs.arrays import Floats
+from costspec.costs.arrays import Floats, Ints
+from costspec.costs.axes import Truths
 from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages
 from costspec.data.precision import for_arithmetic
@@ -89,6 +90,22 @@ class Calibration:
         return chances, odds * chances.sum(axis=1)
 
 
+def column_of_each(truths: Truths, columns: ClassColumns) -> Ints:
+    """Each truth's place among the intents' columns; -1 if it has none."""
+    axes = truths.axes
+    column_of_truth = np.full(axes.truth_bound, -1)
+    column_of_truth[axes.truths(columns.intent_names).codes] = np.arange(len(columns.intents))
+    return column_of_truth[truths.codes]
+
+
+def rows_to_fit(probabilities: Floats) -> Ints | slice:
+    """All, or a sample of a large table."""
+    if probabilities.size <= _MOST_CELLS:
+        return slice(None)
+    rows, classes = probabilities.shape
+    return np.random.default_rng(0).choice(rows, max(_MOST_CELLS // classes, 1), replace=False)
+
+
 def calibrate(messages: Messages, weights: TrafficWeights) -> Calibration:
     """Fitted to labelled messages that have probabilities."""
     assert messages.rows.probabilities is not None
@@ -96,21 +113,17 @@ def calibrate(messages: Messages, weights: TrafficWeights) -> Calibration:
     axes = messages.costs.axes
     columns = ClassColumns(messages.costs, classes)
     count = messages.rows.each_count().astype(np.float64)
-    column_of_truth = np.full(axes.truth_bound, -1)
-    column_of_truth[axes.truths(columns.intent_names).codes] = np.arange(len(columns.intents))
-    column = column_of_truth[messages.truths.codes]
+    column = column_of_each(messages.truths, columns)
     without_column = np.bincount(messages.truths.codes[column < 0], count[column < 0])
     shares = {
         axes.truth_names[truth]: float(without_column[truth] / without_column.sum())
         for truth in np.flatnonzero(without_column)
     }
 
-    if probabilities.size > _MOST_CELLS:
-        rows = np.random.default_rng(0).choice(len(count), max(_MOST_CELLS // len(classes), 1), replace=False)
-        probabilities = probabilities[rows]
-        count = count[rows]
-        column = column[rows]
-    probabilities = for_arithmetic(probabilities)
+    rows = rows_to_fit(probabilities)
+    count = count[rows]
+    column = column[rows]
+    probabilities = for_arithmetic(probabilities[rows])
     has_column = column >= 0
     of_intents = columns.of_intents(probabilities)
     logs = np.log(of_intents)

@@ -34,7 +34,7 @@ _FEWEST_ROWS = 64
 # Above any cost in a valid table. Infinity in its place would give NaN at a probability of 0.
 _HIGHEST = 1e305
 # Chances are float32s.
-_ROUNDING = 1e-5
+ROUNDING = 1e-5
 
 
 class BestAnswers(NamedTuple):
@@ -148,6 +148,14 @@ class Expectations:
             margin[rows] = -excess[np.arange(len(excess)), best[rows]] / total
         return Margins(self._answers(best), margin)
 
+    def handoff_costs(self, probabilities: Floats) -> Floats:
+        """What handing each message off is expected to cost."""
+        expected = np.empty(len(probabilities))
+        table = self._handoff_cost.astype(np.float64)
+        for rows, (cost, total) in self._expected(probabilities, table, np.ones(len(table))):
+            expected[rows] = cost / total
+        return expected
+
 
 class LeastExpectedCost(Method):
     """The answer need not be the likeliest class, and the system's own prediction plays no part."""
@@ -170,7 +178,7 @@ class LeastExpectedCost(Method):
         method = cls(costs, calibrate(validation, weights))
         if cap is None:
             return method
-        table = method._table(validation.predicted)
+        table = table_in_order(validation.predicted, method.classes)
         spare = cap.allowed(validation)
         bars: dict[str, dict[Fraction, float | None]] = {scenario: {} for scenario in costs.scenarios}
         for scenario, r in product(costs.scenarios, sorted({*costs.spec.r, *costs.spec.gate.r, *cap.r})):
@@ -188,13 +196,6 @@ class LeastExpectedCost(Method):
         """Those of the calibration."""
         return self.calibration.classes
 
-    def _table(self, predicted: Predicted) -> Floats:
-        probabilities = predicted.rows.probabilities
-        assert probabilities is not None
-        if odd := set(probabilities.classes) ^ set(self.classes):
-            raise InputError(f"the policy was tuned on other classes: they differ in {quoted(sorted(odd))}")
-        return probabilities.in_order(self.classes)  # so that ties and rounding fall as they did in tuning
-
     def _expectations_in(self, scenario: str) -> Expectations:
         if scenario not in self._expectations:
             self._expectations[scenario] = Expectations(self._costs, scenario, self.classes, self.calibration)
@@ -202,7 +203,7 @@ class LeastExpectedCost(Method):
 
     def decide(self, predicted: Predicted) -> Decider:
         """The columns may come in any order."""
-        table = self._table(predicted)
+        table = table_in_order(predicted, self.classes)
 
         @cache
         def decider(scenario: str) -> Callable[[Fraction], Decisions]:
@@ -215,6 +216,14 @@ class LeastExpectedCost(Method):
             return Decided(decider(point.scenario)(point.r).on(predicted.costs.axes))
 
         return at
+
+    def with_expected_costs(self, predicted: Predicted, point: Point) -> tuple[Decisions, Floats]:
+        """The decisions without a cap, and what each is expected to cost."""
+        table = table_in_order(predicted, self.classes)
+        expectations = self._expectations_in(point.scenario)
+        margins = expectations.margins(table, point.r)
+        expected = expectations.handoff_costs(table) - np.maximum(margins.margin, 0)
+        return margins.decisions.on(predicted.costs.axes), expected
 
     def store(self) -> Any:
         """The calibration's fields, and any bars."""
@@ -243,11 +252,20 @@ class LeastExpectedCost(Method):
         return cls(costs, calibration, {name: _restore_bars(stored["bars"][name]) for name in costs.scenarios})
 
 
+def table_in_order(predicted: Predicted, classes: Sequence[str]) -> Floats:
+    """The probabilities in the order of tuning, so that ties and rounding fall as they did there."""
+    probabilities = predicted.rows.probabilities
+    assert probabilities is not None
+    if odd := set(probabilities.classes) ^ set(classes):
+        raise InputError(f"the policy was tuned on other classes: they differ in {quoted(sorted(odd))}")
+    return probabilities.in_order(classes)
+
+
 def _clear_bar(margin: Floats, bar: float) -> float | None:
     """Halfway down to the next margin, since the last digits of one depend on the rows that it is worked out with."""
     if bar == inf:
         return None
-    rounding = _ROUNDING * max(abs(bar), 1)
+    rounding = ROUNDING * max(abs(bar), 1)
     below = margin[margin < bar - rounding]
     return (bar - rounding + float(below.max())) / 2 if len(below) else -_HIGHEST
 

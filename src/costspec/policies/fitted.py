@@ -102,7 +102,7 @@ class FittedMethods:
     @staticmethod
     def restore(spec: Spec, stored: Mapping[str, Any], costs_type: type[Costs]) -> "FittedMethods":
         """From a policy file's table and fields. Damage may raise a `ValueError`, `LookupError` or `TypeError`."""
-        costs = costs_type(_in_order(spec, stored["decisions"]))
+        costs = costs_type(in_order(spec, stored["decisions"]))
         present = [method for method in METHODS if stored.get(method.key) is not None]
         methods = {method.name: method.restore(costs, stored[method.key]) for method in present}
         baseline = methods[METHODS[0].name]
@@ -129,7 +129,7 @@ def _by_threshold(method: Method) -> ThresholdMethod:
     return method
 
 
-def _in_order(spec: Spec, decisions: Sequence[str]) -> Spec:
+def in_order(spec: Spec, decisions: Sequence[str]) -> Spec:
     """A stored table has its names sorted; a policy's decisions are in the order that it was tuned with."""
     *intents, handoff = decisions
     if sorted(intents) != list(spec.intents) or handoff not in spec.handoff_names:

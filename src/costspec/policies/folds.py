@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from costspec.costs.arrays import Ints
+from costspec.costs.arrays import Flags, Ints
 from costspec.costs.axes import Decisions
 from costspec.costs.exact import Point
 from costspec.data.messages import Messages
@@ -40,6 +40,8 @@ class Folds:
         generator = np.random.default_rng(_SEED)
         order = _order_by_content(messages)
         self.messages = messages
+        # For each row of `messages`, the one that was given.
+        self.sources: Ints | slice = slice(None)
         if units is not None:
             fold = _dealt(len(units.names), generator)[units.codes]
         elif rows.count is None:
@@ -48,10 +50,16 @@ class Folds:
         else:
             shares = generator.multinomial(rows.count[order], [1 / FOLDS] * FOLDS)
             positions, folds = np.nonzero(shares)
-            split = messages.take(order[positions])
+            self.sources = order[positions]
+            split = messages.take(self.sources)
             self.messages = split.with_rows(replace(split.rows, count=shares[positions, folds]))
             fold = folds.astype(np.uint8)
         self._fold = fold
+
+    def splits(self) -> list[tuple[Flags, Flags]]:
+        """For each fold, the rows of `messages` to fit on, and those that are held out."""
+        held_out = [self._fold == fold for fold in range(FOLDS)]
+        return [(rows if rows.all() else ~rows, rows) for rows in held_out]
 
     def decide(self, method: type[Method], cap: Cap | None = None) -> Decider:
         """The decisions on `messages`, each made by the method as fitted on the other folds."""
@@ -59,10 +67,8 @@ class Folds:
         units = {role: column for role, column in self.messages.rows.names.items() if role == "unit"}
         messages = self.messages.with_rows(replace(self.messages.rows, names=units))
         parts: list[tuple[Ints, Decider]] = []
-        for fold in range(FOLDS):
-            held_out = self._fold == fold
-            fitted_on = messages if held_out.all() else messages.take(~held_out)
-            decide = method.fit(fitted_on, self.weights, cap).decide(messages.predicted.take(held_out))
+        for rest, held_out in self.splits():
+            decide = method.fit(messages.take(rest), self.weights, cap).decide(messages.predicted.take(held_out))
             parts.append((np.flatnonzero(held_out), decide))
 
         def at(point: Point) -> Decided:

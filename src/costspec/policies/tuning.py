@@ -1,5 +1,6 @@
 """Fitting every method on validation data, and recommending one."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import exp, log
 
@@ -69,4 +70,9 @@ class Tuning:
     def _typical_cost(self, method: Method) -> float:
         system = self.cross_validated(method, self.cap)
         points = Selection.of(self.validation.costs).points
-        return exp(sum(log(system.at(point).tally.cost(point) + _TINY) for point in points) / len(points))
+        return typical_cost([system.at(point).tally.cost(point) for point in points])
+
+
+def typical_cost(costs: Sequence[float]) -> float:
+    """Their geometric mean."""
+    return exp(sum(log(cost + _TINY) for cost in costs) / len(costs))

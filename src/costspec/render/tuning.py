@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from costspec.costs.exact import Point
+from costspec.data.overlap import Overlap
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.steps import Step, with_ends
 from costspec.keywords import keyword
@@ -32,10 +33,11 @@ def _choices_at(findings: TuningFindings, point: Point) -> list[Choice]:
     return sorted(choices, key=lambda choice: choice.method != findings.fitted.by_threshold.name)
 
 
-def _overlap(findings: TuningFindings) -> list[Block]:
-    if findings.overlap is None:
+def overlap_warning(overlap: Overlap | None) -> list[Block]:
+    """Why the test set was not used, if it was not."""
+    if overlap is None:
         return []
-    messages, evidence = findings.overlap
+    messages, evidence = overlap
     return say(
         f"The test set is not held out: {messages:,} of its messages are in the validation set too, with the same "
         f"{evidence}. So the costs to expect are cross-validated on the validation set. To use the test set, remove "
@@ -140,14 +142,14 @@ def _lead(findings: TuningFindings) -> list[Block]:
         )
     if findings.units is not None:
         advice.append(f"{'Test' if findings.from_test else 'Validation'}: {figures.units_note(findings.units)}.")
-    return say(*lines, strong=True) + _overlap(findings) + say(*advice, figures.R_MEANS)
+    return say(*lines, strong=True) + overlap_warning(findings.overlap) + say(*advice, figures.R_MEANS)
 
 
 def _source(findings: TuningFindings) -> str:
     return "test cost" if findings.from_test else "cross-validated cost"
 
 
-def _labels(points: Sequence[Point]) -> list[tuple[str, str]]:
+def row_labels(points: Sequence[Point]) -> list[tuple[str, str]]:
     """A scenario is named on its first row alone."""
     labels = []
     previous = None
@@ -161,7 +163,7 @@ def _thresholds(findings: TuningFindings, points: Sequence[Point]) -> list[Block
     selection = findings.selection
     is_smoothed = findings.fitted.by_threshold is not findings.fitted.baseline
     rows = []
-    for point, (scenario, r) in zip(points, _labels(points), strict=True):
+    for point, (scenario, r) in zip(points, row_labels(points), strict=True):
         choice, other, *_ = _choices_at(findings, point)
         edges = [findings.printable[edge] for edge in choice.band or ()]
         rows.append(
@@ -215,7 +217,7 @@ def _cap_costs(findings: TuningFindings) -> list[Block]:
 def _methods(findings: TuningFindings) -> list[Block]:
     selection = findings.selection
     rows = []
-    for point, label in zip(selection.points, _labels(selection.points), strict=True):
+    for point, label in zip(selection.points, row_labels(selection.points), strict=True):
         rows.append((*label, *(_cost(selection, choice) for choice in _choices_at(findings, point))))
     return [
         Heading(f"Each method's {_source(findings)}; {_unit(selection)}"),
@@ -290,7 +292,7 @@ def _ending(findings: TuningFindings, *more_notes: str) -> list[Block]:
     return blocks + footer(findings.selection, *notes, *more_notes)
 
 
-def _shorter_and_shorter(selection: Selection) -> Iterator[list[Point]]:
+def shorter_and_shorter(selection: Selection) -> Iterator[list[Point]]:
     """The points that share the focus's scenario or r, of which the farthest go one by one."""
     focus = selection.focus
     position = selection.r.index(focus.r)
@@ -311,7 +313,7 @@ def page(findings: TuningFindings, *, everything: bool) -> list[Block]:
         blocks += _methods(findings) + _cap_costs(findings)
         return blocks + _steps(findings.fitted, selection.scenarios, findings.printable) + read_by + _ending(findings)
     ending = _ending(findings, f"For every scenario, r and method, say {keyword('everything', True)}.")
-    tables = [_thresholds(findings, points) for points in _shorter_and_shorter(selection)]
+    tables = [_thresholds(findings, points) for points in shorter_and_shorter(selection)]
     return fitting.fitted(
         [Section([lead]), Section([*tables, []], worth=1), Section([read_by, []], worth=2), Section([ending])]
     )

@@ -35,7 +35,8 @@ def _without_cap(uncapped: WithoutCap) -> Data:
     return shared | {"cap_cost": value, "low": low, "high": high}
 
 
-def _choice(choice: Choice, recommended: str) -> Data:
+def choice_data(choice: Choice, recommended: str) -> Data:
+    """One of the results."""
     return {
         "scenario": choice.scenario,
         "r": number(choice.r),
@@ -79,7 +80,7 @@ def to_data(findings: TuningFindings) -> Data:
         "units": findings.units,
         "wrong_answers": findings.wrong_answers,
         "threshold_meets_cap": findings.cap_not_met is None,
-        "results": [_choice(choice, findings.fitted.recommended.name) for choice in findings.choices],
+        "results": [choice_data(choice, findings.fitted.recommended.name) for choice in findings.choices],
         "given": asked,
         **({"read_by": read_by} if read_by else {}),
     }

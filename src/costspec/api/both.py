@@ -1,0 +1,83 @@
+"""Two models' predictions, row beside row. A cascade needs both answers to each message, and to each try."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from costspec.costs.arrays import Ints
+from costspec.costs.compiled import Costs
+from costspec.data.messages import Messages
+from costspec.data.pairing import PairingError, wording
+from costspec.data.resolving import resolve
+from costspec.data.slips import check_scale
+from costspec.data.unit_pairing import InUnits, require_same_units
+from costspec.data.units import Units
+from costspec.evaluation.pair import require_same_truths
+from costspec.language.words import quote
+from costspec.policies.cascades.method import Both
+from costspec.sources.paired import paired_rows
+from costspec.sources.predictions import Predictions
+from costspec.sources.reading import Request
+from costspec.sources.sharing import in_both
+
+_IN_ONE_FILE = "put both models' columns in one file, and give each as FILE#PREDICTION,CONFIDENCE"
+
+
+def read_both(costs: Costs, sources: Sequence[Predictions], requests: Sequence[Request]) -> Both:
+    """In the order of the first model's rows."""
+    a, b = sources
+    a.settle()
+    b.settle()
+    apart = a.tables != b.tables
+    if apart and (a.has("count") or b.has("count")):
+        raise PairingError(
+            f"{a.name} and {b.name} hold counts, which do not say what each model made of one message; {_IN_ONE_FILE}"
+        )
+    b_rows: Ints | slice
+    if apart and a.reading.repeats:
+        shared = in_both(a.parts[0].roles, b.parts[0].roles, named_id=a.named.get("id"), in_units=True)
+        sides = zip(sources, requests, shared, strict=True)
+        first, second = (resolve(costs, source.rows(request._replace(shared=own))) for source, request, own in sides)
+        b_rows = _partners(first, second, [role for role, _ in shared.a])
+    else:
+        aligned = paired_rows(a, requests[0], b, requests[1])
+        first = resolve(costs, aligned.a)
+        second = resolve(costs, aligned.b)
+        b_rows = aligned.b_rows
+    require_same_truths(first, second, b_rows)
+    for each in (first, second):  # while the rows know their places
+        check_scale(None, each.predicted)
+    return Both(first, second if isinstance(b_rows, slice) else second.take(b_rows))
+
+
+def _partners(first: Messages, second: Messages, shared: Sequence[str]) -> Ints:
+    """Within a unit, rows are matched by their truths and texts, by any column that agrees, and then in order."""
+    keys = []
+    sides = []
+    for messages in (first, second):
+        units = Units.of(messages.rows)
+        assert units is not None
+        sides.append(InUnits(messages, units))
+        own = [units.codes.tolist(), messages.truths.codes.tolist()]
+        if "text" in shared:
+            own.append(list(map(wording, messages.rows.plain("text"))))
+        keys.append(list(zip(*own, strict=True)))
+    require_same_units(*sides)
+    mine, theirs = map(Counter, keys)
+    if mine != theirs:
+        unit = sides[0].units.names[min((mine - theirs) + (theirs - mine))[0]]
+        raise PairingError(
+            f"{first.rows.origin} and {second.rows.origin} have different tries or turns under the id {quote(unit)}; "
+            f"a cascade needs both models' answers to each, so give both the same ones, or {_IN_ONE_FILE}"
+        )
+    for role in shared:
+        finer = [
+            list(zip(own, each.rows.plain(role), strict=True)) for own, each in zip(keys, (first, second), strict=True)
+        ]
+        if Counter(finer[0]) == Counter(finer[1]):
+            keys = finer
+    a_order, b_order = (sorted(range(len(own)), key=own.__getitem__) for own in keys)
+    partners = np.empty(len(a_order), np.intp)
+    partners[a_order] = b_order
+    return partners

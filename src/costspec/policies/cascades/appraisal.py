@@ -1,0 +1,218 @@
+"""What to expect of a tuned cascade on other data, and against the better single model, finished for showing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from costspec.costs.exact import Point, to_float
+from costspec.data.overlap import Overlap
+from costspec.data.precision import shortest_alike
+from costspec.data.read_by import ReadBy
+from costspec.evaluation.intervals import Estimate
+from costspec.evaluation.selection import Selection
+from costspec.evaluation.sweep import distinct_finite
+from costspec.evaluation.tally import Tally
+from costspec.policies.appraisal import Choice, WithoutCap, answers_of
+from costspec.policies.cascades.fitted import CASCADES, FittedCascade
+from costspec.policies.cascades.method import Both, CascadeMethod, Fit, Route, Router, Terms, Uses
+from costspec.policies.cascades.pricing import Pricing
+from costspec.policies.cascades.tuning import CascadeTuning, Pick
+
+_NOTHING = Estimate(0.0, 0.0, 0.0)
+
+
+class Single(NamedTuple):
+    """The cheapest on validation of each model alone, with its threshold and its price, and of nobody."""
+
+    uses: Uses
+    route: Route
+    # On the same messages as the cascade's `expected`.
+    cost: float
+    # False where each model's own hand-offs exceed the cap. It is then the one with the fewest.
+    meets_cap: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class CascadeChoice(Choice):
+    """What one cascade does in one scenario and at one r. Its costs include the calls, and it has no one threshold."""
+
+    uses: Uses
+    route: Route
+    thresholds: tuple[float | None, float | None]
+    # Of the same messages as `handed_share`: the share for which the second model is called.
+    passed_share: float
+    single: Single
+    # The single model's cost minus `expected`.
+    saving: Estimate
+    # In hand-offs, on validation: from this price of a call on, the second model is not worth calling at all.
+    highest_price: Fraction | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CascadeFindings:
+    """Every figure of a cascade's tuning. The fields are as in `TuningFindings`."""
+
+    selection: Selection
+    fitted: FittedCascade
+    relative_costs: Mapping[str, float]
+    obstacles: Mapping[str, str]
+    choices: Sequence[CascadeChoice]
+    from_test: bool
+    overlap: Overlap | None
+    units: int | None
+    # For each of the two models.
+    printable: Sequence[Mapping[float, str]]
+    notes: Sequence[str]
+    read_by: Mapping[str, ReadBy]
+
+
+class _Applied(NamedTuple):
+    """A method as fitted on all validation messages, and its routes there and on messages that it has not seen."""
+
+    method: CascadeMethod
+    seen: Router
+    unseen: Router
+
+
+@dataclass(frozen=True, kw_only=True)
+class CascadeAppraisal:
+    """Nothing is worked out until `findings` is read."""
+
+    tuning: CascadeTuning
+    selection: Selection
+    test: Both | None = None
+    overlap: Overlap | None = None
+    notes: Sequence[str] = ()
+
+    @property
+    def _held_out(self) -> Both | None:
+        return self.test if self.overlap is None else None
+
+    @property
+    def _unseen(self) -> Both:
+        return self._held_out or self.tuning.folds.both
+
+    @cached_property
+    def _on_seen(self) -> Pricing:
+        return Pricing(self.tuning.validation, self.tuning.terms.prices)
+
+    @cached_property
+    def _on_unseen(self) -> Pricing:
+        return Pricing(self._unseen, self.tuning.terms.prices)
+
+    @cached_property
+    def findings(self) -> CascadeFindings:
+        """With the cross-validation, where there is no test set."""
+        tuning = self.tuning
+        single = self._applied(tuning.fits[CASCADES[0].name], tuning.terms, lambda fit: fit.single)
+        by_method = [self._choices(fit, single) for fit in tuning.fits.values()]
+        units = self._on_unseen.units
+        sets = {name: both for name, both in (("validation", tuning.validation), ("test", self.test)) if both}
+        models = (tuning.fitted.first, tuning.fitted.second)
+        printable = []
+        for stage in range(len(models)):
+            distinct = [distinct_finite([both[stage].predicted.confidence]) for both in sets.values()]
+            cuts = {route[stage].confidence for each in by_method[0] for route in (each.route, each.single.route)}
+            printable.append({cut: shortest_alike(cut, distinct) for cut in cuts if cut is not None})
+        return CascadeFindings(
+            selection=self.selection,
+            fitted=tuning.fitted,
+            relative_costs=tuning.relative_costs,
+            obstacles=tuning.obstacles,
+            choices=[choice for at_one_point in zip(*by_method, strict=True) for choice in at_one_point],
+            from_test=self._held_out is not None,
+            overlap=self.overlap,
+            units=None if units is None else len(units.names),
+            printable=printable,
+            notes=self.notes,
+            read_by={
+                f"{model.name} {name}": messages.predicted.read_by
+                for name, both in sets.items()
+                for model, messages in zip(models, both, strict=True)
+            },
+        )
+
+    def _applied(self, fit: Fit, terms: Terms, pick: Pick = lambda fit: fit.method) -> _Applied:
+        method = pick(fit)
+        assert method is not None
+        seen = method.route(self.tuning.validation)
+        if self._held_out is None:
+            return _Applied(method, seen, self.tuning.folds.route(type(method), terms, pick))
+        return _Applied(method, seen, self.tuning.fitted.route(self._held_out, method))
+
+    def _choices(self, fit: Fit, single: _Applied) -> list[CascadeChoice]:
+        tuning = self.tuning
+        own = self._applied(fit, tuning.terms)
+        uncapped = None
+        if tuning.terms.cap is not None:
+            terms = tuning.terms._replace(cap=None)
+            uncapped = self._applied(type(fit.method).fit(tuning.validation, tuning.weights, terms), terms)
+        return [self._choice(point, own, single, uncapped, fit.highest_prices[point]) for point in tuning.terms.points]
+
+    def _shares(self, applied: _Applied, point: Point) -> tuple[float, float]:
+        """Handed off and passed on. Each fold has thresholds of its own, which are not those to ship."""
+        rows = (self._held_out or self.tuning.validation).first.rows
+        routed = applied.seen(point) if self._held_out is None else applied.unseen(point)
+        return rows.messages_in(routed.decisions.handed) / rows.messages, rows.messages_in(
+            routed.passed
+        ) / rows.messages
+
+    def _extra_cost(self, point: Point, of: _Applied, over: _Applied) -> Estimate:
+        if _are_alike(of.method, over.method, point):
+            return _NOTHING
+        return self._on_unseen.difference(over.unseen(point), of.unseen(point), point)
+
+    def _choice(
+        self, point: Point, own: _Applied, single: _Applied, uncapped: _Applied | None, highest_price: Fraction | None
+    ) -> CascadeChoice:
+        method = own.method
+        validation = self.tuning.validation.first
+        seen = own.seen(point)
+        # Some folds may choose a cascade where all the messages together do not.
+        unseen = (single if _are_alike(method, single.method, point) else own).unseen(point)
+        expected = self._on_unseen.estimate(unseen, point)
+        tally = Tally(self._unseen.first, unseen.decisions, units=self._on_unseen.units)
+        handed_share, passed_share = self._shares(own, point)
+        without_cap = None
+        if uncapped is not None:
+            without_cap = WithoutCap(
+                handed_share=self._shares(uncapped, point)[0],
+                validation_cost=self._on_seen.cost(uncapped.seen(point), point),
+                cap_cost=self._extra_cost(point, own, uncapped),
+                differs=not _are_alike(method, uncapped.method, point),
+            )
+        cap = self.tuning.terms.cap
+        return CascadeChoice(
+            scenario=point.scenario,
+            r=point.r,
+            method=method.name,
+            answers=answers_of(Tally(validation, seen.decisions, units=self._on_seen.units).outcomes),
+            threshold=None,
+            band=None,
+            validation_cost=self._on_seen.cost(seen, point),
+            expected=expected,
+            money=self.selection.money(expected.value),
+            outcome=tally.outcomes,
+            handing_off=to_float(tally.handing_everything_off.at(point.r)),
+            handed_share=handed_share,
+            without_cap=without_cap,
+            uses=method.uses(point),
+            route=method.routes[point],
+            thresholds=method.thresholds(point),
+            passed_share=passed_share,
+            single=Single(
+                single.method.uses(point),
+                single.method.routes[point],
+                self._on_unseen.cost(single.unseen(point), point),
+                meets_cap=cap is None or max(map(cap.spare, self.tuning.validation)) >= 0,
+            ),
+            saving=self._extra_cost(point, single, own),
+            highest_price=highest_price,
+        )
+
+
+def _are_alike(a: CascadeMethod, b: CascadeMethod, point: Point) -> bool:
+    """Whether they route any message alike."""
+    return a.name == b.name and a.routes[point] == b.routes[point]

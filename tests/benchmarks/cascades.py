@@ -1,0 +1,84 @@
+"""What a cascade saves on BANKING77's test set, and how fast its search is."""
+
+from fractions import Fraction
+from math import log
+from statistics import geometric_mean
+
+import numpy as np
+from support import BANKING, SHARED, run_json
+
+from benchmarks import inputs
+from benchmarks.inputs import COSTS
+from benchmarks.measuring import race, show
+from costspec.api.tune import messages_to_tune
+from costspec.evaluation.traffic import TrafficWeights
+from costspec.policies.cascades.method import Both, Prices, Terms
+from costspec.policies.cascades.pricing import Pricing
+from costspec.policies.cascades.thresholds import TwoThresholds
+
+POINT = COSTS.point("both", 5)
+PRICES = Prices(Fraction(0), Fraction(1, 20))
+
+
+def relative_cost(folder, first, price, method):
+    """Over the better single model: the geometric mean over four scenarios and six values of r."""
+    files = []
+    for split in ("validation", "test"):
+        for name in (first, "minilm"):
+            files += [f"--{split}", f"{name}={folder / f'{name}.{split}.csv'}"]
+    data = run_json("tune", BANKING / "cost.yaml", "--cascade", *files, "--price", f"minilm={price} hand-offs")
+    results = [each for each in data["results"] if each["method"] == method]
+    return geometric_mean(each["test_cost"] / each["single"]["test_cost"] for each in results)
+
+
+def savings():
+    cases = [(BANKING / "predictions", first, "cascade") for first in ("tfidf", "naive-bayes")]
+    cases.append((SHARED / "data/banking77/probabilities", "tfidf", "cascade-expected-cost"))
+    for folder, first, method in cases:
+        ratios = [f"{relative_cost(folder, first, price, method):.3f} at {price}" for price in (0.01, 0.05, 0.2)]
+        print(f"{first} into minilm, {method}: {', '.join(ratios)}")
+
+
+def _both(size):
+    sides = []
+    for seed in range(2):
+        columns = dict(zip(("truth", "prediction", "confidence"), inputs.numbers(size, seed=seed), strict=True))
+        messages, _ = messages_to_tune(
+            COSTS, columns | {"id": None}, None, COSTS.truths, "probabilities", repeats=False
+        )
+        sides.append(messages)
+    return Both(*sides)
+
+
+def _search(both):
+    """From the messages, so with the sorting and each row's exact cost."""
+    weights = TrafficWeights(both.first.truths, None, "the data")
+    return TwoThresholds.fit(both, weights, Terms([POINT], PRICES)).method
+
+
+def _grid(size):
+    """The least cost on a grid of quantiles, each point scored by itself."""
+    matrix = COSTS.matrix(*POINT)
+    sides = [inputs.numbers(size, seed=seed) for seed in range(2)]
+    first, second = (matrix[truth, prediction] for truth, prediction, _ in sides)
+    sure_first, sure_second = (confidence for _, _, confidence in sides)
+    grids = [np.quantile(confidence, np.linspace(0, 1, 100)) for confidence in (sure_first, sure_second)]
+    price = float(PRICES.second)
+    return lambda: min(
+        np.where(sure_first >= a, first, price + np.where(sure_second >= b, second, 1)).mean()
+        for a in grids[0]
+        for b in grids[1]
+    )
+
+
+def cascade_search():
+    size = 100_000
+    both = _both(size)
+    ours, peer = race(lambda: _search(both), _grid(size), rounds=3)
+    exact = Pricing(both, PRICES).cost(ours.answer.route(both)(POINT), POINT)
+    assert exact <= peer.answer < 1.05 * exact
+    show("two thresholds on 100,000 rows, one scenario and r", ours, peer=("a 100 × 100 grid", peer), times_peer=10)
+    larger = _both(10 * size)
+    small, large = race(lambda: _search(both), lambda: _search(larger))
+    n_log_n = 10 * log(10 * size) / log(size)
+    show("the same on 1,000,000 rows", large, floor=("100,000 rows", small), of_floor=round(n_log_n, 1))
