@@ -9,11 +9,12 @@ from collections import Counter
 from fractions import Fraction
 from math import floor, inf
 from random import Random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import reference
-from hypothesis import event, example, given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from strategies import runs
 from support import BANKING, ROOT, SPEC, costs_of, flat, refusal, run, run_json, write, write_csv
@@ -127,7 +128,29 @@ def two_models(draw):
     st.sampled_from([None, None, "0", "0.2", "0.5"]),
 )
 def test_the_search_agrees_with_brute_force(case, r, price, first_price, cap):
-    spec, truths, counts, own = case
+    against_brute_force(*case, r, price, first_price, cap)
+
+
+def test_so_it_does_where_a_cascade_is_often_the_cheapest():
+    spec = {"version": 1, "teams": {"cards": NAMES[:2], "cash": NAMES[2:]}, "severity": {"same_team": "0.5"}}
+    spec["scenarios"] = {"team": ["same_team"]}
+    cheapest = Counter()
+    for seed in range(30):
+        random = Random(seed)
+        truths = random.choices(NAMES, k=24)
+        own = []
+        for _ in range(2):
+            confidences = [random.randint(3, 10) / 10 for _ in truths]
+            pairs = zip(truths, confidences, strict=True)
+            answers = [each if random.random() < sure else random.choice([*NAMES, "HANDOFF"]) for each, sure in pairs]
+            own.append((answers, confidences))
+        cap = random.choice([None, "0.1", "0.2"])
+        cheapest[against_brute_force(spec, truths, [1] * 24, own, 4, random.choice(["0", "0.125"]), "0", cap)] += 1
+    assert cheapest["both"] >= 20
+
+
+def against_brute_force(spec, truths, counts, own, r, price, first_price, cap):
+    """Says which models the cheapest choice uses."""
     costs = costs_of(spec)
     scenario = costs.scenarios[-1]
 
@@ -149,13 +172,12 @@ def test_the_search_agrees_with_brute_force(case, r, price, first_price, cap):
         cascade = tune()
     except costspec.InputError as error:
         assert not choices if "meet the cap" in str(error) else "no column of" in str(error) or "1 minus" in str(error)  # noqa: PT017
-        return
+        return None
 
     def priced(choice):
         return choice[0] + Fraction(price) * choice[1]
 
     best = min(choices, key=priced)
-    event(f"the cheapest uses {best[2]}, cap {cap is not None}")
     (result,) = cascade.results
     assert (result.validation_cost, result.uses) == (float(priced(best)), best[2])
     assert served(cascade, scenario, r, output(first), output(second)) == best[3:]
@@ -168,6 +190,7 @@ def test_the_search_agrees_with_brute_force(case, r, price, first_price, cap):
     without = [choice[0] for choice in choices if not any(choice[4])]
     worth = [(min(without) - cost) / calls for cost, calls, *_ in choices if calls and without]
     assert result.highest_price == (max([0, *worth]) if without else None)
+    return best[2]
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 20), st.integers(-4, 4)), max_size=40), st.booleans())
@@ -181,7 +204,9 @@ def test_least_prefixes(changes, are_huge):
             row[leaf] += change * scale * (time == now)
         expected.append(min(itertools.accumulate(row)))
     times, leaves, values = np.array(changes, np.int64).reshape(-1, 3).T
-    assert least_prefixes(times, leaves, values.astype(object) * scale if are_huge else values, 7).tolist() == expected
+    with patch("costspec.policies.cascades.prefixes._CACHED_ENTRIES", 12):
+        least = least_prefixes(times, leaves, values.astype(object) * scale if are_huge else values, 7)
+    assert least.tolist() == expected
 
 
 def test_a_cascade_worked_by_hand():

@@ -1,6 +1,7 @@
 """What a cascade saves on BANKING77's test set, and how fast its search is."""
 
 from fractions import Fraction
+from functools import partial
 from math import log
 from statistics import geometric_mean
 
@@ -79,6 +80,9 @@ def cascade_search():
     assert exact <= peer.answer < 1.05 * exact
     show("two thresholds on 100,000 rows, one scenario and r", ours, peer=("a 100 × 100 grid", peer), times_peer=10)
     larger = _both(10 * size)
-    small, large = race(lambda: _search(both), lambda: _search(larger))
-    n_log_n = 10 * log(10 * size) / log(size)
-    show("the same on 1,000,000 rows", large, floor=("100,000 rows", small), of_floor=round(n_log_n, 1))
+    sorts = [partial(np.argsort, each.first.rows.confidence) for each in (both, larger)]
+    small, large, small_sort, large_sort = race(lambda: _search(both), lambda: _search(larger), *sorts, rounds=9)
+    show("the same on 1,000,000 rows", large, floor=("100,000 rows", small))
+    # The larger rows leave the cache, which slows any n log n work by more than the formula says.
+    print(f"  n log n is {10 * log(10 * size) / log(size):.2f}× as large")
+    print(f"  NumPy's sort of the same confidences takes {large_sort.seconds / small_sort.seconds:.2f}×")

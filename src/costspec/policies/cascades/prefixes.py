@@ -6,12 +6,14 @@ changes. A level has no more such entries than there are changes, and is made fr
 operations.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from costspec.costs.arrays import Ints
+
+_CACHED_ENTRIES = 1 << 15
 
 Whole = NDArray[Any]
 """Whole numbers: int64 where their sums fit, and otherwise Python's own."""
@@ -24,32 +26,54 @@ def totals_by(codes: Ints, values: Whole, size: int) -> Whole:
     return totals
 
 
-def _starts_of_runs(keys: Ints) -> Ints:
-    return np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+class _Level(NamedTuple):
+    """Entries in the order of their nodes, and then of their times. Every node has one at time 0."""
+
+    nodes: Ints
+    times: Ints
+    total: Whole
+    least: Whole
+
+    def parents(self, duration: int) -> "_Level":
+        """The level above."""
+        keys = (self.nodes >> 1) * duration + self.times
+        order = np.argsort(keys, kind="stable")  # it merges the runs that are in order
+        ends = _ends_of_runs(keys[order])
+        if_right = order * (self.nodes & 1)[order]
+        # Each child's latest entry.
+        left = np.maximum.accumulate(order - if_right)[ends]
+        right = np.maximum.accumulate(if_right)[ends]
+        before = self.total[left]
+        least = np.minimum(self.least[left], before + self.least[right])
+        return _Level(self.nodes[left] >> 1, self.times[order[ends]], before + self.total[right], least)
+
+    def root(self, duration: int) -> "_Level":
+        """Of nodes that are numbered from 0 up to a power of two. A large tree goes by halves, to stay in the cache."""
+        level = self
+        half = (int(self.nodes[-1]) + 1) // 2
+        if half > 1 and len(self.nodes) > _CACHED_ENTRIES:
+            middle = int(np.searchsorted(self.nodes, half))
+            left = _Level(*(column[:middle] for column in self)).root(duration)
+            right = _Level(self.nodes[middle:] - half, *(column[middle:] for column in self[1:])).root(duration)
+            level = _Level(*map(np.concatenate, zip(left, right._replace(nodes=right.nodes + 1), strict=True)))
+        while level.nodes[-1]:
+            level = level.parents(duration)
+        return level
+
+
+def _ends_of_runs(keys: Ints) -> Ints:
+    return np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
 
 
 def least_prefixes(times: Ints, leaves: Ints, changes: Whole, duration: int) -> Whole:
     """For each time below `duration`, the least sum of leaves 0 to n, with all changes up to that time."""
     width = 1 << int(leaves.max(initial=0)).bit_length()
-    # A key is node × duration + time. Every leaf has an entry at time 0, so that a look-up never leaves its node.
     keys = np.concatenate([np.arange(width) * duration, leaves * duration + times])
     order = np.argsort(keys)
-    keys = keys[order]
-    starts = _starts_of_runs(keys)
-    keys = keys[starts]
-    changes = np.add.reduceat(np.concatenate([np.zeros(width, changes.dtype), changes])[order], starts)
-    running = np.cumsum(changes)
-    total = running - (running - changes)[keys % duration == 0][keys // duration]
-    least: Whole = total
-    while width > 1:
-        nodes, times = np.divmod(keys, duration)
-        parents = np.sort(nodes // 2 * duration + times, kind="stable")  # it merges the runs that are in order
-        parents = parents[_starts_of_runs(parents)]
-        of_left = parents + parents // duration * duration
-        left = np.searchsorted(keys, of_left, "right") - 1
-        right = np.searchsorted(keys, of_left + duration, "right") - 1
-        least = np.minimum(least[left], total[left] + least[right])
-        total = total[left] + total[right]
-        keys = parents
-        width //= 2
-    return least.take(np.searchsorted(keys, np.arange(duration), "right") - 1)
+    ends = _ends_of_runs(keys[order])
+    running = np.cumsum(np.concatenate([np.zeros(width, changes.dtype), changes])[order])[ends]
+    nodes, times = np.divmod(keys[order[ends]], duration)
+    before_leaf = np.append(0, running[_ends_of_runs(nodes)])
+    total = running - before_leaf[nodes]
+    root = _Level(nodes, times, total, total).root(duration)
+    return np.repeat(root.least, np.diff(root.times, append=duration))
