@@ -230,6 +230,23 @@ def test_prices_in_money_and_the_first_models_own():
     assert chosen(*BOTH, "--price", "large=0.4", "--price", "small=1")["validation_cost"] == 0.475
 
 
+def test_handing_everything_off_costs_what_it_does_whatever_the_folds_choose():
+    # A fold that lacks the one mistake would answer.
+    model = Model(prediction=["atm"] + ["fee"] * 9, confidence=[0.9] * 10, price=0)
+    cascade = costspec.tune_cascade(costs_of(), ["fee"] * 10, model, model, scenarios="uniform", r=20)
+    (result,) = cascade.results
+    assert (result.uses, result.expected, result.saving, result.highest_price) == ("nobody", (1, 1, 1), (0, 0, 0), 0)
+    assert "no cascade pays on the validation messages: hand everything off." in flat(str(cascade))
+
+
+def test_the_costs_to_expect_are_held_to_the_locked_messages():
+    run("lock", "cost.yaml", "a.csv")
+    assert run_json(*command(*BOTH, *PRICE))["locked_data"]["same"]
+    write_csv("t.csv", [("t1", "fee", "fee", 0.85)])
+    tests = ("--test", "small=t.csv", "--test", "large=t.csv")
+    assert run_json(*command(*BOTH, *PRICE, *tests))["locked_data"]["differing"] == ["test"]
+
+
 def test_the_price_falls_on_the_passed_test_messages_only():
     # Thirty are answered rightly by the first model, and ten by the second, which alone is right on all forty.
     ids = [f"t{n}" for n in range(40)]

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from math import log
 from statistics import geometric_mean
 
@@ -79,10 +80,8 @@ def cascade_search():
     exact = Pricing(both, PRICES).cost(ours.answer.route(both)(POINT), POINT)
     assert exact <= peer.answer < 1.05 * exact
     show("two thresholds on 100,000 rows, one scenario and r", ours, peer=("a 100 × 100 grid", peer), times_peer=10)
-    larger = _both(10 * size)
-    sorts = [partial(np.argsort, each.first.rows.confidence) for each in (both, larger)]
-    small, large, small_sort, large_sort = race(lambda: _search(both), lambda: _search(larger), *sorts, rounds=9)
-    show("the same on 1,000,000 rows", large, floor=("100,000 rows", small))
-    # The larger rows leave the cache, which slows any n log n work by more than the formula says.
-    print(f"  n log n is {10 * log(10 * size) / log(size):.2f}× as large")
-    print(f"  NumPy's sort of the same confidences takes {large_sort.seconds / small_sort.seconds:.2f}×")
+    sizes = (size // 10, size, size * 10)
+    searches = race(*(partial(_search, _both(each)) for each in sizes), rounds=9)
+    for (few, small), (many, large) in pairwise(zip(sizes, searches, strict=True)):
+        n_log_n = round(many * log(many) / (few * log(few)), 1)
+        show(f"the same on {many:,} rows", large, floor=(f"{few:,} rows", small), of_floor=n_log_n)

@@ -138,9 +138,12 @@ class CascadeAppraisal:
         method = pick(fit)
         assert method is not None
         seen = method.route(self.tuning.validation)
-        if self._held_out is None:
-            return _Applied(method, seen, self.tuning.folds.route(type(method), terms, pick))
-        return _Applied(method, seen, self.tuning.fitted.route(self._held_out, method))
+        if self._held_out is not None:
+            return _Applied(method, seen, self.tuning.fitted.route(self._held_out, method))
+        cross_validated = self.tuning.folds.route(type(method), terms, pick)
+        shipped = method.route(self._unseen)
+        # What handing everything off costs is known, whatever the folds would choose.
+        return _Applied(method, seen, lambda at: (shipped if method.uses(at) == "nobody" else cross_validated)(at))
 
     def _choices(self, fit: Fit, single: _Applied) -> list[CascadeChoice]:
         tuning = self.tuning
