@@ -247,6 +247,14 @@ def test_the_costs_to_expect_are_held_to_the_locked_messages():
     assert run_json(*command(*BOTH, *PRICE, *tests))["locked_data"]["differing"] == ["test"]
 
 
+def test_a_price_overrides_a_lock():
+    run("lock", "cost.yaml")
+    priced, free = (run_json(*command(*BOTH, "--price", f"large={price} hand-offs")) for price in (0.1, 0))
+    assert (priced["lock"], priced["overrides"], free["lock"]) == ("overridden", ["--price"], "locked")
+    first, second = (Model(**output(model), price="0.1 hand-offs") for model in (SMALL, LARGE))
+    assert costspec.tune_cascade(costspec.load("cost.yaml"), TRUTH, first, second).to_dict()["lock"] == "overridden"
+
+
 def test_the_price_falls_on_the_passed_test_messages_only():
     # Thirty are answered rightly by the first model, and ten by the second, which alone is right on all forty.
     ids = [f"t{n}" for n in range(40)]
@@ -316,11 +324,11 @@ def test_scoring_and_serving_decide_alike(seed):
             assert one == decisions[row]
 
 
-def by_expected_cost(**keywords):
+def by_expected_cost(price=0.02, **keywords):
     truth, *tables = simulated(400, 0)
     first, second = (
         Model(probabilities=table, classes=classes, price=price)
-        for table, classes, price in zip(tables, CLASSES, (0, "0.02 hand-offs"), strict=True)
+        for table, classes, price in zip(tables, CLASSES, (0, f"{price} hand-offs"), strict=True)
     )
     return costspec.tune_cascade(costs_of(), truth, first, second, scenarios="all", r=2, **keywords), *tables
 
@@ -349,6 +357,18 @@ def test_two_models_with_independent_noise_decide_better_together():
         first_scores="logits",
     )
     assert reordered.tolist() == cascade.decide_second(probabilities=second, first_probabilities=first).tolist()
+
+
+@pytest.mark.parametrize(
+    ("price", "says"),
+    [
+        (0.02, "a cascade pays: against second alone at its threshold, it saves"),
+        (9, "no cascade by least expected cost pays on the validation messages: use first alone."),
+    ],
+)
+def test_the_first_line_says_what_expected_cost_is_held_against(price, says):
+    cascade, *_ = by_expected_cost(price)
+    assert flat(str(cascade)).startswith(f"In scenario all at r = 2, {says}")
 
 
 def test_a_cap_is_kept_priced_or_refused():

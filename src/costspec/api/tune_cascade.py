@@ -82,8 +82,13 @@ def tune_cascade(
     if models[0].name == models[1].name:
         raise InputError("the two models have one name; give each its own")
     tuning = CascadeTuning(both, models, terms)
-    selection = held_to_locked_data(selection, "validation", *read[0])
+    selection = held_to_locked_data(_with_prices(selection, prices), "validation", *read[0])
     return Cascade(tuning.fitted, CascadeAppraisal(tuning=tuning, selection=selection))
+
+
+def _with_prices(selection: Selection, prices: Prices) -> Selection:
+    """A model's price departs from a locked spec, as a system's does in a comparison."""
+    return selection.overridden_by("price") if any(prices) else selection
 
 
 def _terms(selection: Selection, prices: Prices, max_handoff: Fraction | None) -> Terms:
@@ -115,7 +120,9 @@ def tune_cascade_tables(
         notes += [f"{model.name}: {note}." for note in own]
         notes += [f"{model.name}: {note}" for note in columns_note(source.columns_used(confidence=True))]
         named.append(Named(model.name, source.reading.scores if source.has_probabilities else Reading.scores))
-    tuning = CascadeTuning(both, named, _terms(selection, Prices(*(model.price for model in models)), max_handoff))
+    prices = Prices(*(model.price for model in models))
+    tuning = CascadeTuning(both, named, _terms(selection, prices, max_handoff))
+    selection = _with_prices(selection, prices)
     if test is None or tested is None or overlap is not None:
         selection = held_to_locked_data(selection, "validation", both.first, validation[0])
     else:

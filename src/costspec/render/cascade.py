@@ -57,9 +57,15 @@ def _answering(threshold: str) -> str:
 
 def _verdict(fitted: FittedCascade, choice: CascadeChoice, unit: Unit) -> str:
     rival = _alone(fitted, choice.single.uses)
-    if choice.uses != "both":
+    how = ""
+    if fitted.methods[choice.method].reads == "probabilities":
+        # Part of such a saving is the method's, and one model could have that part alone.
+        how = " by least expected cost"
+        if choice.single.uses != "nobody":
+            rival += " at its threshold"
+    if choice.uses != "both" and choice.saving.high >= 0:
         plan = "hand everything off" if choice.uses == "nobody" else f"use {_alone(fitted, choice.uses)}"
-        return f"no cascade pays on the validation messages: {plan}"
+        return f"no cascade{how} pays on the validation messages: {plan}"
     saving = unit.in_words(choice.saving)
     if not choice.single.meets_cap:
         return f"only a cascade meets the cap. Against {rival}, which misses it, it saves {saving}"
