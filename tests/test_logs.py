@@ -311,6 +311,26 @@ def test_segments_and_tuning_are_as_for_a_table(source):
     assert (tuned["steps"], tuned["units"]) == (expected["steps"], 8 if tries > 1 else None)
 
 
+@pytest.mark.parametrize("tries", [1, 2])
+def test_a_cascade_is_as_for_tables(tries):
+    def tuned(*arguments):
+        """Without the cross-validated costs, since units are dealt to folds by their ids."""
+        data = run_json("tune", "cost.yaml", "--cascade", "--r", 5, "--price", "new=0.1 hand-offs", *arguments)
+        costs = [(each["validation_cost"], each["break_even_price"]) for each in data["results"]]
+        return data["models"], data["routes"], data["units"], costs
+
+    order = [*range(8)] * tries
+    later = ["lost", "lost", "atm", "fee", "fee", "atm", "fee", "atm"]
+    write("old.csv", table("id", "truth", "prediction", "confidence", order=order))
+    write("new.csv", table("id", "truth", "confidence", prediction=later, order=order))
+    expected = tuned("--validation", "old.csv", "--validation", "new.csv", *(["--repeats"] if tries > 1 else []))
+    write("out.json", exported(results(label="old", tests=order), results(later, column=1, label="new", tests=order)))
+    write("1.eval", as_eval(log(samples(epochs=tries), model="old")))
+    write("2.json", log(samples(later, tries, BACKWARDS), model="new"))
+    for files in (["--validation", "out.json", *BY_TRUTH], ["--validation", "1.eval", "--validation", "2.json"]):
+        assert tuned(*files, "--confidence", "metadata.confidence") == expected
+
+
 def test_truths_from_another_file(source):
     name, _, _, tries = source
     write("t.csv", table("text", id=range(1, 9), truth=[*PREDICTION[:5], "fee", "fee", "oos"], order=BACKWARDS))

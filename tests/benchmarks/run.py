@@ -1,5 +1,10 @@
-"""python tests/benchmarks/run.py [CASE...]: every speed case by default; or `coverage`, `settling`, `calibration`,
-`sklearn`.
+"""python tests/benchmarks/run.py [CASE...]
+
+Without a case, it runs those of speed and memory: `validate`, `patterns`, `refusals`, `class_numbers`, `lists`,
+`frames`, `one_call`, `examples`, `batches`, `csv`, `untidy_csv`, `json_lines`, `pairing`, `parquet`, `decisions`,
+`intervals`, `tuning`, `audit`, `many_labels`, `other_commands`, `cascade_search` and `memory`.
+
+These run only by name: `coverage`, `settling`, `calibration`, `sklearn`, `smoothing` and `cascades`.
 """
 
 import contextlib
