@@ -11,8 +11,8 @@ from costspec.api.entries import AtBest, Entry
 from costspec.api.locked_data import with_evidence
 from costspec.costs.axes import Decisions
 from costspec.costs.compiled import Costs
-from costspec.data.messages import Messages, RowError
-from costspec.data.resolving import resolve
+from costspec.data.messages import Messages, Predicted, RowError
+from costspec.data.resolving import resolve, resolve_log, resolve_truths
 from costspec.data.rows import Rows
 from costspec.data.slips import (
     BEYOND_SHARES,
@@ -37,7 +37,7 @@ _LOCATABLE = 2_000_000
 
 def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) -> list[System]:
     """Each entry, scored. One pass over a file serves all of its thresholds, and its join if they are `paired`."""
-    cuts = _cuts(costs, entries)
+    cuts = cuts_of(costs, entries)
     if paired:
         for a, b in combinations(cuts, 2):
             join_first(a, cuts[a], b, cuts[b])
@@ -51,12 +51,12 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
             check_scale(None, messages.predicted)
             refuse_one_sided(messages)
         messages, decide, note = entry.adapter.apply(messages)
-        description = _describe(entry, messages, messages.predicted.decisions, note)
+        description = describe(entry, messages.predicted, messages.predicted.decisions, [*_notes_on(messages), note])
         systems.append(AdaptiveSystem.of(description, messages, decide))
     return [with_evidence(system, entry.predictions) for system, entry in zip(systems, entries, strict=True)]
 
 
-def _cuts(costs: Costs, entries: Sequence[Entry]) -> dict[Predictions, list[float]]:
+def cuts_of(costs: Costs, entries: Sequence[Entry]) -> dict[Predictions, list[float]]:
     """For each file that is counted: its thresholds, and those that show whether its confidences are what they seem."""
     cuts: dict[Predictions, list[float]] = {}
     for entry in entries:
@@ -66,15 +66,12 @@ def _cuts(costs: Costs, entries: Sequence[Entry]) -> dict[Predictions, list[floa
     return {predictions: sorted({*own, *marks}) if own else [] for predictions, own in cuts.items()}
 
 
-def _scale_notes(costs: Costs, entry: Entry, messages: Messages) -> list[str]:
-    if entry.threshold is None:
-        return []
-    if 0 < entry.threshold <= 1:
-        refuse_one_sided(messages)
-    if not may_be_off_scale(entry.threshold, messages.predicted.confidence):
+def scale_notes(entry: Entry, predicted: Predicted) -> list[str]:
+    """For predictions in groups, as `cuts_of` makes them."""
+    if entry.threshold is None or not may_be_off_scale(entry.threshold, predicted.confidence):
         return []
     finer = entry.predictions.summary([*SCALE_MARKS, BEYOND_SHARES])
-    return check_scale(entry.threshold, resolve(costs, finer).predicted)
+    return check_scale(entry.threshold, resolve_log(predicted.costs, finer))
 
 
 def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
@@ -82,25 +79,38 @@ def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
         messages = resolve(costs, summary)
         decisions = messages.predicted.at(entry.threshold)
     except RowError as error:
-        raise _with_its_row(error, costs, entry, summary) from None
-    description = _describe(entry, messages, decisions, *_scale_notes(costs, entry, messages))
+        raise with_its_row(error, costs, entry, summary) from None
+    if entry.threshold is not None and 0 < entry.threshold <= 1:
+        refuse_one_sided(messages)
+    notes = [*_notes_on(messages), *scale_notes(entry, messages.predicted)]
+    description = describe(entry, messages.predicted, decisions, notes)
     never_answers = entry.threshold == float_info.max  # as `read_threshold` gives infinity
     return FixedSystem(description, Tally(messages, decisions, entry.price, never_answers=never_answers))
 
 
-def _with_its_row(error: RowError, costs: Costs, entry: Entry, summary: Rows) -> RowError:
+def with_its_row(error: RowError, costs: Costs, entry: Entry, summary: Rows) -> RowError:
     """Groups have no place, so the rows are read again one by one, where that can be done."""
     if summary.messages <= _LOCATABLE:
         with suppress(InputError):
             rows = entry.predictions.rows(Request(confidence=entry.threshold is not None))
             try:
-                resolve(costs, rows).predicted.at(entry.threshold)
+                if "truth" in rows.names:
+                    resolve_truths(costs, rows)
+                resolve_log(costs, rows).at(entry.threshold)
             except RowError as located:
                 return located
     return error
 
 
-def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_notes: str) -> Description:
+def _notes_on(messages: Messages) -> list[str]:
+    predicted = messages.predicted
+    if not messages.cells.right.any() and (predicted.decisions.is_intent.any() or predicted.unknown):
+        return ["no prediction is right; check that the data is whole, and that its names are in the right order"]
+    return []
+
+
+def describe(entry: Entry, predicted: Predicted, decisions: Decisions, more_notes: Sequence[str]) -> Description:
+    """With notes on how it was read, and on what looks amiss."""
     predictions = entry.predictions
     reads_confidence = entry.every_row.confidence
     notes = predictions.notes
@@ -108,15 +118,13 @@ def _describe(entry: Entry, messages: Messages, decisions: Decisions, *more_note
         notes.append(predictions.unthresholded_note)
     if reads_confidence and predictions.thresholded_note:
         notes.append(predictions.thresholded_note)
-    own = messages.predicted.decisions
+    own = predicted.decisions
     if entry.threshold and own.answered.any():
         if not decisions.answered.any():
             notes.append("the threshold hands off everything; check the confidences' scale")
         elif np.array_equal(decisions.codes, own.codes):
             notes.append("the threshold hands off nothing; check the confidences' scale")
-    if not messages.cells.right.any() and (own.is_intent.any() or messages.predicted.unknown):
-        notes.append("no prediction is right; check that the data is whole, and that its names are in the right order")
-    notes += unknown_notes(messages.costs, messages.predicted.unknown, messages.rows.messages)
+    notes += unknown_notes(predicted.costs, predicted.unknown, predicted.rows.messages)
     cap = entry.adapter.cap if isinstance(entry.adapter, AtBest) else None
     return Description(
         # Every choice is known by its name, and that one is taken.

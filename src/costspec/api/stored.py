@@ -1,4 +1,4 @@
-"""What locks and policies share: a JSON file with a format, a version, a table and its fingerprint."""
+"""What locks, policies and plans share: a JSON file with a format, a version, a table and its fingerprint."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -66,4 +66,5 @@ class StoredFormat:
 
 
 LOCK = StoredFormat(kind="lock", version=1, indent=2)
+PLAN = StoredFormat(kind="plan", version=1)
 POLICY = StoredFormat(kind="policy", version=2)

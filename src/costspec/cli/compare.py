@@ -13,6 +13,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, DisplayOptions, S
 @click.option("--gate-strict", is_flag=True, help="As --gate, and exit 1 also where the data cannot tell.")
 @click.option("--margin", metavar="AMOUNT", help='Extra cost per message that the gate tolerates: 0.01 or "0.05 EUR".')
 @options.unpaired
+@options.sample
 @options.deciding(options.max_handoff, options.prices)
 @options.data(options.by, *options.SYSTEMS)
 @options.display(options.everything)
@@ -23,6 +24,7 @@ def command(
     gate_strict: bool,
     margin: str | None,
     unpaired: bool,
+    sample: str | None,
     deciding: DecidingOptions,
     data: DataOptions,
     display: DisplayOptions,
@@ -31,19 +33,24 @@ def command(
     from costspec.api.compare import Comparison
     from costspec.api.evaluate import evaluate
     from costspec.api.pairs import Scored, every_pair
+    from costspec.api.unlabelled import require_labels
+    from costspec.cli.sampling import estimated, refuse_beside_a_sample
     from costspec.cli.systems import read_systems
     from costspec.evaluation.gate import gate_settings
 
     if margin is not None and not (gate or gate_strict):
         raise click.UsageError("--margin goes with --gate")
     selection = spec.selection()
+    if sample is not None:
+        refuse_beside_a_sample(gate=gate, gate_strict=gate_strict, unpaired=unpaired)
+        estimate = estimated(selection, arguments, sample, data, deciding)
+        _require_two(len(estimate.findings.systems))
+        console.show(estimate, display)
+        return
     settings = gate_settings(selection.costs, spec.scenarios, spec.r, margin) if gate or gate_strict else None
     entries = read_systems(selection.costs, arguments, data, deciding)
-    if len(entries) < 2:
-        raise click.UsageError(
-            "compare needs two systems, such as FILE@0.5 FILE@0.7, FILE#COLUMN FILE#OTHER, "
-            "or a long file with --systems COLUMN; for one, use score"
-        )
+    _require_two(len(entries))
+    require_labels(entries)
     systems = evaluate(selection.costs, entries, paired=not unpaired)
     pairs = every_pair(list(map(Scored, systems, entries)), unpaired=unpaired)
     comparison = Comparison(selection, systems, pairs, settings)
@@ -51,3 +58,11 @@ def command(
     failing = ("fail", "cannot-tell") if gate_strict else ("fail",)
     if comparison.gate is not None and comparison.gate.verdict in failing:
         click.get_current_context().exit(1)
+
+
+def _require_two(systems: int) -> None:
+    if systems < 2:
+        raise click.UsageError(
+            "compare needs two systems, such as FILE@0.5 FILE@0.7, FILE#COLUMN FILE#OTHER, "
+            "or a long file with --systems COLUMN; for one, use score"
+        )

@@ -26,6 +26,7 @@ COMMANDS = {
     "compare": "Find which system is cheaper, and for which r.",
     "break-even": "Find the break-even from four counts.",
     "tune": "Choose the threshold to ship.",
+    "sample": "Pick the messages of a log that are worth labelling.",
     "mistakes": "List the wrong answers, costliest first.",
     "report": "Write one HTML file to show the team.",
     "compile": "Export the matrix as JSON, NumPy, CSV or SQL.",

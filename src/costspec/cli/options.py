@@ -78,6 +78,7 @@ class DataOptions:
     ignore: Sequence[str] = ()
     repeats: bool = False
     subset: bool = False
+    for_sampling: bool = False
 
     def reading(self, costs: "Costs") -> "Reading":
         """The same for `sources`."""
@@ -93,6 +94,8 @@ class DataOptions:
             classes=class_names(costs, self.classes),
             scores=self.scores or Reading.scores,
             truths=self.truths,
+            unlabelled=self.for_sampling,
+            for_sampling=self.for_sampling,
             subset=self.subset,
             repeats=self.repeats,
             handed=self.handed,
@@ -162,12 +165,14 @@ everything = click.option("--all", "everything", is_flag=True, help="Show every 
 unpaired = click.option("--unpaired", is_flag=True, help="The systems saw different messages.")
 by = click.option("--by", metavar="COLUMN", help="Also give the cost for each value of this column.")
 prices = click.option("--price", "prices", metavar="NAME=AMOUNT", multiple=True, help="A system's price per message.")
+sample = click.option(
+    "--sample", metavar="SHEET", help="Estimate from this filled sheet, which the command sample wrote."
+)
 max_handoff = click.option(
     "--max-handoff", metavar="SHARE", help="Choose a threshold that hands off at most this share: 0.15 or 15%."
 )
 
-PREDICTIONS: list[Decorator] = [
-    *columns(*_COLUMNS),
+_READING: list[Decorator] = [
     classes,
     click.option(
         "--scores",
@@ -183,6 +188,11 @@ PREDICTIONS: list[Decorator] = [
         help="Handed off where this is true, or has VALUE. Repeats.",
     ),
     ignore,
+]
+LOGS: list[Decorator] = [*columns("truth", "prediction", "confidence", "id", "text"), *_READING]
+PREDICTIONS: list[Decorator] = [
+    *columns(*_COLUMNS),
+    *_READING,
     click.option("--subset", is_flag=True, help="The predictions cover only some of the truths."),
     repeats,
 ]

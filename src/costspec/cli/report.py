@@ -12,6 +12,7 @@ from costspec.cli.options import DataOptions, DecidingOptions, SpecOptions
 @options.output("The HTML file to write.", required=True)
 @options.force
 @options.unpaired
+@options.sample
 @options.deciding(options.max_handoff, options.prices)
 @options.data(*options.SYSTEMS)
 def command(
@@ -20,14 +21,22 @@ def command(
     output: str,
     force: bool,
     unpaired: bool,
+    sample: str | None,
     deciding: DecidingOptions,
     data: DataOptions,
 ) -> None:
     """Write one HTML file that works offline and explains the result to anyone."""
     from costspec.api.report import write_report
+    from costspec.api.unlabelled import require_labels
+    from costspec.cli.sampling import estimated, refuse_beside_a_sample
     from costspec.cli.systems import read_systems
 
     selection = spec.selection()
-    entries = read_systems(selection.costs, arguments, data, deciding)
-    write_report(selection, entries, output, unpaired=unpaired, force=force)
+    if sample is not None:
+        refuse_beside_a_sample(unpaired=unpaired)
+        estimated(selection, arguments, sample, data, deciding).write_report(output, force=force)
+    else:
+        entries = read_systems(selection.costs, arguments, data, deciding)
+        require_labels(entries)
+        write_report(selection, entries, output, unpaired=unpaired, force=force)
     console.note(f"Wrote {output}. Open it in a browser.")

@@ -141,7 +141,7 @@ def _json_matrix(blocks: Iterable[ExactArray]) -> Iterator[bytes]:
     yield b"]"
 
 
-def _inert(name: str) -> str:
+def inert(name: str) -> str:
     """A spreadsheet runs a cell that starts like a formula. One leading apostrophe is always ours."""
     if name.lstrip().startswith(tuple("=+-@")) or name.lstrip(" ").startswith(tuple("\t\r\n")) or name.startswith("'"):
         return f"'{name}"
@@ -151,5 +151,5 @@ def _inert(name: str) -> str:
 def _csv_cell(name: str) -> str:
     """Inert, and in quotes where it needs them."""
     line = io.StringIO()
-    csv.writer(line).writerow([_inert(name)])
+    csv.writer(line).writerow([inert(name)])
     return line.getvalue().removesuffix("\r\n")

@@ -40,12 +40,26 @@ _NUMBER = re.compile(r"\s*-?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?\s*")
 def resolve(costs: Costs, rows: Rows) -> Messages:
     """Labelled predictions."""
     truths = resolve_truths(costs, rows)
-    predicted, unknown = _predicted(costs, rows)
-    if predicted.unknown > 1:
-        _refuse_a_misread_column(predicted, unknown)
+    predicted = resolve_log(costs, rows)
     if of_truths := read_by.of_truths(costs, rows):
         predicted = replace(predicted, steps={**of_truths, **predicted.steps})
     return Messages(truths, predicted)
+
+
+def resolve_log(costs: Costs, rows: Rows) -> Predicted:
+    """A whole column of predictions, labelled or not."""
+    _require_messages(rows)
+    predicted, unknown = _predicted(costs, rows)
+    if predicted.unknown > 1:
+        _refuse_a_misread_column(predicted, unknown)
+    return predicted
+
+
+def _require_messages(rows: Rows) -> None:
+    if rows.count is not None and rows.count.sum(dtype=np.float64) > MAX_COUNT:
+        raise InputError(f"{rows.origin}: more than {MAX_COUNT:.0e} messages; check the count column")
+    if not rows.messages:
+        raise InputError(f"{rows.origin}: it holds no rows; is this the right data?")
 
 
 def _refuse_a_misread_column(predicted: Predicted, unknown: Flags) -> None:
@@ -67,10 +81,7 @@ def _refuse_a_misread_column(predicted: Predicted, unknown: Flags) -> None:
 
 def resolve_truths(costs: Costs, rows: Rows) -> Truths:
     """Each row's truth. One that is empty or unknown is an error."""
-    if rows.count is not None and rows.count.sum(dtype=np.float64) > MAX_COUNT:
-        raise InputError(f"{rows.origin}: more than {MAX_COUNT:.0e} messages; check the count column")
-    if not rows.messages:
-        raise InputError(f"{rows.origin}: it holds no rows; is this the right data?")
+    _require_messages(rows)
     by_name = _codes_by_name(costs, rows, "truth", costs.axes.truth_codes)
     codes = by_name[rows.names["truth"].codes]
     if by_name.min() >= 0:

@@ -1,6 +1,6 @@
 """The answer in one scenario and at one r: who is cheapest, by how much, how surely, and what would change that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -13,7 +13,7 @@ from costspec.evaluation.ranking import Cheapest
 from costspec.evaluation.rivals import Rivals
 from costspec.evaluation.settling import Forecast, forecasts
 from costspec.evaluation.system import Description
-from costspec.evaluation.tally import Outcomes, Unseen
+from costspec.evaluation.tally import Unseen
 
 # As for the thresholds that `tune` calls nearly as good.
 NEGLIGIBLE_SHARE = 0.05
@@ -24,7 +24,8 @@ class Rank(NamedTuple):
 
     description: Description
     cost: Fraction
-    outcomes: Outcomes
+    # The labelled messages that its figures rest on.
+    messages: int
     handled_right: float | None
     # The next one's cost minus this one's; None for the last, and where the systems were not compared.
     saving: Estimate | None
@@ -70,6 +71,8 @@ class Answer:
     unseen: Unseen | None
     # The share that a choice may hand off.
     cap: Fraction | None
+    # False where each rank's cost lacks a part that is the same for all, and is not known.
+    has_costs: bool = True
 
 
 def answer_at(rivals: Rivals, point: Point) -> Answer:
@@ -90,7 +93,7 @@ def answer_at(rivals: Rivals, point: Point) -> Answer:
         Rank(
             rivals.by_name[name].at(point).description,
             rivals.cost(name, point),
-            tally.outcomes,
+            tally.outcomes.messages,
             tally.proportions["handled_right"].value,
             savings.get(name),
             name in alike,
@@ -108,16 +111,18 @@ def _doubt(rivals: Rivals, winner: str, rival: str, point: Point) -> Doubt | Non
     saving = rivals.saving(winner, rival, point)
     if saving.low > 0:
         return None
-    cost = to_float(rivals.cost(winner, point))
-    widest = max(-saving.low, saving.high)
     messages = max(rivals.tally(name, point).outcomes.messages for name in (winner, rival))
-    return Doubt(
-        rival,
-        saving,
-        rivals.pair(winner, rival).decide_alike(point),
-        widest / cost if 0 < widest <= NEGLIGIBLE_SHARE * cost else None,
-        forecasts(saving, messages),
-    )
+    alike = rivals.pair(winner, rival).decide_alike(point)
+    return doubt_of(rival, saving, rivals.cost(winner, point), messages, alike=alike)
+
+
+def doubt_of(rival: str, saving: Estimate, cost: Fraction | None, messages: int, *, alike: bool) -> Doubt:
+    """For a saving that is not sure. `cost` is the cheapest's, if that is known."""
+    widest = max(-saving.low, saving.high)
+    negligible_share = None
+    if cost is not None and 0 < widest <= NEGLIGIBLE_SHARE * to_float(cost):
+        negligible_share = widest / to_float(cost)
+    return Doubt(rival, saving, alike, negligible_share, forecasts(saving, messages))
 
 
 class Flip(NamedTuple):
@@ -130,15 +135,15 @@ class Flip(NamedTuple):
     sure_above: RangeOfR | None
 
 
-def flips(rivals: Rivals, spans: Sequence[Cheapest]) -> list[Flip]:
-    """Between each two neighbours among the ranges of one scenario. Every system must be a line."""
+def flips(surely_cheaper: Callable[[str, str, str], RangeOfR | None], spans: Sequence[Cheapest]) -> list[Flip]:
+    """Between each two neighbours among the ranges of one scenario. `surely_cheaper` is as in `Rivals`."""
     return [
         Flip(
             above.from_r,
             below.system,
             above.system,
-            rivals.surely_cheaper(below.system, above.system, below.scenario),
-            rivals.surely_cheaper(above.system, below.system, below.scenario),
+            surely_cheaper(below.system, above.system, below.scenario),
+            surely_cheaper(above.system, below.system, below.scenario),
         )
         for below, above in pairwise(spans)
     ]

@@ -98,18 +98,24 @@ class PairFindings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
-    """Any number of systems under one selection."""
+class Standings:
+    """Which choice is cheapest where."""
 
     selection: Selection
-    systems: Sequence[SystemFindings]
     pairs: Sequence[PairFindings]
-    gate: GateFindings | None
     are_lines: bool
     answers: Mapping[Point, Answer]
     # By scenario. There are no flips where a system is no single line, or several were not compared.
     cheapest: Mapping[str, Sequence[Cheapest]]
     flips: Mapping[str, Sequence[Flip]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings(Standings):
+    """Any number of systems under one selection."""
+
+    systems: Sequence[SystemFindings]
+    gate: GateFindings | None
     # Why some rows are not paired, for each reason that there is.
     why_unpaired: Sequence[str]
     # As in `Rivals`.
@@ -136,7 +142,7 @@ def finish(
         handed_off_from=rivals.handed_off_from,
         answers={point: answer_at(rivals, point) for point in selection.points},
         cheapest=cheapest,
-        flips={scenario: flips(rivals, spans) for scenario, spans in cheapest.items() if has_flips},
+        flips={scenario: flips(rivals.surely_cheaper, spans) for scenario, spans in cheapest.items() if has_flips},
         why_unpaired=list(dict.fromkeys(pair.why_unpaired for pair in pairs if pair.why_unpaired)),
     )
 

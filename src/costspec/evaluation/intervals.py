@@ -11,16 +11,17 @@ A draw is then the weighted cost over the weighted messages. Two systems on the 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from costspec.costs.arrays import Floats
 from costspec.costs.exact import Line, to_float
+from costspec.evaluation.extremes import Extremes
 from costspec.evaluation.sample import Sample
 from costspec.evaluation.unit_sample import UnitSample
 
@@ -137,10 +138,34 @@ def affordable_draws(*samples: Sample | UnitSample, wanted: int = DRAWS) -> int:
     return max(min(wanted, _MOST_VARIATES // distinct), wanted // 5)
 
 
-class _Sum:
+class Stratified(Protocol):
+    """What draws need to know of a sample, besides its costs."""
+
+    @property
+    def line(self) -> Line:
+        """The estimate."""
+
+    @property
+    def price(self) -> Fraction:
+        """What is added to every message."""
+
+    @property
+    def is_difference(self) -> bool:
+        """Whether it is of two systems."""
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether any other sample would give the same estimate."""
+
+    @property
+    def extremes(self) -> list[Extremes]:
+        """For each system."""
+
+
+class DrawSum:
     """A sample's draws, added up stratum by stratum."""
 
-    def __init__(self, sample: Sample, size: int) -> None:
+    def __init__(self, sample: Stratified, size: int) -> None:
         self._sample = sample
         self._size = size
         self._lines = np.zeros((2, size))
@@ -159,6 +184,28 @@ class _Sum:
             self._lines[0, draws] += sign * lowest * extra
             extras[own.fixed[stratum] - lowest, own.severity[stratum]][draws] += extra
 
+    def draw_stratum(
+        self,
+        stratum: int,
+        by_cost: Mapping[tuple[float, float], float],
+        share: float | Floats,
+        extra_rows: float,
+        generator: "np.random.Generator",
+    ) -> None:
+        """From its messages at each fixed cost and severity. Its share of all may differ from draw to draw."""
+        ordered = sorted(by_cost)  # so that the order of labels and rules changes no draw
+        counts = np.array([by_cost[cost] for cost in ordered], np.float64)
+        costs = np.array(ordered).T
+        shares = np.broadcast_to(share, self._size)
+        step = max(_MOST_VARIATES // len(ordered), 1)  # a matrix may give every cell a cost of its own
+        for start in range(0, self._size, step):
+            length = min(step, self._size - start)
+            draws = slice(start, start + length)
+            weights = generator.standard_gamma(counts[:, None], (len(counts), length))
+            extra = generator.standard_gamma(extra_rows, length)
+            scale = shares[draws] / (weights.sum(axis=0) + extra)
+            self.add(stratum, costs @ (weights * scale), extra * scale, draws)
+
     def draws(self) -> Draws:
         """Once every stratum is in."""
         sample = self._sample
@@ -175,36 +222,32 @@ class _Sum:
         )
 
 
+def generator_of(stream: int = 0) -> "np.random.Generator":
+    """Seeded, so that the same sample gives the same interval."""
+    return np.random.default_rng([_SEED, stream])
+
+
 def draw(sample: Sample | UnitSample, size: int, stream: int = 0) -> Draws:
     """The same for the same sample. Another `stream` is independent."""
-    generator = np.random.default_rng([_SEED, stream])
+    generator = generator_of(stream)
     if isinstance(sample, UnitSample):
         return _draw_units(sample, size, generator)
     return _draw_messages(sample, size, generator)
 
 
 def _draw_messages(sample: Sample, size: int, generator: "np.random.Generator") -> Draws:
-    total = _Sum(sample, size)
+    total = DrawSum(sample, size)
     for stratum, groups in sample.strata.items():
         share = to_float(sample.share(stratum))
         by_cost = Counter[tuple[float, float]]()
         for fixed, severity, messages in groups:
             by_cost[to_float(fixed), to_float(severity)] += messages
-        ordered = sorted(by_cost)  # so that the order of labels and rules changes no draw
-        counts = np.array([by_cost[cost] for cost in ordered], np.float64)
-        costs = np.array(ordered).T
-        step = max(_MOST_VARIATES // len(ordered), 1)  # a matrix may give every cell a cost of its own
-        for start in range(0, size, step):
-            length = min(step, size - start)
-            weights = generator.standard_gamma(counts[:, None], (len(counts), length))
-            extra = generator.standard_gamma(share * EXTRA_ROW, length)
-            scale = share / (weights.sum(axis=0) + extra)
-            total.add(stratum, costs @ (weights * scale), extra * scale, slice(start, start + length))
+        total.draw_stratum(stratum, by_cost, share, share * EXTRA_ROW, generator)
     return total.draws()
 
 
 def _draw_units(sample: UnitSample, size: int, generator: "np.random.Generator") -> Draws:
-    totals = [_Sum(each, size) for each in sample.samples]
+    totals = [DrawSum(each, size) for each in sample.samples]
     shares = [to_float(sample.samples[part.system].share(part.stratum)) for part in sample.strata]
     step = _VARIATES_AT_ONCE // max(sample.distinct, len(sample.strata))
     for start in range(0, size, step):

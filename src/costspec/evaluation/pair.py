@@ -229,10 +229,7 @@ class Pair:
         allowances = [each for each in self._allowances(point) if each != NO_MISTAKE]
         if not allowances:
             return None
-        dearest_handoff = self.costs.handoff_costs(self.costs.axes.every_truth).floats().max()
-        allowed = max(dearest_handoff, allowances[0].fixed, to_float(point.r) * allowances[0].severity)
-        mistake = Unseen.worst(self.costs, point)
-        return mistake if mistake.cost(point.r) > allowed else None
+        return Unseen.beyond(self.costs, point, allowances[0])
 
     def surely_cheaper(self, scenario: str) -> SurelyCheaper | None:
         """None where a system is no single line."""

@@ -35,7 +35,7 @@ class RowCosts(NamedTuple):
     severity: ExactArray
 
 
-def _total(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
+def total_of(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
     """The sum of value × count, reduced once and not at every term."""
     numerator = 0
     denominator = 1
@@ -131,8 +131,8 @@ class Sample:
         fixed = slope = Fraction(0)
         for stratum, groups in self.strata.items():
             weight = self._weights.by_stratum[stratum]
-            fixed += weight * _total((each.fixed, each.messages) for each in groups)
-            slope += weight * _total((each.severity, each.messages) for each in groups)
+            fixed += weight * total_of((each.fixed, each.messages) for each in groups)
+            slope += weight * total_of((each.severity, each.messages) for each in groups)
         return Line(fixed / self.mass + self.price, slope / self.mass)
 
     @cached_property

@@ -60,6 +60,14 @@ class Unseen(NamedTuple):
                 return Unseen(costs.truths[truth], fixed.answers.name(truth), 0.0, float(fixed.cost[truth]))
         return mistake
 
+    @staticmethod
+    def beyond(costs: Costs, point: Point, allowance: Allowance) -> "Unseen | None":
+        """The same, if an interval with this allowance leaves it out."""
+        dearest_handoff = costs.handoff_costs(costs.axes.every_truth).floats().max()
+        allowed = max(dearest_handoff, allowance.fixed, to_float(point.r) * allowance.severity)
+        mistake = Unseen.worst(costs, point)
+        return mistake if mistake.cost(point.r) > allowed else None
+
     def cost(self, r: Fraction) -> float:
         """In hand-offs."""
         return (self.fixed or 0) + to_float(r) * self.severity
@@ -117,7 +125,7 @@ class Tally:
         """Those with the same counts share one tally, so that its figures are worked out and held once."""
         unsegmented = messages.with_rows(replace(messages.rows, names={}, probabilities=None))
         by_content: dict[bytes, Tally] = {}
-        for name, rows in _rows_by_segment(messages.rows.names["segment"]):
+        for name, rows in rows_by_segment(messages.rows.names["segment"]):
             segment = unsegmented.take(rows)
             if segment.rows.count is None or segment.rows.count.any():
                 own_units = None if units is None else units.take(rows)
@@ -274,7 +282,8 @@ def _in_order(segments: set[str]) -> list[str]:
     return names
 
 
-def _rows_by_segment(column: Coded) -> Iterator[tuple[str, Ints]]:
+def rows_by_segment(column: Coded) -> Iterator[tuple[str, Ints]]:
+    """Each segment's name and rows, in the order in which they are shown."""
     labels = [(name or "").strip() for name in column.names]
     names = _in_order(set(labels))
     position = {name: n for n, name in enumerate(names)}

@@ -100,9 +100,10 @@ def table(selection: Selection, answer: Answer) -> list[Block]:
     unit = Unit.of(selection)
     columns = {"system": [rank.name for rank in ranks], "threshold": [threshold(rank.description) for rank in ranks]}
     columns["handed off"] = [figures.percent(rank.handed_share) for rank in ranks]
-    if spec.out_of_scope or spec.retired:
+    if (spec.out_of_scope or spec.retired) and any(rank.handled_right is not None for rank in ranks):
         columns["handled right"] = [figures.percent(rank.handled_right) for rank in ranks]
-    columns["cost"] = [unit.figure(to_float(rank.cost)) for rank in ranks]
+    if answer.has_costs:
+        columns["cost"] = [unit.figure(to_float(rank.cost)) for rank in ranks]
     columns["saving over the next (95%)"] = [_saving(unit, rank) for rank in ranks]
     filled = {title: cells for title, cells in columns.items() if any(cells)}
     heading = Heading(f"Cheapest first, {unit.title}")
@@ -148,7 +149,7 @@ def _settling(winner: Rank, doubt: Doubt, *, named: bool) -> list[str]:
     if not doubt.forecasts or not doubt.saving.value:
         return []
     needed = figures.rough_count(doubt.forecasts[0].messages)
-    now = f"{winner.outcomes.messages:,}"
+    now = f"{winner.messages:,}"
     return [f"About {needed} messages (now {now}) would give an even chance of settling the {gap}."]
 
 

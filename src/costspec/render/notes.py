@@ -1,9 +1,10 @@
 """What a reader of costs must also know."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from costspec.evaluation.findings import Findings, SystemFindings
+from costspec.evaluation.mix import LogFindings
 from costspec.language.words import how_many, listing
 from costspec.render import figures
 from costspec.render.footer import columns_note
@@ -11,15 +12,12 @@ from costspec.render.footer import columns_note
 
 def system_notes(findings: Findings) -> list[str]:
     """They may change how the answer is read, so they stand right under it."""
-    names_by_note = defaultdict(list)
+    notes = {}
     for system in findings.systems:
-        for note in system.description.notes:
-            names_by_note[note].append(system.name)
-        if odd := _odd_predictions(system):
-            names_by_note[odd].append(system.name)
+        notes[system.name] = own_notes(system)
         if system.costs.units is not None:
-            names_by_note[figures.units_note(system.costs.units)].append(system.name)
-    lines = [f"{_who(findings, names)}: {note}." for note, names in names_by_note.items()]
+            notes[system.name].append(figures.units_note(system.costs.units))
+    lines = by_system(notes)
     if findings.handed_off_from is not None:
         lines.append(
             f"Handing everything off is priced on the messages of {findings.handed_off_from}. The other systems' "
@@ -28,13 +26,23 @@ def system_notes(findings: Findings) -> list[str]:
     return lines
 
 
-def _odd_predictions(system: SystemFindings) -> str:
+def own_notes(system: SystemFindings | LogFindings) -> list[str]:
+    """On how it was read, and on its odd predictions."""
     counts = {"unknown prediction": system.unknown, "empty prediction": system.empty}
-    return listing(how_many(count, noun) for noun, count in counts.items() if count)
+    odd = listing(how_many(count, noun) for noun, count in counts.items() if count)
+    return [*system.description.notes, *filter(None, [odd])]
 
 
-def _who(findings: Findings, names: Sequence[str]) -> str:
-    return "Every system" if len(names) == len(findings.systems) > 2 else listing(names)
+def by_system(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each note once, after the systems that have it."""
+    names_by_note = defaultdict(list)
+    for name, own in notes.items():
+        for note in own:
+            names_by_note[note].append(name)
+    return [
+        f"{'Every system' if len(names) == len(notes) > 2 else listing(names)}: {note}."
+        for note, names in names_by_note.items()
+    ]
 
 
 def unseen_notes(findings: Findings) -> list[str]:

@@ -29,7 +29,8 @@ MARKER = '<meta name="generator" content="costspec-report">'
 _SCRIPTS = ("report_numbers.js", "report_tables.js", "report_charts.js", "report.js")
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
+    """The text of one of the report's own files."""
     return files("costspec.render").joinpath(name).read_text("utf-8")
 
 
@@ -167,7 +168,7 @@ def to_report(findings: Findings, *, profiles: Profiles, any_r: Mapping[str, Any
     fixed_costs = ""
     if spec.fixed:
         fixed_costs = " A confusion with a fixed cost has no severity: it costs the same at every r."
-    return Template(_asset("report.html")).substitute(
+    return Template(asset("report.html")).substitute(
         _scenario_html(findings, focus.scenario)
         | _point_html(findings, profiles, focus)
         | _profile_html(unit, profiles[cheapest][focus]),
@@ -187,8 +188,8 @@ def to_report(findings: Findings, *, profiles: Profiles, any_r: Mapping[str, Any
         system_options=_options((each.name for each in findings.systems), -1),
         table=to_html(rules.whole_table(selection)),
         notes=to_html(footer(selection, *notes.unseen_notes(findings), *notes.reading_notes(findings))),
-        style=_asset("report.css"),
+        style=asset("report.css"),
         data=data.replace("<", "\\u003c"),
         plotly=get_plotlyjs(),
-        script="\n".join(map(_asset, _SCRIPTS)),
+        script="\n".join(map(asset, _SCRIPTS)),
     )

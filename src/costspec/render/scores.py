@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from costspec.costs.exact import to_float
-from costspec.evaluation.findings import Findings, SystemFindings
+from costspec.evaluation.findings import Findings, Standings, SystemFindings
 from costspec.keywords import keyword
 from costspec.language.words import how_many
 from costspec.render import answer, cost_tables, details, figures, notes, verdicts
@@ -43,7 +43,7 @@ def _read_by(findings: Findings) -> Section:
     return Section([read_by_table({system.name: system.read_by for system in findings.systems}), []], worth=3)
 
 
-def _over_r(findings: Findings) -> Section:
+def over_r(findings: Standings) -> Section:
     """A line for each scenario; or, where those do not fit, for the first few and the one in focus."""
     selection = findings.selection
     title = verdicts.title(findings)
@@ -62,7 +62,7 @@ def _of_several(findings: Findings) -> list[Section]:
     at_focus = findings.answers[selection.focus]
     return [
         Section([answer.opening(selection, at_focus, notes.system_notes(findings))]),
-        _over_r(findings),
+        over_r(findings),
         Section([say(*verdicts.handing_off(findings, selection.focus.scenario)), []], worth=4),
         Section([say(*answer.holds(at_focus), *answer.settling(at_focus), *answer.left_out(at_focus)), []], worth=10),
         _read_by(findings),
@@ -78,7 +78,7 @@ def _of_one(findings: Findings) -> list[Section]:
     return [
         Section([say(_cost_sentence(findings), strong=True) + say(*notes.system_notes(findings), tone="warning")]),
         Section([say(*_outcomes(findings, system))]),
-        _over_r(findings),
+        over_r(findings),
         Section([_grid(findings, system), []], worth=5, in_full=False),
         Section([*tables, []] if confusions else [[]], worth=2, in_full=False),
         _read_by(findings),

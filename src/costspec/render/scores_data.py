@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from math import inf
 
-from costspec.costs.exact import Point
+from costspec.costs.exact import Line, Point
 from costspec.evaluation.answer import Answer, Rank
 from costspec.evaluation.breakdown import Confusion, Intent, TeamCost
-from costspec.evaluation.findings import CostAt, CostFindings, Findings, PairFindings, SystemFindings
+from costspec.evaluation.findings import CostAt, CostFindings, Findings, PairFindings, Standings, SystemFindings
 from costspec.evaluation.intervals import Estimate, RangeOfR
 from costspec.evaluation.lines import Crossing
 from costspec.evaluation.pair import AT_RISK, Moved
@@ -20,11 +20,13 @@ from costspec.render.gate import gate_data, unseen_data
 _LONGEST_FRACTION_BITS = 4000
 
 
-def _point(point: Point) -> Data:
+def point_data(point: Point) -> Data:
+    """Its scenario and r."""
     return {"scenario": point.scenario, "r": number(point.r)}
 
 
-def _estimate(key: str, estimate: Estimate) -> Data:
+def estimate_data(key: str, estimate: Estimate) -> Data:
+    """Its value under this key, and its bounds."""
     return {key: estimate.value, "low": estimate.low, "high": estimate.high}
 
 
@@ -46,17 +48,17 @@ def intent_data(intent: Intent) -> Data:
     }
 
 
-def _lines(costs: CostFindings) -> list[Data]:
+def lines_data(lines: Mapping[str, Line]) -> list[Data]:
+    """A cost at every r, by scenario."""
     return [
-        {"scenario": scenario, "fixed": number(line.fixed), "slope": number(line.slope)}
-        for scenario, line in costs.lines.items()
+        {"scenario": name, "fixed": number(line.fixed), "slope": number(line.slope)} for name, line in lines.items()
     ]
 
 
 def _cost(point: Point, cost: CostAt) -> Data:
     return {
-        **_point(point),
-        **_estimate("cost", cost.estimate),
+        **point_data(point),
+        **estimate_data("cost", cost.estimate),
         "money_per_1000": cost.money,
         "unseen_mistake": unseen_data(cost.unseen),
     }
@@ -70,11 +72,11 @@ def _segment(name: str, costs: CostFindings, focus: Point) -> Data:
         each_cost = [_cost(point, cost) for point, cost in costs.at.items()]
     else:
         each_cost = [_cost(point, cost) | cost.outcomes._asdict() for point, cost in costs.at.items()]
-    return segment | {"lines": _lines(costs), "costs": each_cost}
+    return segment | {"lines": lines_data(costs.lines), "costs": each_cost}
 
 
 def _by_point(rows: Mapping[Point, Sequence[Confusion | TeamCost]]) -> list[Data]:
-    return [_point(point) | row._asdict() for point in rows for row in rows[point]]
+    return [point_data(point) | row._asdict() for point in rows for row in rows[point]]
 
 
 def _as_decided(cost: CostAt) -> Data:
@@ -107,7 +109,7 @@ def _system(system: SystemFindings, focus: Point) -> Data:
         "unknown_predictions": system.unknown,
         "empty_predictions": system.empty,
         **({"read_by": dict(system.read_by)} if system.read_by else {}),
-        "lines": _lines(system.costs),
+        "lines": lines_data(system.costs.lines),
         "costs": costs,
         "intents": intents,
         "confusions": _by_point(system.confusions),
@@ -137,16 +139,22 @@ def _range(span: RangeOfR | None) -> Data | None:
     return {"from_r": span.start, "to_r": None if span.end == inf else span.end}
 
 
-def _pair(selection: Selection, pair: PairFindings, scenario: str) -> Data:
+def pair_data(selection: Selection, pair: PairFindings, scenario: str) -> Data:
+    """Two systems in one scenario."""
     differences = []
     at_risk = []
     teams = []
     for point in selection.points_in(scenario):
         r = {"r": number(point.r)}
         settle = [forecast._asdict() for forecast in pair.forecasts[point]]
-        differences.append(r | _estimate("difference", pair.differences[point]) | {"settle": settle})
+        differences.append(r | estimate_data("difference", pair.differences[point]) | {"settle": settle})
         for group in pair.groups[point]:
-            figures = {**r, "messages": group.messages, **_estimate("difference", group.difference), "part": group.part}
+            figures = {
+                **r,
+                "messages": group.messages,
+                **estimate_data("difference", group.difference),
+                "part": group.part,
+            }
             if group.group == AT_RISK:
                 at_risk.append(figures)
             else:
@@ -190,20 +198,21 @@ def _amounts(selection: Selection, key: str, cost: float | None) -> Data:
     }
 
 
-def _rank(selection: Selection, point: Point, rank: Rank) -> Data:
+def _rank(selection: Selection, answer: Answer, rank: Rank) -> Data:
+    cost = number(rank.cost) if answer.has_costs else None
     saving, low, high = rank.saving or (None, None, None)
     return {
-        **_point(point),
+        **point_data(answer.point),
         "system": rank.name,
         "threshold": rank.description.threshold,
         "handed_share": rank.handed_share,
         "over_cap": rank.is_over_cap,
-        "cost": number(rank.cost),
+        "cost": cost,
         "saving": saving,
         "low": low,
         "high": high,
         "sure": rank.sure,
-        **_amounts(selection, "cost", number(rank.cost)),
+        **_amounts(selection, "cost", cost),
         **_amounts(selection, "saving", saving),
     }
 
@@ -211,7 +220,7 @@ def _rank(selection: Selection, point: Point, rank: Rank) -> Data:
 def _holds(answer: Answer) -> list[Data]:
     return [
         {
-            **_point(answer.point),
+            **point_data(answer.point),
             "system": answer.ranks[0].name,
             "rule": hold.rule,
             "times": number(hold.times),
@@ -222,22 +231,30 @@ def _holds(answer: Answer) -> list[Data]:
     ]
 
 
+def standings_data(findings: Standings) -> Data:
+    """Which choice is cheapest where."""
+    selection = findings.selection
+    spans = [span for spans in findings.cheapest.values() for span in spans]
+    return {
+        "currency": selection.costs.spec.currency,
+        "volume": selection.volume,
+        "ranking": [_rank(selection, answer, rank) for answer in findings.answers.values() for rank in answer.ranks],
+        "holds": [hold for answer in findings.answers.values() for hold in _holds(answer)],
+        "cheapest": [span._asdict() | {"from_r": number(span.from_r), "to_r": number(span.to_r)} for span in spans],
+    }
+
+
 def to_data(findings: Findings) -> Data:
     """The findings must have every detail at every point."""
     selection = findings.selection
-    spans = [span for scenario in selection.scenarios for span in findings.cheapest[scenario]]
     data = stamp(selection) | {
         "weighted_by_traffic": bool(selection.costs.spec.traffic),
-        "currency": selection.costs.spec.currency,
-        "volume": selection.volume,
         "max_handoff": number(findings.answers[selection.focus].cap),
-        "ranking": [_rank(selection, point, rank) for point, each in findings.answers.items() for rank in each.ranks],
-        "holds": [hold for answer in findings.answers.values() for hold in _holds(answer)],
+        **standings_data(findings),
         "systems": [_system(system, selection.focus) for system in findings.systems],
-        "cheapest": [span._asdict() | {"from_r": number(span.from_r), "to_r": number(span.to_r)} for span in spans],
     }
     if findings.pairs:
-        data["pairs"] = [_pair(selection, pair, name) for pair in findings.pairs for name in selection.scenarios]
+        data["pairs"] = [pair_data(selection, pair, name) for pair in findings.pairs for name in selection.scenarios]
         data["moved"] = [_moved(pair, moved) for pair in findings.pairs if pair.crossings for moved in pair.moved]
         data["gate"] = None if findings.gate is None else gate_data(findings.gate)
     return data

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import inf
 
 from costspec.evaluation.answer import Flip
-from costspec.evaluation.findings import Findings, PairFindings
+from costspec.evaluation.findings import PairFindings, Standings
 from costspec.evaluation.handing_off import HAND_OFF_EVERYTHING
 from costspec.evaluation.intervals import RangeOfR
 from costspec.evaluation.lines import Crossing
@@ -97,7 +97,7 @@ def _sure_at_listed(selection: Selection, pair: PairFindings, scenario: str) -> 
     return _at_listed(ratios_by_phrase)
 
 
-def _cheapest_at_listed(findings: Findings, scenario: str) -> str:
+def _cheapest_at_listed(findings: Standings, scenario: str) -> str:
     ratios_by_phrase = defaultdict(list)
     for point in findings.selection.points_in(scenario):
         answer = findings.answers[point]
@@ -112,7 +112,7 @@ def _cheapest_at_listed(findings: Findings, scenario: str) -> str:
     return _at_listed(ratios_by_phrase)
 
 
-def _cheapest_over_r(findings: Findings, scenario: str) -> str:
+def _cheapest_over_r(findings: Standings, scenario: str) -> str:
     spans = findings.cheapest[scenario]
     if len(spans) == 1:
         return _cheapest_at_listed(findings, scenario)
@@ -127,12 +127,12 @@ def _cheapest_over_r(findings: Findings, scenario: str) -> str:
     return f"{', '.join(parts)}, then {subject(spans[-1].system)}."
 
 
-def is_two_lines(findings: Findings) -> bool:
+def is_two_lines(findings: Standings) -> bool:
     """Whether just two systems were compared, and they have a break-even or none."""
-    return len(findings.systems) == 2 and bool(findings.pairs) and findings.are_lines
+    return len(findings.pairs) == 1 and findings.are_lines
 
 
-def title(findings: Findings) -> str:
+def title(findings: Standings) -> str:
     """Of the lines of `over_r`."""
     if is_two_lines(findings):
         return "Break-evens"
@@ -141,7 +141,7 @@ def title(findings: Findings) -> str:
     return "The cheapest as r grows"
 
 
-def over_r(findings: Findings, scenario: str) -> str:
+def over_r(findings: Standings, scenario: str) -> str:
     """Of two systems, which is cheaper where; of any other number, which choice is cheapest where."""
     if is_two_lines(findings):
         return between_two(findings.selection, findings.pairs[0], scenario)
@@ -150,7 +150,7 @@ def over_r(findings: Findings, scenario: str) -> str:
     return _cheapest_at_listed(findings, scenario)
 
 
-def handing_off(findings: Findings, scenario: str) -> list[str]:
+def handing_off(findings: Standings, scenario: str) -> list[str]:
     """Where neither of two systems is worth running, which `over_r` does not say of them."""
     if not is_two_lines(findings):
         return []

@@ -19,7 +19,8 @@ from costspec.sources.sharing import InBoth, in_both
 _made: WeakKeyDictionary[Predictions, list[tuple[Predictions, set[float], set[float], Aligned]]] = WeakKeyDictionary()
 
 
-def _shared(a: Predictions, b: Predictions) -> InBoth:
+def shared_by(a: Predictions, b: Predictions) -> InBoth:
+    """The columns that show which row of one is which of the other."""
     named_id = a.named.get("id") if "id" in b.named and a.truths is None and b.truths is None else None
     return in_both(a.parts[0].roles, b.parts[0].roles, named_id=named_id)
 
@@ -37,7 +38,7 @@ def paired_rows(a: Predictions, a_request: Request, b: Predictions, b_request: R
         aligned = _by_their_truths(a, a_request, b, b_request)
         if aligned is not None:
             return aligned
-    shared = _shared(a, b)
+    shared = shared_by(a, b)
     a_rows = a.rows(a_request._replace(shared=shared.a))
     b_rows = b.rows(b_request._replace(shared=shared.b))
     headers = dict(shared.a) | a.parts[0].roles.first("id")
@@ -115,7 +116,7 @@ def _joined(
     """By their engine; None where the rows must be paired in memory."""
     if len(a.tables) > 1 or len(b.tables) > 1 or a.truths is not None or b.truths is not None:
         return None
-    shared = _shared(a, b)
+    shared = shared_by(a, b)
     has_order = a.tables[0].has_order
     queries = []
     for predictions, thresholds, columns in ((a, a_thresholds, shared.a), (b, b_thresholds, shared.b)):

@@ -51,7 +51,7 @@ class Part:
         self.table = table
         self._naming = naming
         self._reading = reading
-        self._truths_elsewhere = reading.truths is not None
+        self._truths_elsewhere = reading.truths is not None or reading.unlabelled
         self._all_handed = list(handed.values())
         # A part that lacks a column of hand-offs has none.
         named = {role: name for role, name in named.items() if role not in handed or columns_named(table, name)}

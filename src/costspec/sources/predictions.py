@@ -9,7 +9,7 @@ import numpy as np
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
 from costspec.data.coded import Coded
-from costspec.data.pairing import require_ids
+from costspec.data.pairing import as_repeats, require_ids
 from costspec.data.rows import Rows, concat, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
@@ -26,6 +26,8 @@ from costspec.sources.tables.runs import logs_among, own_name, systems_in
 from costspec.sources.truths import TruthsFile
 
 Result = TypeVar("Result")
+
+_WORTH_HASHING = 100_000
 
 
 class Predictions:
@@ -52,6 +54,7 @@ class Predictions:
         # The tables before a system was selected from them.
         self._whole_tables = self.tables
         self._fetched: dict[Request, Rows] = {}
+        self._hashes: dict[tuple[str, ...], Ints] = {}
         self._summaries: dict[frozenset[float], Rows] = {}
         # For each fetch that was joined to a table of truths, each row's row there.
         self.truth_rows: dict[Request, Ints] = {}
@@ -136,6 +139,14 @@ class Predictions:
         system._whole_tables = self.tables
         return system
 
+    def without_truths(self) -> "Predictions":
+        """The same rows, read as a log that has no labels."""
+        columns = {role: name for role, name in self.reading.hints.columns.items() if role != "truth"}
+        reading = replace(self.reading, hints=replace(self.reading.hints, columns=columns), unlabelled=True)
+        log = Predictions(self.tables, self.naming, reading)
+        log._whole_tables = self._whole_tables
+        return log
+
     def columns_used(self, *, confidence: bool) -> Chosen:
         """Empty where the format fixes them."""
         part = self.parts[0]
@@ -175,13 +186,27 @@ class Predictions:
         if self._has_no_repeats:
             return
         with_ids = [part.roles for part in self.parts if part.roles.candidates("id")]
-        if not with_ids:
+        if not with_ids and not self.reading.unlabelled:
             repeats.refuse_without_ids([part.roles for part in self.parts], rows)
         id_columns = list(zip(*(roles.candidates("id") for roles in with_ids), strict=False))
         for columns in id_columns[1:] if first_ids_differ else id_columns:
+            if (hashes := self.hashes(columns)) is not None and has_no_twins(hashes):
+                continue
             if len(with_ids) > 1 or not with_ids[0].table.has_own_ids(columns[0]):
-                repeats.require_own_ids(with_ids, columns, self.name)
+                as_tries = repeats.as_single_messages(columns[0]) if self.reading.for_sampling else as_repeats()
+                repeats.require_own_ids(with_ids, columns, self.name, as_tries=as_tries)
         self._has_no_repeats = True
+
+    def hashes(self, columns: Sequence[str]) -> Ints | None:
+        """As `Table.hashes`, of one column in each of its tables. None where the cells are few enough to fetch."""
+        key = tuple(columns)
+        is_large = sum(table.streamed_rows or 0 for table in self.tables) > _WORTH_HASHING
+        if is_large and key not in self._hashes and len(columns) == len(self.tables):
+            parts = [table.hashes(column) for table, column in zip(self.tables, columns, strict=True)]
+            hashed = [part for part in parts if part is not None]
+            if len(hashed) == len(parts):
+                self._hashes[key] = hashed[0] if len(hashed) == 1 else np.concatenate(hashed)
+        return self._hashes.get(key)
 
     def to_fetch(self, request: Request) -> Request:
         """With what the join to a table of truths needs."""

@@ -22,6 +22,9 @@ class Reading:
     # A table that holds the truths, where the predictions have none; and the argument that gives one.
     truths: Any = None
     truths_keyword: str = "truths"
+    # Whether no truth is read at all; and whether messages will be picked for labelling, so that none may repeat.
+    unlabelled: bool = False
+    for_sampling: bool = False
     # Whether the predictions may cover only some of those truths.
     subset: bool = False
     # Whether rows that share an id are one unit. The id column is then also read as the role "unit".

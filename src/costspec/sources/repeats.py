@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from costspec.data.grouping import sum_by
-from costspec.data.pairing import as_repeats, refuse_repeated, repeated_among
+from costspec.data.pairing import refuse_repeated, repeated_among
 from costspec.data.rows import Rows, concat, plain_id
 from costspec.errors import InputError
 from costspec.keywords import keyword
@@ -47,8 +47,11 @@ def _possible_systems(parts: Sequence[Roles]) -> list[str]:
     ]
 
 
-def require_own_ids(parts: Sequence[Roles], id_columns: Sequence[str], origin: str) -> None:
-    """Stop if an id repeats, with the remedy that the rows point to. Rows without an id are let be."""
+def require_own_ids(parts: Sequence[Roles], id_columns: Sequence[str], origin: str, *, as_tries: str) -> None:
+    """Stop if an id repeats, with the remedy that the rows point to. Rows without an id are let be.
+
+    `as_tries` is the remedy for tries at one message, and for turns.
+    """
     if not all(roles.table.has_order for roles in parts):
         groups = parts[0].table.summarise({"unit": id_columns[0]}, ())
         repeated = [
@@ -64,36 +67,44 @@ def require_own_ids(parts: Sequence[Roles], id_columns: Sequence[str], origin: s
     )
     repeated = repeated_among(rows.ids)
     if repeated:
-        refuse_repeated(origin, len(repeated), repeated, _remedy(parts, rows, id_columns[0]))
+        refuse_repeated(origin, len(repeated), repeated, _remedy(parts, rows, id_columns[0], as_tries))
 
 
-def _remedy(parts: Sequence[Roles], rows: Rows, id_column: str) -> str:
+def _remedy(parts: Sequence[Roles], rows: Rows, id_column: str, as_tries: str) -> str:
     """By what tells the rows with one id apart."""
     if parts[0].table.roles is not None:
-        return as_repeats()
+        return as_tries
     for column in _possible_systems(parts):
         cells = _read(parts, rows.origin, [{"segment": column}] * len(parts)).names["segment"].tolist()
         if len(set(zip(rows.ids, cells, strict=True))) == len(rows) and len(set(cells)) <= _MOST_SYSTEMS:
             as_systems = f"If {quote(column)} tells systems apart, say {keyword('systems', column)}"
             if _TRY.search(header_key(column)) or all(plain_id(cell).isdecimal() for cell in cells):
-                return f"{as_repeats()}. {as_systems}"
-            return f"{as_systems}. {as_repeats()}"
+                return f"{as_tries}. {as_systems}"
+            return f"{as_systems}. {as_tries}"
     names = [rows.names[role].tolist() for role in ("truth", "prediction") if role in rows.names]
     are_other_messages = "truth" in rows.names and len(set(zip(rows.ids, names[0], strict=True))) > len(set(rows.ids))
     # pandas' groupby().count() leaves each pair once, with its count under the name of the id column.
     pairs_are_distinct = len(parts) == 1 and len(set(zip(*names, strict=True))) == len(rows)
     if are_other_messages and pairs_are_distinct and all(map(str.isdecimal, rows.ids)):
-        return f"If {quote(id_column)} counts messages, say {keyword('count', id_column)}. {as_repeats()}"
+        return f"If {quote(id_column)} counts messages, say {keyword('count', id_column)}. {as_tries}"
     as_others = (
         f"If they are unrelated messages, as where each file numbers its own, say {keyword('ignore', id_column)}"
     )
     if len(parts) > 1 and (are_other_messages or "truth" not in rows.names):
-        return f"{as_others}. {as_repeats()}"
+        return f"{as_others}. {as_tries}"
     if len(parts) > 1:
-        return f"If one file is a copy of another, or another system's, give only one. {as_repeats()}"
+        return f"If one file is a copy of another, or another system's, give only one. {as_tries}"
     if are_other_messages:
-        return f"{as_repeats()}. {as_others}"
-    return f"{as_repeats()}. If they were logged twice, remove the copies"
+        return f"{as_tries}. {as_others}"
+    return f"{as_tries}. If they were logged twice, remove the copies"
+
+
+def as_single_messages(id_column: str) -> str:
+    """In place of the usual remedy, where messages are picked for labelling one by one."""
+    return (
+        f"To pick messages for labelling, each needs its own id: name such a column with {keyword('id')}, or say "
+        f"{keyword('ignore', id_column)} to go by the rows' numbers"
+    )
 
 
 def refuse_other_units(roles: Roles) -> None:

@@ -170,6 +170,18 @@ class Table(ABC):
         (cells,), _ = self.values([column])
         return are_distinct(cells)
 
+    def hashes(self, column: str) -> Ints | None:
+        """A number for each row's cell, read as an id, if it is streamed. They hold only within this process."""
+        return None
+
+    def hashes_of(self, ids: Sequence[str]) -> Ints:
+        """What `hashes` gives for these ids. Only for a table that has hashes."""
+        raise NotImplementedError
+
+    def with_hashes(self, columns: Sequence[str], hashes: Ints) -> list[Cells]:
+        """These columns on the rows whose first has one of these hashes. Only for a table that has hashes."""
+        raise NotImplementedError
+
     def distinct(self, column: str) -> Cells:
         """Each cell once, in order of first appearance."""
         (cells,), _ = self.values([column])

@@ -17,7 +17,7 @@ from costspec.errors import InputError
 from costspec.sources.arrays import rows_of
 from costspec.sources.columns import encode, has_no_twins
 from costspec.sources.numbers import numbers
-from costspec.sources.tables.base import HEAD_ROWS, Chosen, Fetched, Query, Table, fetched
+from costspec.sources.tables.base import HEAD_ROWS, Cells, Chosen, Fetched, Query, Table, fetched
 from costspec.sources.tables.condensing import stand_ins
 from costspec.sources.tables.duck import QueryError, Result, literal, query_columns, query_rows
 from costspec.sources.tables.views import Selected
@@ -243,6 +243,34 @@ class Queried(Table):
         key = _PLAIN_ID.replace("{0}", f"trim({kind.text})") if one_in == 1 else kind.key
         return f"hash({key})"
 
+    def hashes(self, column: str) -> Ints:
+        """From a pass of their own."""
+
+        def hashed() -> Ints:
+            cell = self._id_hash(column, 1).format("c0")
+            return _as_hashes(query_columns(f"SELECT {cell} AS hash FROM {self._source([column])}")["hash"])
+
+        return self._attempt([column], hashed)
+
+    def hashes_of(self, ids: Sequence[str]) -> Ints:
+        """By the same engine."""
+        return _as_hashes(query_columns(f"SELECT hash(unnest([{', '.join(map(literal, ids))}])) AS hash")["hash"])
+
+    def with_hashes(self, columns: Sequence[str], hashes: Ints) -> list[Cells]:
+        """In any order."""
+        wanted = ", ".join(map(str, hashes.view(np.uint64).tolist()))
+
+        def picked() -> list[Cells]:
+            cells = ", ".join(f"c{position}" for position in range(len(columns)))
+            is_wanted = f"{self._id_hash(columns[0], 1).format('c0')} IN (SELECT unnest([{wanted}]::UBIGINT[]))"
+            arrays = query_columns(f"SELECT {cells} FROM {self._source(columns)} WHERE {is_wanted}").values()
+            return [
+                encode(self._decoded(column, array, lambda row: self.name)).tolist()
+                for column, array in zip(columns, arrays, strict=True)
+            ]
+
+        return self._attempt(columns, picked)
+
     def summarise_with_ids(self, query: Query, id_column: str | None, one_in: int) -> tuple[Rows, Ints | None]:
         """From one pass."""
         # Units make about as many groups as rows, and a fetch has the names as codes.
@@ -312,5 +340,9 @@ def _count(source: str, queries: dict[str, Query], ids: str | None, one_in: int,
 
 
 def _all_hashes(groups: dict[str, Any]) -> Ints:
-    hashes: Ints = np.concatenate([np.empty(0, np.uint64), *groups["hashes"]]).view(np.int64)
+    return _as_hashes(np.concatenate([np.empty(0, np.uint64), *groups["hashes"]]))
+
+
+def _as_hashes(unsigned: Any) -> Ints:
+    hashes: Ints = unsigned.view(np.int64)
     return hashes

@@ -123,6 +123,21 @@ class Partition(_View):
         )
         return self._with_constants(rows, query.chosen), hashes
 
+    def hashes(self, column: str) -> Ints | None:
+        """The file's own, where the column is."""
+        return None if column in self._constants else self._whole.hashes(column)
+
+    def hashes_of(self, ids: Sequence[str]) -> Ints:
+        """By the file's own reader."""
+        return self._whole.hashes_of(ids)
+
+    def with_hashes(self, columns: Sequence[str], hashes: Ints) -> list[Cells]:
+        """By the file's own reader."""
+        stored = self._stored(columns)
+        by_column = dict(zip(stored, self._whole.with_hashes(stored, hashes), strict=True))
+        by_column |= {column: [cell] * len(by_column[stored[0]]) for column, cell in self._constants.items()}
+        return [by_column[column] for column in columns]
+
     def distinct(self, column: str) -> Cells:
         """A constant needs no read."""
         if column in self._constants:

@@ -1,0 +1,1 @@
+"""`sample`, and the estimates from its sheet."""

@@ -1,0 +1,182 @@
+"""The plan behind a sheet: its file, and whether some logs are the ones that it was made for."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from costspec.api.sampling.logs import LoggedSystem, Logs
+from costspec.api.stored import PLAN
+from costspec.costs.axes import Decisions
+from costspec.data.pairing import wording
+from costspec.errors import InputError
+from costspec.evaluation.mix import Mix
+from costspec.evaluation.sampling.strata import Layout, Stratum
+from costspec.language.spec import Spec
+from costspec.language.words import how_many, listing, quoted
+
+_SUFFIX = ".plan.json"
+_AS_PLANNED = "Give the logs as they were when the plan was made, read with the same options and table"
+
+
+def _digest(content: object) -> str:
+    return sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+
+def text_digest(text: str | None) -> str | None:
+    """Equal for two copies of a text, however each was saved. None where it has no wording."""
+    return _digest(wording(text)) if wording(text) else None
+
+
+def _mix_digest(mix: Mix) -> str:
+    return _digest([mix.handed, sorted(mix.answers)])
+
+
+def as_stored(decisions: Decisions) -> list[str | None]:
+    """An intent's name; None for the hand-off, and "" for any other answer."""
+    names = zip(decisions.names().tolist(), decisions.is_intent.tolist(), decisions.handed.tolist(), strict=True)
+    return [name if is_intent else None if is_handed else "" for name, is_intent, is_handed in names]
+
+
+class PlannedSystem(NamedTuple):
+    """A system as the plan knows it. The two digests are of how often it gave each answer."""
+
+    name: str
+    log: str
+    threshold: float | None
+    predictions: str
+    decisions: str
+
+    @staticmethod
+    def of(system: LoggedSystem) -> "PlannedSystem":
+        """As it is now."""
+        entry = system.entry
+        digests = map(_mix_digest, (system.own_mix, system.findings.mix))
+        return PlannedSystem(entry.name, entry.predictions.name, entry.threshold, *digests)
+
+
+class Pick(NamedTuple):
+    """A message to label."""
+
+    id: str
+    stratum: int
+    # For each system, as `as_stored` gives it.
+    decisions: Sequence[str | None]
+    # As `text_digest` gives it.
+    text: str | None
+
+
+class Match(NamedTuple):
+    """Where some logs stand in a plan."""
+
+    # For each of their systems, which of the plan's it is.
+    positions: list[int]
+    # For each pick, its row.
+    rows: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """`picks` are in the order in which they were put on the sheet."""
+
+    path: Path
+    spec: Spec
+    fingerprint: str
+    seed: int
+    systems: Sequence[PlannedSystem]
+    # Whether hand-offs were taken to need a label.
+    label_handoffs: bool
+    layout: Layout
+    picks: Sequence[Pick]
+
+    def to_bytes(self) -> bytes:
+        """Its file."""
+        fields = {
+            "seed": self.seed,
+            "systems": [system._asdict() for system in self.systems],
+            "label_handoffs": self.label_handoffs,
+            "strata": [stratum._asdict() for stratum in self.layout.strata],
+            "settled": self.layout.settled,
+            "has_costs": self.layout.has_costs,
+            "picks": [pick._asdict() for pick in self.picks],
+        }
+        return PLAN.to_bytes(self.spec, {"digest": _digest(fields), **fields})
+
+    def match(self, logs: Logs) -> Match:
+        """Stops with the cause, unless each of these systems is one of the plan's, on the same messages."""
+        if len(logs) != self.layout.messages:
+            problem = (
+                f"{logs.name} has {how_many(len(logs), 'message')}, "
+                f"and {self.path} was made for {self.layout.messages:,}"
+            )
+            raise InputError(f"{problem} in {self.systems[0].log}. {_AS_PLANNED}; for a log that grows, keep a copy")
+        ids = [pick.id for pick in self.picks]
+        found = logs.messages.rows_of(ids, len(logs))
+        rows = [row for row in found if row is not None]
+        if len(rows) < len(ids):
+            missing = [each for each, row in zip(ids, found, strict=True) if row is None]
+            problem = (
+                f"{logs.name} lacks {how_many(len(missing), 'message')} of {self.path}, such as {quoted(missing[:3])}"
+            )
+            raise InputError(f"{problem}. {_AS_PLANNED}")
+        return Match([self._position(system, rows) for system in logs.systems], rows)
+
+    def _position(self, system: LoggedSystem, rows: Sequence[int]) -> int:
+        own = PlannedSystem.of(system)
+        decisions = as_stored(system.logged.decisions[list(rows)])
+        same_log = [planned for planned in self.systems if planned.predictions == own.predictions]
+        for position, planned in enumerate(self.systems):
+            is_like = planned in same_log and (planned.threshold, planned.decisions) == (own.threshold, own.decisions)
+            if is_like and decisions == [pick.decisions[position] for pick in self.picks]:
+                return position
+        if same_log and all(planned.threshold != own.threshold for planned in same_log):
+            thresholds = listing("none" if each.threshold is None else str(each.threshold) for each in same_log)
+            raise InputError(
+                f"{own.name}: {self.path} was made for another threshold ({thresholds}), at which other messages need "
+                "a label. Give that threshold, or make a new sheet for this one"
+            )
+        planned_for = listing(f"{each.name} in {each.log}" for each in self.systems)
+        raise InputError(
+            f"{own.name}: its predictions or confidences are not those that {self.path} was made for ({planned_for}). "
+            f"{_AS_PLANNED}; or make a new sheet for this system"
+        )
+
+
+def plan_path(sheet: str) -> Path:
+    """Where the plan of a sheet is written."""
+    return Path(sheet).with_name(Path(sheet).stem + _SUFFIX)
+
+
+def plan_for(sheet: str) -> Plan:
+    """The one that has the sheet's name; failing that, the only one beside it."""
+    path = plan_path(sheet)
+    if not path.exists():
+        beside = sorted(path.parent.glob(f"*{_SUFFIX}"))
+        if len(beside) != 1:
+            raise InputError(f"{sheet}: its plan is missing; put the {_SUFFIX} file that came with it at {path}")
+        (path,) = beside
+    return read_plan(path)
+
+
+def read_plan(path: Path) -> Plan:
+    """Of any version."""
+    with PLAN.reading(str(path)) as (spec, fields):
+        own = ("seed", "systems", "label_handoffs", "strata", "settled", "has_costs", "picks")
+        if _digest({key: fields[key] for key in own}) != fields["digest"]:
+            raise InputError(f"{path}: it was edited, and could then give a biased figure; restore the plan")
+        return Plan(
+            path=path,
+            spec=spec,
+            fingerprint=fields["fingerprint"],
+            seed=fields["seed"],
+            systems=[PlannedSystem(**system) for system in fields["systems"]],
+            label_handoffs=fields["label_handoffs"],
+            layout=Layout(list(map(_stratum, fields["strata"])), fields["settled"], fields["has_costs"]),
+            picks=[Pick(**pick) for pick in fields["picks"]],
+        )
+
+
+def _stratum(fields: dict[str, Any]) -> Stratum:
+    return Stratum(fields["messages"], tuple(fields["answers"]), tuple(fields["alike"]))

@@ -1,0 +1,165 @@
+"""`sample`: writes a sheet and its plan, or extends them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from costspec.api.entries import Entry
+from costspec.api.outputs import rewrite, write
+from costspec.api.sampling.logs import Logs
+from costspec.api.sampling.plan import Pick, Plan, PlannedSystem, as_stored, plan_for, plan_path, read_plan, text_digest
+from costspec.api.sampling.sheet import FilledSheet, SheetOptions, sheet_bytes
+from costspec.costs.compiled import Costs
+from costspec.errors import InputError
+from costspec.evaluation.sampling.picking import first_labels, more_rows
+from costspec.evaluation.sampling.strata import Cut, cut, handoffs_cost_alike
+from costspec.keywords import keyword
+from costspec.language.words import how_many, listing
+from costspec.render.sampled import planned_lines
+
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+
+
+class _Earlier(NamedTuple):
+    """A plan to extend, and its sheet if that is at hand."""
+
+    plan: Plan
+    sheet: FilledSheet | None
+
+
+def write_sample(
+    costs: Costs, entries: Sequence[Entry], output: str, *, size: int, seed: int | None, filled: SheetOptions
+) -> list[str]:
+    """`filled` is the sheet whose labels are kept, which may be the output itself. Returns what to tell the user."""
+    earlier = _earlier(costs, output, filled)
+    logs = Logs(costs, entries)
+    done: list[int] = []
+    label_handoffs = not handoffs_cost_alike(costs)
+    systems = logs.systems
+    if earlier is not None:
+        seed = _same_seed(earlier.plan, seed, size)
+        positions, done = earlier.plan.match(logs)
+        systems = [systems[position] for position in _in_planned_order(earlier.plan, positions)]
+        label_handoffs |= earlier.plan.label_handoffs
+    strata = cut([system.logged for system in systems], label_handoffs=label_handoffs)
+    _require_enough(strata, size, len(systems))
+    if earlier is not None:
+        _require_same_strata(earlier.plan, strata, done)
+    rows = [*done, *more_rows(strata, done, size, seed or 0)]
+    ids, texts = logs.messages.at(rows)
+    if not all(ids):
+        remedy = f"give each row its own, or leave the column out with {keyword('ignore')} to go by the rows' numbers"
+        raise InputError(f"{logs.name}: some rows have no id; {remedy}")
+    decisions = zip(*(as_stored(system.logged.decisions[rows]) for system in systems), strict=True)
+    digests = map(text_digest, texts or [None] * len(rows))
+    plan = Plan(
+        path=plan_path(output),
+        spec=costs.spec,
+        fingerprint=costs.fingerprint,
+        seed=seed or 0,
+        systems=list(map(PlannedSystem.of, systems)),
+        label_handoffs=label_handoffs,
+        layout=strata.layout,
+        picks=list(map(Pick, ids, strata.of_rows[rows].tolist(), decisions, digests)),
+    )
+    sheet = None if earlier is None else earlier.sheet
+    data = sheet_bytes(ids, texts, {"truth": {}} if sheet is None else sheet.entered())
+    # The plan comes first: if the sheet then fails, the same command puts its new rows in.
+    _save(plan.path, plan.to_bytes())
+    _save(Path(output), data)
+    return planned_lines(
+        [system.findings for system in systems],
+        strata.layout,
+        sheet=output,
+        plan=str(plan.path),
+        picked=len(rows),
+        labelled=0 if sheet is None else sheet.labels,
+        has_ids=logs.messages.has_ids,
+    )
+
+
+def _save(path: Path, data: bytes) -> None:
+    """`_earlier` has seen to it that a file which is there loses nothing."""
+    if path.exists():
+        rewrite(path, data)
+    else:
+        write(path, data, None)
+
+
+def _earlier(costs: Costs, output: str, filled: SheetOptions) -> _Earlier | None:
+    target = Path(output)
+    if target.suffix.lower() != ".csv":
+        raise InputError("the sheet is written as CSV, so end its name in .csv; it may come back as xlsx")
+    own_plan = plan_path(output)
+    elsewhere = f"choose another name with {keyword('output')}"
+    if filled.path != output and not (target.exists() and Path(filled.path).exists() and target.samefile(filled.path)):
+        plan = plan_for(filled.path)
+        is_its_own = own_plan.exists() and own_plan.samefile(plan.path)
+        if not is_its_own and (target.exists() or own_plan.exists()):
+            raise InputError(f"{output} or its plan exists, and does not go with {filled.path}; {elsewhere}")
+        if target.exists() and FilledSheet(costs, plan, SheetOptions(output, classes=filled.classes)).labels:
+            raise InputError(f"{output} has labels of its own, which would be lost; {elsewhere}")
+        return _Earlier(plan, FilledSheet(costs, plan, filled))
+    if not own_plan.exists():
+        if target.exists():
+            raise InputError(
+                f"{output} exists, and has no plan of that name beside it; {elsewhere}. "
+                f"If it is a sheet that was renamed, also say {keyword('sample', output)} to keep its labels"
+            )
+        return None
+    plan = read_plan(own_plan)
+    sheet = FilledSheet(costs, plan, filled) if target.exists() else None
+    for workbook in (target.with_suffix(suffix) for suffix in _WORKBOOKS):
+        if workbook.exists() and (sheet is None or not sheet.labels):
+            raise InputError(
+                f"{workbook} may hold the labels so far; to keep them, say {keyword('sample', str(workbook))}"
+            )
+    return _Earlier(plan, sheet)
+
+
+def _same_seed(plan: Plan, seed: int | None, size: int) -> int:
+    new_sheet = f"for a new sheet, choose another name with {keyword('output')}"
+    if seed is not None and seed != plan.seed:
+        raise InputError(
+            f"{plan.path} was made with {keyword('seed', str(plan.seed))}; to extend it, keep that; {new_sheet}"
+        )
+    if size < len(plan.picks):
+        raise InputError(
+            f"{plan.path} already has {how_many(len(plan.picks), 'message')}, and {keyword('size')} counts those too; "
+            f"to extend it, give a larger size; {new_sheet}"
+        )
+    return plan.seed
+
+
+def _in_planned_order(plan: Plan, positions: Sequence[int]) -> list[int]:
+    """For each system of the plan, which of the given ones it is."""
+    if len(set(positions)) != len(plan.systems) or len(positions) != len(plan.systems):
+        raise InputError(
+            f"{plan.path} was made for {listing(system.name for system in plan.systems)}; to extend it, "
+            "give just those; "
+            f"for a new sheet, choose another name with {keyword('output')}"
+        )
+    return sorted(range(len(positions)), key=positions.__getitem__)
+
+
+def _require_enough(strata: Cut, size: int, systems: int) -> None:
+    if not strata.layout.strata:
+        reason = "the systems decide every message alike" if systems > 1 else "every message is handed off"
+        raise InputError(f"no message needs a label, since {reason}; check the columns and the thresholds")
+    least = sum(first_labels(strata.layout))
+    if size < least:
+        raise InputError(
+            f"these logs need at least {least} labels for an estimate; say {keyword('size', str(least))} or more"
+        )
+
+
+def _require_same_strata(plan: Plan, strata: Cut, done: Sequence[int]) -> None:
+    planned = plan.layout.strata
+    if strata.layout.strata[: len(planned)] != planned or strata.of_rows[list(done)].tolist() != [
+        pick.stratum for pick in plan.picks
+    ]:
+        raise InputError(
+            f"the confidences are not those that {plan.path} was made for; to extend it, "
+            "give the logs as they were then, "
+            "with the same options"
+        )

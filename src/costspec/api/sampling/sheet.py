@@ -1,0 +1,159 @@
+"""The sheet that people fill: written as CSV, and read back in any form that a table may have."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from costspec.api.sampling.plan import Plan, text_digest
+from costspec.costs.axes import Truths
+from costspec.costs.compiled import Costs
+from costspec.costs.exports import inert
+from costspec.data.messages import RowError
+from costspec.data.resolving import resolve_truths
+from costspec.data.sheet_ids import SheetIds
+from costspec.errors import InputError
+from costspec.language.words import how_many, quote, quoted
+from costspec.sources.columns import encode
+from costspec.sources.labelled import Labelled
+from costspec.sources.reading import Reading
+from costspec.sources.tables.base import Hints
+
+_NO_SKIPPING = (
+    "The hard messages carry most of the cost, so none may be skipped: give each the likeliest intent, or an "
+    "out-of-scope name if it has none."
+)
+
+
+class SheetOptions(NamedTuple):
+    """A filled sheet, and what the user said of how to read it."""
+
+    path: str
+    truth: str | None = None
+    sheet: str | None = None
+    classes: Sequence[str] | None = None
+
+
+class FilledSheet:
+    """Each of its rows is a message of the plan. Some of those may be missing, or lack a truth."""
+
+    def __init__(self, costs: Costs, plan: Plan, options: SheetOptions) -> None:
+        self._costs = costs
+        self._plan = plan
+        self.name = options.path
+        hints = Hints(columns={} if options.truth is None else {"truth": options.truth}, sheet=options.sheet)
+        labelled = Labelled(
+            options.path, costs.naming, Reading(hints=hints, classes=options.classes), ["truth"], ["truth"]
+        )
+        if len(labelled.parts) > 1:
+            raise InputError(f"{self.name}: a sheet is one file; put the rows of all its parts in one")
+        (roles,) = labelled.parts
+        self._table = roles.table
+        # Its own headers come first, so that the labeller may add any others.
+        self._columns = {role: own[0] for role in ("id", "text") if (own := roles.named({role}))}
+        self._columns["truth"] = roles.require(["truth"])["truth"]
+        if "id" not in self._columns:
+            raise InputError(f'{self.name}: no column is named "id"; give the sheet that costspec sample wrote')
+        self._table.allow_omitted([column for column in self._table.columns if column != self._columns["id"]])
+        rows = self._table.fetch(self._columns).rows
+        self._rows = replace(rows, numbering=options.classes, rename=roles.hints.rename)
+        # Each message's row, by its id.
+        self.row_of = self._find_messages()
+        self._require_own_texts()
+
+    def _find_messages(self) -> dict[str, int]:
+        ids = SheetIds([pick.id for pick in self._plan.picks])
+        row_of: dict[str, int] = {}
+        for row, cell in enumerate(self._rows.names["id"].tolist()):
+            id = ids.read(cell)
+            if id is None:
+                raise InputError(
+                    f"{self._rows.place(row)}: the id {quote(cell or '')} is not in {self._plan.path}. "
+                    "Only the planned "
+                    "messages can count, so remove a row that was added; "
+                    "otherwise give the sheet that goes with this plan"
+                )
+            if row_of.setdefault(id, row) != row:
+                raise InputError(f"{self._rows.place(row)}: the id {quote(id)} stands twice; keep one row for it")
+        return row_of
+
+    def _require_own_texts(self) -> None:
+        """A spreadsheet may reword a text that looks like a date, but would not give it another row's."""
+        if "text" not in self._rows.names:
+            return
+        texts = self._rows.names["text"].tolist()
+        planned = {pick.text for pick in self._plan.picks} - {None}
+        for pick in self._plan.picks:
+            row = self.row_of.get(pick.id)
+            if row is not None and (found := text_digest(texts[row])) != pick.text and found in planned:
+                raise InputError(
+                    f"{self._rows.place(row)}: the id {quote(pick.id)} stands beside another message's text, as when "
+                    "only some columns are sorted; undo that, or put each id back beside its text"
+                )
+
+    @property
+    def labels(self) -> int:
+        """How many of its rows have a truth."""
+        return sum(1 for cell in self._rows.names["truth"].tolist() if cell and cell.strip())
+
+    def truths(self) -> Truths:
+        """In the order of the plan's picks. Stops unless each has one."""
+        missing = [pick.id for pick in self._plan.picks if pick.id not in self.row_of]
+        if missing:
+            raise InputError(
+                f"{self.name}: it lacks {how_many(len(missing), 'message')} of {self._plan.path}, such as "
+                f"{quoted(missing[:3])}. Give the newest sheet; or to put them back, run costspec sample again, "
+                f"with a size of {len(self._plan.picks)}.",
+                _NO_SKIPPING,
+            )
+        blank = [row for row, cell in enumerate(self._rows.names["truth"].tolist()) if not (cell or "").strip()]
+        if blank:
+            problem = f"the truth is empty ({len(blank):,} of {how_many(len(self._rows), 'message')})."
+            raise InputError(f"{self._rows.place(blank[0])}: {problem}", _NO_SKIPPING)
+        try:
+            truths = resolve_truths(self._costs, self._rows)
+        except RowError as error:
+            # Its own remedy would let "unsure" be declared out of scope.
+            raise InputError(*error.args[:-1], f"Mend the sheet. {_NO_SKIPPING}") from None
+        return truths[np.array([self.row_of[pick.id] for pick in self._plan.picks])]
+
+    def entered(self) -> dict[str, dict[str, str]]:
+        """What people have entered: the truths and any column of their own, each by the message's id."""
+        columns = [
+            column for column in self._table.columns if column not in (self._columns["id"], self._columns.get("text"))
+        ]
+        if len(set(filter(None, columns))) < len(list(filter(None, columns))) or columns.count("") > 1:
+            raise InputError(
+                f"{self.name}: several columns have one header, or none; give each its own, or remove them"
+            )
+        values, _ = self._table.values([self._columns["id"], *columns])
+        entered = {}
+        for column, cells in zip(columns, values[1:], strict=True):
+            names = encode(cells, column).tolist()
+            # The apostrophe may be ours, from an earlier round.
+            entered[column] = {id: _without_our_apostrophe(names[row] or "") for id, row in self.row_of.items()}
+        return entered
+
+
+def _without_our_apostrophe(cell: str) -> str:
+    return cell[1:] if inert(cell[1:]) == cell else cell
+
+
+def sheet_bytes(
+    ids: Sequence[str], texts: Iterable[str | None] | None, entered: Mapping[str, Mapping[str, str]]
+) -> bytes:
+    """`entered` has the further columns, each by the message's id."""
+    written = SheetIds(ids).written
+    columns = [["id", *(written[id] for id in ids)]]
+    if texts is not None:
+        columns.append(["text", *(inert(text or "") for text in texts)])
+    for header, cells in entered.items():
+        columns.append([inert(header), *(inert(cells.get(id, "")) for id in ids)])
+    sheet = io.StringIO()
+    csv.writer(sheet).writerows(zip(*columns, strict=True))
+    text = sheet.getvalue()
+    # Without the mark, Excel takes UTF-8 for the local code page.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")

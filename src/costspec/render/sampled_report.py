@@ -1,0 +1,27 @@
+"""The estimate from a sheet as one HTML file. It needs no scripts, and lists every scenario and r."""
+
+from string import Template
+
+from costspec.evaluation.sampling.findings import SampledFindings
+from costspec.render import rules, sampled
+from costspec.render.blocks import say
+from costspec.render.footer import footer
+from costspec.render.markup import escape, to_html
+from costspec.render.report import MARKER, asset
+
+
+def to_report(findings: SampledFindings) -> str:
+    """In the style of the full report."""
+    selection = findings.selection
+    spec = selection.costs.spec
+    return Template(asset("sampled_report.html")).substitute(
+        marker=MARKER,
+        title=escape(spec.name or "Cost report"),
+        subtitle=escape(spec.description or ""),
+        style=asset("report.css"),
+        verdict=to_html(say(sampled.sentence(findings), strong=True)),
+        answer=to_html(block for section in sampled.sections(findings) for block in section.forms[0]),
+        every_point=to_html(sampled.every_point(findings)),
+        table=to_html(rules.whole_table(selection)),
+        notes=to_html(footer(selection, *sampled.reading_notes(findings))),
+    )
