@@ -235,6 +235,38 @@ def csv():
     )
 
 
+def planning():
+    """The same rows are scored with their truths, and planned for without."""
+    for size in (3080, 10_000_000):
+        frame = inputs.frame(size).with_columns(other=inputs.frame(size, seed=1)["prediction"])
+        frame.write_csv("labelled.csv")
+        frame.drop("truth").write_csv("log.csv")
+        del frame
+        kinds = {
+            "one system": ["@0.7"],
+            "two thresholds": ["@0.5", "@0.7"],
+            "two models": ["#prediction@0.7", "#other@0.7"],
+        }
+        for kind, systems in kinds.items():
+            ours, floor = race(
+                costspec_command(
+                    "sample",
+                    TABLE,
+                    *(f"log.csv{each}" for each in systems),
+                    "--ignore",
+                    "other",
+                    "--size",
+                    "1000",
+                    "-o",
+                    f"{kind} {size}.csv",
+                ),
+                costspec_command("score", TABLE, *(f"labelled.csv{each}" for each in systems)),
+                rounds=3,
+            )
+            targets = {"of_floor": 3, "megabytes": 1000} if size > 3080 else {}
+            show(f"a plan for {kind}, {size:,} rows", ours, floor=("scoring them labelled", floor), **targets)
+
+
 def untidy_csv():
     clean = inputs.csv_file(10_000_000)
     data = Path(clean).read_bytes()
@@ -432,6 +464,7 @@ CASES = [
     examples,
     batches,
     csv,
+    planning,
     untidy_csv,
     json_lines,
     pairing,

@@ -1,0 +1,216 @@
+"""The sheet on its way through spreadsheets and labellers, and its extension."""
+
+import json
+from pathlib import Path
+
+import pytest
+from labelling import MESSAGES, TRUTHS, fill, read_sheet, sample, save_sheet, write_log
+from saving import workbook
+from support import flat, refusal, run_json, write
+
+SYSTEM = "a.csv@0.6"
+
+
+@pytest.fixture(autouse=True)
+def _log():
+    write_log("a.csv")
+
+
+def costs(sheet="sheet.csv", *more):
+    return run_json("score", "cost.yaml", SYSTEM, "--sample", sheet, *more)["systems"][0]["costs"]
+
+
+def as_lines(rows, separator=","):
+    return "".join(separator.join(cells) + "\r\n" for cells in [rows[0], *(row.values() for row in rows)])
+
+
+RESAVED = {
+    "sorted": lambda rows: save_sheet(sorted(rows, key=lambda row: row["truth"])),
+    "semicolons in UTF-16": lambda rows: write("sheet.csv", as_lines(rows, ";").encode("utf-16")),
+    "a title and empty rows": lambda rows: write("sheet.csv", f"Week 3,,\n,,\n{as_lines(rows)},,\n,,\n"),
+    "capitals and spaces": lambda rows: save_sheet(
+        [{"ID": row["id"], "Truth": f" {row['truth'].upper()}"} for row in rows]
+    ),
+    "more columns": lambda rows: save_sheet([{"label": "fee", "message_id": "x", "count": "3", **row} for row in rows]),
+    "a workbook": lambda rows: write("sheet.xlsx", workbook(as_lines(rows))),
+    "renamed": lambda rows: save_sheet(rows, "sheet (done).csv"),
+}
+
+
+@pytest.mark.parametrize("resave", RESAVED.values(), ids=RESAVED)
+def test_a_resaved_sheet_gives_the_same(resave):
+    sample(SYSTEM)
+    rows = fill()
+    expected = costs()
+    assert costs(resave(rows)) == expected
+
+
+def as_a_spreadsheet_takes(cell):
+    try:
+        return float(cell)
+    except ValueError:
+        return {"1-2": "02-Jan", "MAR1": "01-Mar", "true": "TRUE", "=1+1": 2}.get(cell, cell)
+
+
+def as_a_spreadsheet_saves(cell):
+    value = as_a_spreadsheet_takes(cell)
+    if isinstance(value, float):
+        return f"{value:.2E}" if "e" in cell or value >= 1e11 else f"{value:g}"
+    return value
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx", "without apostrophes"])
+def test_ids_and_texts_survive_a_spreadsheet(form):
+    ids = [
+        "007",
+        "1e5",
+        "08",
+        "8",
+        "1-2",
+        "MAR1",
+        "true",
+        "=1+1",
+        "'x",
+        "x",
+        "1.10",
+        "1.1",
+        "12345678901234567",
+        "12345678901234568",
+        "1234e5",
+        "é",
+    ]
+    messages = [
+        row | {"id": id, "text": f"=CMD({number})", "a": (row["a"][0], 0.9)}
+        for number, (id, row) in enumerate(zip(ids, MESSAGES, strict=False))
+    ]
+    write_log("a.csv", messages=messages)
+    sample(SYSTEM)
+    assert Path("sheet.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    rows = read_sheet()
+    assert {"007", "1e5"} < {row["id"] for row in rows}
+    assert all(row["text"].startswith("'=CMD") and not row["id"].startswith("=") for row in rows)
+    truth_of = {f"'{row['text']}": row["truth"] for row in messages}
+    rows = [row | {"truth": truth_of[row["text"]]} for row in rows]
+    if form == "xlsx":
+        sheet = write(
+            "sheet.xlsx",
+            workbook([list(rows[0]), *([as_a_spreadsheet_takes(cell) for cell in row.values()] for row in rows)]),
+        )
+    elif form == "csv":
+        sheet = save_sheet([row | {"id": as_a_spreadsheet_saves(row["id"])} for row in rows])
+    else:
+        sheet = save_sheet([row | {"id": row["id"].removeprefix("'")} for row in rows])
+    write_log("labelled.csv", messages=messages, columns=("id", "truth"))
+    whole = run_json("score", "cost.yaml", "labelled.csv@0.6")["systems"][0]["costs"]
+    assert [each["cost"] for each in costs(sheet)] == [each["cost"] for each in whole]
+
+
+def shifted(rows, column):
+    return [row | {column: other[column]} for row, other in zip(rows, [*rows[1:], rows[0]], strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        (lambda rows: [rows[0] | {"truth": " "}, *rows[1:]], "line 2: the truth is empty (1 of 60 messages)"),
+        (lambda rows: [row | {"truth": ""} for row in rows], "the truth is empty (60 of 60 messages)"),
+        (lambda rows: rows[2:], "it lacks 2 messages"),
+        (lambda rows: [rows[0] | {"truth": "unsure"}, *rows[1:]], "none may be skipped"),
+        (lambda rows: [rows[0] | {"truth": "HANDOFF"}, *rows[1:]], "unknown truth"),
+        (lambda rows: [*rows, rows[0]], "stands twice"),
+        (lambda rows: [*rows, rows[0] | {"id": "mine"}], 'the id "mine" is not in sheet.plan.json'),
+        (lambda rows: shifted(rows, "id"), "beside another message's text"),
+        (lambda rows: [{"text": row["text"], "truth": row["truth"]} for row in rows], 'no column is named "id"'),
+    ],
+)
+def test_no_message_is_skipped_added_or_moved_in_silence(change, says):
+    sample(SYSTEM)
+    save_sheet(change(fill()))
+    assert says in refusal("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv")
+
+
+def test_truths_that_fit_no_answer_get_a_note():
+    sample(SYSTEM)
+    fill(truths=dict.fromkeys(TRUTHS, "oos"))
+    assert "only 0 of 60" in " ".join(
+        run_json("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv")["systems"][0]["notes"]
+    )
+
+
+def test_a_second_labellers_column_can_be_named():
+    sample(SYSTEM)
+    rows = fill()
+    expected = costs()
+    save_sheet([row | {"truth": "oos", "checked": row["truth"]} for row in rows])
+    assert costs("sheet.csv", "--truth", "checked") == expected != costs()
+
+
+def test_a_plan_must_be_there_and_unedited():
+    sample(SYSTEM)
+    rows = fill()
+    plan = json.loads(Path("sheet.plan.json").read_text())
+    write("sheet.plan.json", plan | {"picks": plan["picks"][1:]})
+    save_sheet(rows[1:])
+    assert "was edited" in refusal("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv")
+    write("sheet.plan.json", plan | {"format_version": 99})
+    assert "upgrade costspec" in refusal("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv")
+    Path("sheet.plan.json").unlink()
+    assert "its plan is missing" in refusal("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv")
+
+
+def test_an_extension_keeps_what_was_entered_and_is_the_plan_of_its_size():
+    sample(SYSTEM, size=30)
+    done = [row | {"note": "=hard" if number else ""} for number, row in enumerate(fill())]
+    save_sheet(done[:0:-1])
+    sample(SYSTEM, size=50)
+    sample(SYSTEM, size=70)
+    rows = read_sheet()
+    assert rows[:30] == [done[0] | {"truth": ""}, *(row | {"note": "'=hard"} for row in done[1:])]
+    assert {row["truth"] for row in rows[30:]} == {""}
+    sample(SYSTEM, size=70, sheet="fresh.csv")
+    assert sorted(row["id"] for row in rows) == sorted(row["id"] for row in read_sheet("fresh.csv"))
+    fill()
+    fill("fresh.csv")
+    assert costs() == costs("fresh.csv")
+
+
+def test_an_extension_finds_its_messages_in_a_log_that_was_sorted_since():
+    sample(SYSTEM, size=30)
+    done = fill()
+    write_log("a.csv", messages=MESSAGES[::-1])
+    sample(SYSTEM, size=70)
+    assert read_sheet()[:30] == done
+    assert len({row["id"] for row in read_sheet()}) == 70
+
+
+def test_labels_in_a_workbook_are_kept_by_its_remedy():
+    sample(SYSTEM, size=30)
+    done = [row | {"truth": TRUTHS[row["id"]]} for row in read_sheet()]
+    write("sheet.xlsx", workbook(as_lines(done)))
+    assert "say --sample sheet.xlsx" in sample(SYSTEM, status=2).stderr
+    assert "30 of them labelled" in flat(sample(SYSTEM, "--sample", "sheet.xlsx").stderr)
+    assert read_sheet()[:30] == done
+    assert "would be lost" in sample(SYSTEM, "--sample", "sheet.xlsx", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "says"),
+    [
+        ([SYSTEM], {"size": 59}, "already has 60 messages"),
+        ([SYSTEM, "--seed", 1], {}, "was made with --seed 0"),
+        (["a.csv@0.7"], {}, "another threshold"),
+        ([SYSTEM, "again=a.csv@0.6"], {}, "give just those"),
+        (["surer.csv@0.6"], {"size": 70}, "the confidences are not those"),
+        ([SYSTEM], {"sheet": "p.csv"}, "has no plan of that name"),
+        ([SYSTEM], {"sheet": "a.csv"}, "has no plan of that name"),
+        ([SYSTEM, "--sample", "sheet.csv"], {"sheet": "p.csv"}, "does not go with sheet.csv"),
+        ([SYSTEM], {"sheet": "new.xlsx"}, "end its name in .csv"),
+    ],
+)
+def test_no_file_is_overwritten_by_a_slip(arguments, settings, says):
+    write_log("surer.csv", messages=[row | {"a": (row["a"][0], float(row["a"][1] >= 0.6))} for row in MESSAGES])
+    sample(SYSTEM)
+    fill()
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert says in sample(*arguments, **settings, status=2).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
