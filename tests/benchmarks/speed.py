@@ -235,6 +235,18 @@ def csv():
     )
 
 
+# A sheet that is there would be extended.
+_PLAN_ANEW = """\
+import pathlib, sys
+from costspec.cli.main import run
+for path in pathlib.Path().glob("sheet.*"):
+    path.unlink()
+sys.argv[1:] = {}
+print("planned")
+run()
+"""
+
+
 def planning():
     """The same rows are scored with their truths, and planned for without."""
     for size in (3080, 10_000_000):
@@ -248,18 +260,10 @@ def planning():
             "two models": ["#prediction@0.7", "#other@0.7"],
         }
         for kind, systems in kinds.items():
+            logs = [f"log.csv{each}" for each in systems]
+            arguments = ["sample", str(TABLE), *logs, "--size", "1000", "-o", "sheet.csv"]
             ours, floor = race(
-                costspec_command(
-                    "sample",
-                    TABLE,
-                    *(f"log.csv{each}" for each in systems),
-                    "--ignore",
-                    "other",
-                    "--size",
-                    "1000",
-                    "-o",
-                    f"{kind} {size}.csv",
-                ),
+                python_command(_PLAN_ANEW.format(arguments)),
                 costspec_command("score", TABLE, *(f"labelled.csv{each}" for each in systems)),
                 rounds=3,
             )
