@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import yaml
 from pages import blocks, shell
-from support import EXAMPLES, ROOT, run_json, write, write_csv
+from support import EXAMPLES, ROOT, refusal, run_json, write, write_csv
 
 import costspec
 
@@ -266,6 +266,13 @@ def test_promptfoo_fails_where_a_test_has_no_cost():
     assert output.endswith("status 100\n")
     assert mean_costs() == [1]
     assert "the matrix has no such truth" in Path("out.json").read_text("utf-8")
+
+
+@needs_promptfoo
+def test_promptfoo_keeps_an_answer_that_the_spec_lacks():
+    configure_promptfoo(["refund", "refund"], ["oos", "made up"], ["{{said}}"], code("promptfoo", "yaml"))
+    shell("costspec compile cost.yaml -o matrix.json; promptfoo eval -o out.json || true")
+    assert 'unknown prediction: "made up"' in refusal("score", "cost.yaml", "out.json", "--truth", "vars.truth")
 
 
 @needs_promptfoo

@@ -120,7 +120,7 @@ class Output:
         (2, 5, {"classes": CLASSES}, "no position in classes="),
         (4, 0, {"classes": CLASSES}, "unknown truth"),
         ("lost", "atm", {"threshold": 0.5}, "no confidence"),
-        ("lost", "atm", {"threshold": 0.5, "confidence": 85.0}, "run from 0 to 100"),
+        ("lost", "atm", {"threshold": 0.5, "confidence": 85.0}, "give both as shares"),
         ("lost", "atm", {"threshold": "best", "confidence": 0.5}, "not a number"),
         ("lost", "atm", {"r": [1, 2]}, "one by one"),
         ("lost", "atm", {"r": None}, "give r="),
@@ -208,3 +208,9 @@ def test_many_rows_of_few_names_cost_what_each_does(numbered, most_cells):
     with patch.object(lookup, "_MOST_CELLS", most_cells):
         found = costs_of(SPEC).row_costs(*arguments, "all", 3, classes=CLASSES if numbered else None)
     assert found.tolist() == [15, 3, 0.6, 1, 3, 1] * 10
+
+
+@pytest.mark.parametrize(("confidence", "threshold"), [(1, 70), (0.9, 70), (12, 0.5)])
+def test_one_example_does_not_claim_to_know_its_scale(confidence, threshold):
+    with pytest.raises(costspec.InputError, match="look like a share and a percentage; if so"):
+        costs_of(SPEC).cost("lost", "fee", "all", 3, confidence=confidence, threshold=threshold)

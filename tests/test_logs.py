@@ -354,3 +354,26 @@ def test_init_and_audit_take_each_message_once(source):
     assert sorted(costspec.load("new.yaml").spec.intents) == ["atm", "fee", "lost"]
     splits = run_json("audit", "cost.yaml", "--test", name, *options)["splits"]
     assert splits["test"]["messages"] == 8
+
+
+@pytest.mark.parametrize(
+    ("events", "right"), [(["solvers", "scorers", "error"], 3), (["solvers", "error", "scorers"], 2)]
+)
+def test_a_scorer_that_raised_leaves_the_models_answer(events, right):
+    write("cost.yaml", SPEC + "empty_prediction: handoff\n")
+    events = [{"event": "error"} if each == "error" else {"event": "span_begin", "type": each} for each in events]
+    write("a.json", log(changed(samples(), 0, error={"message": "broke"}, events=events)))
+    assert run_json("score", "cost.yaml", "a.json")["systems"][0]["right"] == right
+
+
+def test_the_folder_of_an_eval_set_is_read():
+    write("set/a.eval", as_eval(log()))
+    write("set/eval-set.json", {"eval_set_id": "x", "tasks": []})
+    write("set/logs.json", {"a.eval": {"version": 2}})
+    assert figure("set") == AS_THEY_ARE
+
+
+def test_a_failed_call_under_a_threshold_is_told_how_to_count():
+    write("cost.yaml", SPEC + "empty_prediction: wrong\n")
+    write("a.csv", "truth,prediction,confidence\nlost,,\nfee,fee,0.9\n")
+    assert 'set "empty_prediction" to handoff' in refusal("score", "cost.yaml", "a.csv@0.5")

@@ -569,6 +569,12 @@ CELLS = [
     ),
     Case("score p.csv@70", {}, "0 to 1", use=("70", "0.7")),
     bad("q.csv", CLEAN.replace("0.95", "95").replace("0.8", "80"), "put all on one scale", after="@0.7"),
+    bad(
+        "q.csv",
+        probabilities(0.2 + 0.7 * ONE_HOT),
+        "Divide each row by its sum",
+        probabilities((0.2 + 0.7 * ONE_HOT) / 1.7),
+    ),
     Case("score q.csv", {"q.csv": probabilities(9.5 * ONE_HOT)}, "are not probabilities", add="--scores logits"),
     *(
         Case(
@@ -852,6 +858,13 @@ LOGS = [
             (exported([row | {"vars": {"text": "hi"}} for row in results()]) | {"config": {}}, "no column is named"),
             (exported(changed(results(), 3, promptIdx=None)), "result 4: it does not say which system"),
             (lines(results() * 2), "several runs"),
+            *(
+                (
+                    exported(changed(results(), 1, response=None, error=error, failureReason=2)),
+                    "test 2: the provider answered",
+                )
+                for error in ("Error: Transform failed (x)", "Error: no such name\n    at async runAssertion (file)")
+            ),
             ("evalId: e\nresults:\n", "promptfoo eval -o"),
             ({"head": {"prompts": [{}]}, "body": [{"gradingResult": None}]}, "promptfoo eval -o"),
         )

@@ -1,10 +1,10 @@
 """python tests/benchmarks/run.py [CASE...]
 
 Without a case, it runs those of speed and memory: `validate`, `patterns`, `refusals`, `class_numbers`, `lists`,
-`frames`, `one_call`, `examples`, `batches`, `csv`, `untidy_csv`, `json_lines`, `pairing`, `parquet`, `decisions`,
-`intervals`, `tuning`, `audit`, `many_labels`, `other_commands`, `cascade_search` and `memory`.
+`frames`, `one_call`, `examples`, `batches`, `csv`, `planning`, `untidy_csv`, `json_lines`, `pairing`, `parquet`,
+`decisions`, `intervals`, `tuning`, `audit`, `many_labels`, `other_commands`, `cascade_search` and `memory`.
 
-These run only by name: `coverage`, `settling`, `calibration`, `sklearn`, `smoothing` and `cascades`.
+These run only by name: `coverage`, `settling`, `calibration`, `sklearn`, `smoothing`, `cascades` and `sampling`.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from support import SHARED  # noqa: E402
 
-from benchmarks import cascades, coverage, decisions, memory, settling, smoothing, speed  # noqa: E402
+from benchmarks import cascades, coverage, decisions, memory, sampling, settling, smoothing, speed  # noqa: E402
 
 
 def calibration():
@@ -30,6 +30,7 @@ if __name__ == "__main__":
     cases["sklearn"] = lambda: decisions.scikit_learn(SHARED / "data/banking77")
     cases["smoothing"] = smoothing.simulate
     cases["cascades"] = cascades.savings
+    cases["sampling"] = sampling.simulate
     if not set(chosen) <= set(cases):
         sys.exit(f"the cases are: {', '.join(cases)}")
     for name in chosen:

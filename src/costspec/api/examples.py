@@ -19,7 +19,7 @@ from costspec.costs.exact import Real
 from costspec.costs.lookup import Lookup, cells_of
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
-from costspec.data.slips import check_scale, refuse_one_sided
+from costspec.data.slips import TYPICAL_PERCENTAGE, check_scale, refuse_one_sided
 from costspec.errors import InputError
 from costspec.language.names import as_name
 from costspec.sources.arguments import read_arguments
@@ -97,6 +97,8 @@ class ExampleCosts:
             remedy = "it is no position in classes=" if self._numbering else "for a class number, give classes="
             raise InputError(f"the prediction {prediction_cell} is no name of the spec; {remedy}")
         rows = read_examples(self._costs, [truth_cell], [prediction_cell], [confidence], None, self._numbering, None)
+        if threshold is not None and rows.confidence is not None:
+            _require_one_scale(float(rows.confidence[0]), read_threshold(threshold))
         return float(self.of_rows(rows.as_one("the example"), threshold)[0])
 
     def _one_prediction(self, prediction: object) -> str | None:
@@ -135,6 +137,17 @@ class ExampleCosts:
             return None
         table = self._lookup.table(np.array(truth_codes), np.array(decision_codes))
         return cells_of(table, truths.codes, predictions.codes)
+
+
+def _require_one_scale(confidence: float, threshold: float) -> None:
+    """As `check_scale`, but one value cannot show which scale it is on."""
+    lower, higher = sorted((confidence, threshold))
+    if 0 < lower <= 1 and TYPICAL_PERCENTAGE <= higher <= 100:
+        raise InputError(
+            f"the confidence {confidence:g} and the threshold {threshold:g} look like a share and a percentage; "
+            "if so, give both as shares. Otherwise use row_costs, which sees the scale in all rows, "
+            "or pass the hand-off as the prediction where the confidence is too low"
+        )
 
 
 def _one_name(value: object, what: str) -> str | None:

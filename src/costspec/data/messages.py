@@ -64,10 +64,13 @@ class Predicted:
         if missing.any():
             missing &= self.decisions.answered
             if messages := rows.messages_in(missing):
+                row = int(missing.argmax())
+                remedy = "fill it in, or mark the row as a hand-off"
+                if self.empty_rows is not None and self.empty_rows[row]:
+                    remedy = 'it is empty, so if production hands such messages off, set "empty_prediction" to handoff'
                 raise RowError(
-                    f"{rows.place(int(missing.argmax()))}: an answer has no confidence "
-                    f"({how_many(messages, 'message')} in all), so the threshold cannot decide it; fill it in, "
-                    "or mark the row as a hand-off"
+                    f"{rows.place(row)}: an answer has no confidence ({how_many(messages, 'message')} in all), "
+                    f"so the threshold cannot decide it; {remedy}"
                 )
         return rows.confidence
 

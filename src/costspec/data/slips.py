@@ -17,15 +17,15 @@ EVEN_CHANCE = 0.5
 _FEWEST_ONE_SIDED = 10
 _FEWEST_NOTED = 5
 _NOTED_SHARE = 0.1
-_TYPICAL_PERCENTAGE = 10.0
+TYPICAL_PERCENTAGE = 10.0
 # Between these lie: negative scores, 0, shares, 1, low percentages, usual ones, and what is no percentage.
-SCALE_MARKS = (0.0, 1e-30, 1.0, 1.01, _TYPICAL_PERCENTAGE, 100.5)
+SCALE_MARKS = (0.0, 1e-30, 1.0, 1.01, TYPICAL_PERCENTAGE, 100.5)
 
 
 def may_be_off_scale(threshold: float | None, confidence: Floats) -> bool:
     """A quick look, for which it is enough to know the side of `BEYOND_SHARES` that each confidence is on."""
     if not (confidence >= BEYOND_SHARES).any():
-        return threshold is not None and _TYPICAL_PERCENTAGE <= threshold <= 100
+        return threshold is not None and TYPICAL_PERCENTAGE <= threshold <= 100
     return bool((confidence < BEYOND_SHARES).any()) or (threshold is not None and 0 < threshold < 1)
 
 
@@ -50,7 +50,7 @@ def check_scale(threshold: float | None, predicted: Predicted) -> list[str]:
         raise InputError(f"{origin}: some confidences run from 0 to 1 and others to 100; put all on one scale")
     if threshold is None:
         return []
-    if threshold >= _TYPICAL_PERCENTAGE and (shares or ones) and not (negative or low or usual or beyond):
+    if threshold >= TYPICAL_PERCENTAGE and (shares or ones) and not (negative or low or usual or beyond):
         raise InputError(
             f"{origin}: the confidences run from 0 to 1, so the threshold {threshold:g} would hand off everything; "
             f"give it as {threshold / 100:.12g}"

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from costspec.api.arguments import Classes, class_names, read_threshold
 from costspec.api.costs import Costs
+from costspec.api.examples import ExampleCosts, read_examples
 from costspec.costs.exact import Point, Real
 from costspec.data.resolving import resolve_truths
 from costspec.data.rows import Rows
@@ -127,5 +128,6 @@ def scorer(
     if threshold is None:
         return Scorer(costs, point, None, names)
     intent = costs.decisions[0]
-    costs.cost(intent, intent, *point, confidence=1.0, threshold=threshold)  # refuses 70 for 0.7
+    share = read_examples(costs, [intent], [intent], [1.0], None, None, None).as_one("the estimator")
+    ExampleCosts(costs, *point, None).of_rows(share, threshold)  # refuses 70 for 0.7
     return Scorer(costs, point, read_threshold(threshold), names)

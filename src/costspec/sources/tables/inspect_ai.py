@@ -114,10 +114,20 @@ def _call(sample: dict[str, Any], kept: set[str], hints: Hints) -> Call:
     place = f"sample {quote(str(sample['id']))}"
     if sample["epoch"] > 1:
         place += f", epoch {sample['epoch']}"
-    if sample.get("error"):
+    if sample.get("error") and not _failed_in_scoring(sample):
         no_answer = {key: None for key in ("output", "scores", "choice") if key in fields}
         return Call(fields | no_answer, place, str(dig(sample, "error", "message")))
     return Call(fields, place)
+
+
+def _failed_in_scoring(sample: dict[str, Any]) -> bool:
+    """The model had answered by then. A sample that failed earlier may be scored too, but after its error."""
+    for event in listed(sample, "events"):
+        if dig(event, "event") == "error":
+            return False
+        if dig(event, "type") in ("scorers", "scorer"):
+            return True
+    return False
 
 
 def _question(messages: Any) -> Any:

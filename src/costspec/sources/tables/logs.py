@@ -27,6 +27,8 @@ class Call(NamedTuple):
     fields: dict[str, Any]
     place: str
     failure: str | None = None
+    # Why an answer that was given is not in the log, and what to do.
+    lost: str | None = None
 
 
 @dataclass(frozen=True)
@@ -124,11 +126,11 @@ class Log(Table):
         messages = zip(*(map(repr, self._column(column)) for column in columns), strict=True)
         first: dict[tuple[str, ...], Call] = {}
         for message, call in zip(messages, self._calls, strict=True):
-            first.setdefault(message, call._replace(failure=None))
+            first.setdefault(message, call._replace(failure=None, lost=None))
         return Log(self.name, [replace(self.runs[0], calls=list(first.values()), notes=())], self.shape, self._hints)
 
     def _locate(self, row: int) -> str:
-        _, place, failure = self._calls[row]
+        _, place, failure, _ = self._calls[row]
         if failure is None:
             return f"{self.name}, {place}"
         first_line, _, _ = failure.strip().partition("\n")
@@ -148,6 +150,10 @@ class Log(Table):
 
     def values(self, columns: Sequence[str]) -> tuple[Sequence[Any], Locate]:
         """A list for each column, with None where a call lacks the field."""
+        if self._column_for("prediction") in columns and not self._hints.names_only:
+            for call in self._calls:
+                if call.lost is not None:
+                    raise InputError(f"{self.name}, {call.place}: {call.lost}")
         for column in columns:
             cells = self._column(column)
             if any(issubclass(kind, list | dict) for kind in set(map(type, cells))):

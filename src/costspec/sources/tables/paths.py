@@ -14,6 +14,8 @@ from costspec.sources.tables import rasa, training
 
 # Hidden files, Spark's _SUCCESS and Excel's lock files.
 _IGNORED_PREFIXES = (".", "_", "~$")
+# What Inspect's eval_set writes beside its logs.
+_EVAL_SET_FILES = ("eval-set.json", "logs.json")
 _PARTITION = re.compile("([^=]+)=(.*)")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What a backup or an export adds to a name, or changes in it. Rotated logs, such as p.csv.1, are no copies.
@@ -73,6 +75,8 @@ def _matches(pattern: str) -> list[str]:
 def _files_in(folder: Path) -> list[str]:
     paths = []
     for path in sorted(path for path in folder.iterdir() if not path.name.startswith(_IGNORED_PREFIXES)):
+        if path.name in _EVAL_SET_FILES and (folder / _EVAL_SET_FILES[0]).exists():
+            continue
         if not path.is_dir():
             paths.append(str(path))
         elif _PARTITION.fullmatch(path.name) and not path.is_symlink():

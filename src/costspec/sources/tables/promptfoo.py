@@ -25,6 +25,12 @@ _GRADED_CELL = re.compile(r"\[(PASS|FAIL|ERROR)\]")
 _GRADE_HEADERS = {"Named Scores", "Grader Reason"}
 _GRADES = ("score", "success", "gradingResult", "failureReason")
 _CALL_FAILED = 2
+# It says the same, and drops the output, where the user's own code threw after the call.
+_THROWN_LATER = re.compile("Transform failed|Transform function did not return|runAssertion|loadFromJavaScriptFile")
+_LOST = (
+    "the provider answered, but promptfoo dropped the output when a transform or an assertion threw. "
+    "Have that code catch the error, and run again: a transform can return the output as it is"
+)
 # A prompt from a file is labelled with the path, and then the template.
 _PROMPT_FILE = re.compile(r"(?:\S*[/\\])?([^\s/\\:]+)\.(?:txt|md|j2|jsonl?|ya?ml|csv|[cm]?js|ts|py)(:\w+)?(?::\s|$)")
 _LONGEST_LABEL = 40
@@ -129,7 +135,10 @@ def _call(row: dict[str, Any], test_id: str, kept: set[str]) -> Call:
     place = f"test {row['testIdx'] + 1:,}"
     has_no_output = dig(row, "response", "output") is None
     if dig(row, "response", "error") or (has_no_output and row.get("failureReason") == _CALL_FAILED):
-        return Call(fields | {"response": None}, place, str(row.get("error") or dig(row, "response", "error")))
+        error = str(row.get("error") or dig(row, "response", "error"))
+        if _THROWN_LATER.search(error):
+            return Call(fields | {"response": None}, place, lost=_LOST)
+        return Call(fields | {"response": None}, place, error)
     return Call(fields, place)
 
 
@@ -182,7 +191,8 @@ def _which_truth(tests: Sequence[dict[str, Any]], hints: Hints) -> str:
         return f"say which variable holds the truth: {choices('truth', [f'vars.{name}' for name in likely])}"
     return (
         f"no variable seems to hold the truth; its variables are {quoted(names, 12) or 'none'}. Give each test one, "
-        f"and name it as in {keyword('truth', 'vars.truth')}"
+        f"and name it as in {keyword('truth', 'vars.truth')}. If each test's first assertion holds it, say "
+        f"{keyword('truth', 'testCase.assert.0.value')}"
     )
 
 
