@@ -19,12 +19,11 @@ from costspec.evaluation.sampling.picking import more_rows
 from costspec.evaluation.sampling.strata import Logged, cut, handoffs_cost_alike
 
 SIZES = (100, 300, 1000)
-SAMPLES = 400
+SAMPLES = 1000
 # So that even the largest plan takes a small part of each stratum.
 COPIES = 40
 RANDOM_SIZES = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 RANDOM_SAMPLES = 40
-WIDTH_SAMPLES = 100
 
 
 class Case(NamedTuple):
