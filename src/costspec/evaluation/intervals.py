@@ -10,7 +10,7 @@ Where rows form units, a unit's messages share one weight, and the extra row is 
 A draw is then the weighted cost over the weighted messages. Two systems on the same units share the weights.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -22,7 +22,7 @@ import numpy as np
 from costspec.costs.arrays import Floats
 from costspec.costs.exact import Line, to_float
 from costspec.evaluation.extremes import Extremes
-from costspec.evaluation.sample import Sample
+from costspec.evaluation.sample import Sample, messages_by_cost
 from costspec.evaluation.unit_sample import UnitSample
 
 TAIL = 0.025
@@ -239,10 +239,7 @@ def _draw_messages(sample: Sample, size: int, generator: "np.random.Generator") 
     total = DrawSum(sample, size)
     for stratum, groups in sample.strata.items():
         share = to_float(sample.share(stratum))
-        by_cost = Counter[tuple[float, float]]()
-        for fixed, severity, messages in groups:
-            by_cost[to_float(fixed), to_float(severity)] += messages
-        total.draw_stratum(stratum, by_cost, share, share * EXTRA_ROW, generator)
+        total.draw_stratum(stratum, messages_by_cost(groups), share, share * EXTRA_ROW, generator)
     return total.draws()
 
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import ExactArray, Flags, Ints
+from costspec.costs.axes import Cells
 from costspec.costs.compiled import Costs
-from costspec.costs.exact import Line
+from costspec.costs.exact import Line, to_float
 from costspec.data.counts import Counts
 from costspec.data.grouping import group
 from costspec.evaluation.extremes import NO_MISTAKE, Allowance, Extremes, extremes
@@ -33,6 +34,35 @@ class RowCosts(NamedTuple):
     strata: Ints
     fixed: ExactArray
     severity: ExactArray
+
+    @staticmethod
+    def of(costs: Costs, scenario: str, strata: Ints, cells: Sequence[Cells]) -> "RowCosts":
+        """Of one system's cells; or of two, the second's minus the first's."""
+        fixed = costs.fixed(cells[-1])
+        severity = costs.severities.of(scenario, cells[-1])
+        if len(cells) == 2:
+            fixed = fixed.combine(costs.fixed(cells[0]), sub)
+            severity = severity.combine(costs.severities.of(scenario, cells[0]), sub)
+        return RowCosts(strata, fixed, severity)
+
+    def by_stratum(self, bound: int, count: Ints | None) -> dict[int, list[CostGroup]]:
+        """The rows in groups. Every stratum is below `bound`."""
+        strata, fixed, severity = self
+        columns = [(strata, bound), (fixed.codes, len(fixed.values)), (severity.codes, len(severity.values))]
+        codes, totals = group(columns, count)
+        groups = defaultdict(list)
+        rows = zip(*(column.tolist() for column in (*codes, totals)), strict=True)
+        for stratum, fixed_code, severity_code, messages in rows:
+            groups[stratum].append(CostGroup(fixed.values[fixed_code], severity.values[severity_code], messages))
+        return groups
+
+
+def messages_by_cost(groups: Iterable[CostGroup]) -> dict[tuple[float, float], float]:
+    """By fixed cost and severity, as draws take them."""
+    by_cost: dict[tuple[float, float], float] = defaultdict(float)
+    for fixed, severity, messages in groups:
+        by_cost[to_float(fixed), to_float(severity)] += messages
+    return by_cost
 
 
 def total_of(terms: Iterable[tuple[Fraction, int]]) -> Fraction:
@@ -73,18 +103,8 @@ class Sample:
         self._among = among
         self._truths = counts.truths
         self._counts = counts if among is None else counts.where(self.included)
-        strata, fixed, severity = self.row_costs()
-        columns = [
-            (strata, len(weights.by_stratum)),
-            (fixed.codes, len(fixed.values)),
-            (severity.codes, len(severity.values)),
-        ]
-        codes, totals = group(columns, self._counts.messages)
-        self.messages = int(totals.sum())
-        self.strata: dict[int, list[CostGroup]] = defaultdict(list)
-        rows = zip(*(column.tolist() for column in (*codes, totals)), strict=True)
-        for stratum, fixed_code, severity_code, messages in rows:
-            self.strata[stratum].append(CostGroup(fixed.values[fixed_code], severity.values[severity_code], messages))
+        self.strata = self.row_costs().by_stratum(len(weights.by_stratum), self._counts.messages)
+        self.messages = int(self._counts.messages.sum())
 
     @property
     def included(self) -> Flags:
@@ -95,14 +115,9 @@ class Sample:
 
     def row_costs(self) -> RowCosts:
         """Of the rows that it holds."""
-        costs = self._costs
         counts = self._counts
-        fixed = costs.fixed(counts.cells(-1))
-        severity = costs.severities.of(self._scenario, counts.cells(-1))
-        if self.is_difference:
-            fixed = fixed.combine(costs.fixed(counts.cells(0)), sub)
-            severity = severity.combine(costs.severities.of(self._scenario, counts.cells(0)), sub)
-        return RowCosts(self._weights.strata(counts.truths), fixed, severity)
+        cells = [Cells(counts.truths, decisions) for decisions in counts.decisions]
+        return RowCosts.of(self._costs, self._scenario, self._weights.strata(counts.truths), cells)
 
     @property
     def distinct(self) -> int:

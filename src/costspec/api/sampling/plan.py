@@ -36,8 +36,10 @@ def _mix_digest(mix: Mix) -> str:
 
 def as_stored(decisions: Decisions) -> list[str | None]:
     """An intent's name; None for the hand-off, and "" for any other answer."""
-    names = zip(decisions.names().tolist(), decisions.is_intent.tolist(), decisions.handed.tolist(), strict=True)
-    return [name if is_intent else None if is_handed else "" for name, is_intent, is_handed in names]
+    names = decisions.names()
+    names[decisions.is_invented] = ""
+    names[decisions.handed] = None
+    return list(names)
 
 
 class PlannedSystem(NamedTuple):

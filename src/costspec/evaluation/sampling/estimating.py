@@ -6,12 +6,11 @@ labelled file: it is about messages like these, and keeps a width even once the 
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from math import ceil, sqrt
-from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +19,9 @@ from costspec.costs.arrays import Ints
 from costspec.costs.axes import Cells, Decisions, Truths
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Line, to_float
-from costspec.data.grouping import group
 from costspec.evaluation.extremes import ANY_MISTAKE, NO_MISTAKE, Allowance, Extremes, extremes
 from costspec.evaluation.intervals import DRAWS, EXTRA_ROW, FEW_DRAWS, Draws, DrawSum, generator_of
-from costspec.evaluation.sample import CostGroup, total_of
+from costspec.evaluation.sample import CostGroup, RowCosts, messages_by_cost, total_of
 from costspec.evaluation.sampling.strata import Layout
 
 _MOST_RANDOM_LABELS = 1e10
@@ -90,24 +88,8 @@ class PlannedSample:
         """The labelled messages of each stratum that bears on it."""
         costs, layout, strata, truths = self.labels
         cells = [Cells(truths, choice.decisions) for choice in self.choices]
-        fixed = costs.fixed(cells[-1])
-        severity = costs.severities.of(self.scenario, cells[-1])
-        if self.is_difference:
-            fixed = fixed.combine(costs.fixed(cells[0]), sub)
-            severity = severity.combine(costs.severities.of(self.scenario, cells[0]), sub)
-        columns = [
-            (strata, len(layout.strata)),
-            (fixed.codes, len(fixed.values)),
-            (severity.codes, len(severity.values)),
-        ]
-        codes, totals = group(columns)
-        groups: dict[int, list[CostGroup]] = {n: [] for n in range(len(layout.strata)) if not self._is_settled(n)}
-        for stratum, fixed_code, severity_code, messages in zip(
-            *(each.tolist() for each in (*codes, totals)), strict=True
-        ):
-            if stratum in groups:
-                groups[stratum].append(CostGroup(fixed.values[fixed_code], severity.values[severity_code], messages))
-        return groups
+        groups = RowCosts.of(costs, self.scenario, strata, cells).by_stratum(len(layout.strata), None)
+        return {stratum: own for stratum, own in groups.items() if not self._is_settled(stratum)}
 
     @property
     def is_certain(self) -> bool:
@@ -175,12 +157,6 @@ class PlannedSample:
             found.append(Extremes(*np.where([*answers, any(answers)], if_answering, if_handing)))
         return found
 
-    def _by_cost(self, stratum: int, weight: float = 1.0) -> Mapping[tuple[float, float], float]:
-        by_cost: dict[tuple[float, float], float] = defaultdict(float)
-        for fixed, severity, messages in self.strata[stratum]:
-            by_cost[to_float(fixed), to_float(severity)] += weight * messages
-        return by_cost
-
     @cached_property
     def draws(self) -> Draws:
         """The extra row is shared among the strata by their sizes."""
@@ -188,7 +164,8 @@ class PlannedSample:
         *masses, settled = generator.dirichlet([*self._sizes.values(), self._settled], DRAWS).T
         total = DrawSum(self, DRAWS)
         for (stratum, size), mass in zip(self._sizes.items(), masses, strict=True):
-            total.draw_stratum(stratum, self._by_cost(stratum), mass, EXTRA_ROW * size / self.open, generator)
+            by_cost = messages_by_cost(self.strata[stratum])
+            total.draw_stratum(stratum, by_cost, mass, EXTRA_ROW * size / self.open, generator)
         draws = total.draws()
         if self.is_certain:
             return draws
@@ -202,9 +179,9 @@ class PlannedSample:
         shares: dict[tuple[float, float], float] = defaultdict(float)
         if self._settled:
             shares[to_float(self._settled_cost), 0.0] = self._settled / self.labels.layout.messages
-        for stratum in self.strata:
-            for cost, share in self._by_cost(stratum, to_float(self._weight(stratum))).items():
-                shares[cost] += share
+        for stratum, groups in self.strata.items():
+            for cost, messages in messages_by_cost(groups).items():
+                shares[cost] += messages * to_float(self._weight(stratum))
         too_few = 1.0
         enough = _MOST_RANDOM_LABELS
         for _ in range(_HALVINGS):

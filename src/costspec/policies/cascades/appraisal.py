@@ -158,9 +158,8 @@ class CascadeAppraisal:
         """Handed off and passed on. Each fold has thresholds of its own, which are not those to ship."""
         rows = (self._held_out or self.tuning.validation).first.rows
         routed = applied.seen(point) if self._held_out is None else applied.unseen(point)
-        return rows.messages_in(routed.decisions.handed) / rows.messages, rows.messages_in(
-            routed.passed
-        ) / rows.messages
+        handed = rows.messages_in(routed.decisions.handed)
+        return handed / rows.messages, rows.messages_in(routed.passed) / rows.messages
 
     def _extra_cost(self, point: Point, of: _Applied, over: _Applied) -> Estimate:
         if _are_alike(of.method, over.method, point):
