@@ -137,16 +137,20 @@ def test_in_python():
     given = {"costs": costs_of(), "truth": TRUTH, "prediction": PREDICTION, "confidence": CONFIDENCE}
     capped = costspec.score(**given, threshold="best", max_handoff="25%", name="capped")
     free = costspec.score(**given, threshold="best", name="free")
-    ranks = costspec.compare(free, capped, scenarios="all", r=50).to_dict()["ranking"]
+    ranks = costspec.compare(costspec.score(**given, threshold=0.9), capped, scenarios="all", r=50).to_dict()["ranking"]
     assert (ranks[0]["system"], ranks[0]["handed_share"] <= 0.25) == ("capped", True)
-    with pytest.raises(costspec.InputError, match='say threshold="best"'):
+    # The other was never given the cap, so it is not ranked as failing it.
+    unlike = costspec.compare(free, capped, scenarios="all", r=50)
+    assert not any(rank["over_cap"] for rank in unlike.to_dict()["ranking"])
+    assert "capped: within a cap of 25%" in unlike.to_text()
+    with pytest.raises(costspec.InputError, match='threshold="best"'):
         costspec.score(**given, threshold=0.5, max_handoff=0.25)
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        (("score", "cost.yaml", "p.csv@0.5", "--max-handoff", "15%"), "say --threshold best"),
+        (("score", "cost.yaml", "p.csv@0.5", "--max-handoff", "15%"), "as in FILE@best"),
         (("score", "cost.yaml", "p.csv@best", "--max-handoff", "15"), "write it as 0.15 or 15%"),
         (("score", "cost.yaml", "p.csv@best", "--max-handoff", ""), "write it as 0.15 or 15%"),
         (("tune", "cost.yaml", "--validation", "p.csv", "--max-handoff", "-1%"), "from 0 to 1"),
@@ -200,4 +204,6 @@ def test_probabilities_can_meet_a_cap_that_no_threshold_can():
     found = run_json(*command, "--max-handoff", "10%")
     assert (found["recommended"], found["threshold_meets_cap"]) == ("expected-cost", False)
     assert {choice["handed_share"] for choice in results_of(found, "expected-cost")} == {0.1}
-    assert "no threshold can meet the cap of 10%" in flat(run(*command, "--max-handoff", "10%").stdout)
+    assert "no threshold can meet the cap of 10%" in flat(run(*command, "--max-handoff", "10%", "-o", "p.json").stdout)
+    assert "no threshold keeps within this policy's cap" in refusal("score", "cost.yaml", "p.csv@p.json")
+    assert run_json("score", "cost.yaml", "v.csv@p.json")["systems"][0]["costs"][0]["handed"] == 6

@@ -17,7 +17,18 @@ import reference
 from hypothesis import example, given
 from hypothesis import strategies as st
 from strategies import runs
-from support import BANKING, ROOT, SPEC, costs_of, flat, refusal, run, run_json, write, write_csv
+from support import (
+    BANKING,
+    ROOT,
+    SPEC,
+    costs_of,
+    flat,
+    refusal,
+    run,
+    run_json,
+    write,
+    write_csv,
+)
 
 import costspec
 from costspec import ASK_SECOND, Model
@@ -534,3 +545,40 @@ def test_the_first_line_and_the_length_of_the_page(first, price, says):
     )
     assert flat(page.stdout).startswith(f"In scenario both at r = 5, {says}")
     assert len(page.stdout.splitlines()) <= 40
+
+
+@pytest.mark.parametrize("price", ["0.02", "0.5"])
+def test_the_model_alone_costs_what_it_does_by_itself(price):
+    """At 0.02 the two are so close that the folds would choose different ones."""
+    small, large = (BANKING / f"predictions/{name}.validation.csv" for name in ("tfidf", "minilm"))
+    at = (BANKING / "cost.yaml", "--scenario", "both", "--r", 2)
+    models = ("--validation", f"small={small}", "--validation", f"large={large}")
+    (result,) = run_json("tune", *at, "--cascade", *models, "--price", f"large={price} hand-offs")["results"]
+    (alone,) = run_json("score", *at, f"{small}@best")["systems"][0]["costs"]
+    assert result["single"]["uses"] == "first"
+    assert result["single"]["test_cost"] == pytest.approx(alone["cost"], abs=0.002)
+
+
+def test_where_neither_model_meets_the_cap_the_cheaper_is_the_rival():
+    # The first hands off fewer by itself, but is wrong on most of the rest.
+    first = Model(prediction=["HANDOFF", *["lost"] * 7], confidence=[0.9] * 8)
+    second = Model(
+        prediction=["lost", "HANDOFF", "HANDOFF", *TRUTH[3:6], "atm", "atm"], confidence=[0.9] * 8, price="0 hand-offs"
+    )
+    (result,) = costspec.tune_cascade(costs_of(), TRUTH, first, second, scenarios="uniform", r=2, max_handoff=0).results
+    assert (result.single.uses, result.single.meets_cap) == ("second", False)
+
+
+def test_turns_that_cannot_be_told_apart_are_refused_and_pairing_by_order_is_said():
+    for name, model in (("a.csv", SMALL), ("b.csv", LARGE)):
+        write_csv(name, rows_of(model, ["c1", "c2", "c3", "c2", "c5", "c6", "c7", "c8"]), HEADER)
+    assert "the numbers of the turns" in refusal(*command(*BOTH, *PRICE, "--repeats"))
+    assert "paired by order" in flat(run(*command(*BOTH, *PRICE, "--ignore", "id")).stdout)
+
+
+def test_a_batch_in_which_nothing_was_passed_on():
+    cascade = costspec.load_policy(STORED, costspec.Cascade)
+    point = cascade._fitted.selection.points[0]
+    assert not len(
+        cascade.decide_second(*point, probabilities=[], first_probabilities=[], method="cascade-expected-cost")
+    )

@@ -166,6 +166,12 @@ def test_a_log_without_ids_goes_by_its_rows():
     )
 
 
+def test_logs_that_only_their_order_pairs_say_so():
+    write_log("a.csv", columns=())
+    write_log("b.csv", "b", columns=())
+    assert "paired by order" in flat(sample("a.csv@0.6", "b.csv@0.5").stderr)
+
+
 def as_parts(name):
     frame = pl.read_csv(f"{name}.csv")
     for day in range(2):

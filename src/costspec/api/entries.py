@@ -14,6 +14,7 @@ from costspec.errors import InputError
 from costspec.evaluation.sweep import distinct_finite
 from costspec.evaluation.system import Decided, Decider
 from costspec.keywords import keyword
+from costspec.language.words import decimal
 from costspec.policies.cap import Cap
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.folds import Folds
@@ -51,8 +52,10 @@ class AtBest:
             return cross_validated(point)._replace(step=step, short_threshold=short)
 
         note = "the threshold and its hand-off share are those to ship, chosen on all rows; the rest is cross-validated"
-        if self.cap is not None and self.cap.spare(messages) < 0:
-            note = self.cap.why_not_met(messages)
+        if self.cap is not None:
+            note = f"within a cap of {decimal(self.cap.share * 100)}%, {note}"
+            if self.cap.spare(messages) < 0:
+                note = self.cap.why_not_met(messages)
         return Applied(folds.messages, decide, note)
 
 
@@ -117,7 +120,9 @@ def with_cap(entries: Sequence[Entry], max_handoff: object) -> list[Entry]:
     if share is None:
         return list(entries)
     if not any(isinstance(entry.adapter, AtBest) for entry in entries):
-        best = keyword("threshold", "best")
-        raise InputError(f"{keyword('max_handoff')} limits the choice of a threshold; say {best}, or leave it out")
+        raise InputError(
+            f"{keyword('max_handoff')} limits the choice of a threshold, and no system makes one. Leave it out; or in "
+            f"place of a system's number or policy, say best, as in FILE@best or {keyword('threshold', 'best')}"
+        )
     capped = AtBest(Cap(share))
     return [replace(entry, adapter=capped) if isinstance(entry.adapter, AtBest) else entry for entry in entries]

@@ -131,6 +131,7 @@ def describe(entry: Entry, predicted: Predicted, decisions: Decisions, more_note
         name=f"{entry.name} (system)" if entry.name == HAND_OFF_EVERYTHING else entry.name,
         threshold=entry.threshold,
         price=entry.price,
+        is_at_best=isinstance(entry.adapter, AtBest),
         max_handoff=None if cap is None else cap.share,
         columns=predictions.columns_used(confidence=reads_confidence),
         notes=(*notes, *more_notes),

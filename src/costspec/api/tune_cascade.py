@@ -102,16 +102,17 @@ def tune_cascade_tables(
     costs = selection.costs
     validation = [model.predictions for model in models]
     optional = ("id",) if test is None else ("id", "text")
-    both = read_both(costs, validation, _requests(validation, optional))
+    both, pairing = read_both(costs, validation, _requests(validation, optional))
     tested = overlap = None
     if test is not None:
         lacking = [each for each in test if not each.has_probabilities]
         if lacking and all(each.has_probabilities for each in validation):
             problem = f"{lacking[0].name} has no column per class, as both validation files have"
             raise InputError(f"{problem}; give all the same form")
-        tested = read_both(costs, test, _requests(test, optional))
+        tested, of_test = read_both(costs, test, _requests(test, optional))
+        pairing += of_test
         overlap = _overlap(both, tested, use_ids=not any(each.has_built_ids for each in (*validation, *test)))
-    notes = []
+    notes = [f"{note}." for note in pairing]
     named = []
     for model, messages in zip(models, both, strict=True):
         source = model.predictions

@@ -44,6 +44,13 @@ def are_row_numbers(cells: Sequence[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
+def order_notes(aligned: Aligned) -> list[str]:
+    """For a figure that depends on the pairing, and not only its interval. Without a full stop."""
+    if aligned.by != BY_ORDER:
+        return []
+    return [f"{aligned.a.origin} and {aligned.b.origin} share no id or text, so their rows are paired by order"]
+
+
 @dataclass(frozen=True)
 class Matching:
     """Two tables to match. `if_b_has_more` ends the error for rows that only b has; None allows such rows."""

@@ -16,9 +16,10 @@ class Rivals:
 
     def __init__(self, systems: Sequence[System], pairs: Sequence[Pair], any_point: Point) -> None:
         self.are_lines = are_lines(systems)
-        caps = [system.description.max_handoff for system in systems if isinstance(system, AdaptiveSystem)]
-        # Every choice is held to it, and not only those that chose their threshold by it.
-        self.cap = max((cap for cap in caps if cap is not None), default=None)
+        at_best = [system for system in systems if isinstance(system, AdaptiveSystem) and system.description.is_at_best]
+        caps = {system.description.max_handoff for system in at_best}
+        # Every choice is held to it, and not only those that chose by it. Caps that differ bind no other.
+        self.cap = caps.pop() if len(caps) == 1 else None
         tallies = {system.description.name: system.at(any_point).tally for system in systems}
         largest = max(sorted(tallies), key=lambda name: tallies[name].outcomes.messages)
         everything = handing_off(systems[list(tallies).index(largest)], any_point)

@@ -46,7 +46,8 @@ class Description:
     short_threshold: str | None = None
     # The share of the messages that this threshold hands off. The tally's may be cross-validated.
     handed_share: float | None = None
-    # The share that it was to keep within, where it chose its own threshold.
+    # Whether it chose its own threshold, and the share that it then was to keep within.
+    is_at_best: bool = False
     max_handoff: Fraction | None = None
     # The system's own price per message, in hand-offs.
     price: Fraction = Fraction(0)

@@ -36,6 +36,8 @@ class FittedMethods:
     by_threshold: ThresholdMethod
     # The share of the validation messages that it may hand off.
     max_handoff: Fraction | None = None
+    # False where only a method that replaces the system's own hand-offs kept within that.
+    threshold_meets_cap: bool = True
     # The kind of class scores that it was tuned on.
     scores: str
     scale: Scale | None
@@ -60,11 +62,19 @@ class FittedMethods:
 
     def method_for(self, rows: Rows, name: str | None = None) -> Method:
         """The one that is named; else the recommended one, or a threshold for rows that lack what that reads."""
-        if name is None:
-            return self.recommended if self.recommended.can_use(rows) else self.by_threshold
-        method = self.named(name)
+        if name is not None:
+            method = self.named(name)
+        elif self.recommended.can_use(rows):
+            method = self.recommended
+        else:
+            method = self.by_threshold
         if not method.can_use(rows):
             raise InputError(f"the {name} method needs {method.reads}, with one for every class")
+        if isinstance(method, ThresholdMethod) and not self.threshold_meets_cap:
+            raise InputError(
+                f"no threshold keeps within this policy's cap, and only its {self.recommended.name} method does; "
+                "use that, with a probability for every class"
+            )
         return method
 
     def named(self, name: str) -> Method:
@@ -94,6 +104,8 @@ class FittedMethods:
             "decisions": list(self.costs.decisions),
             "scale": None if self.scale is None else self.scale.store(),
         }
+        if not self.threshold_meets_cap:
+            stored["threshold_meets_cap"] = False
         if self.given_classes is not None:
             stored["given_classes"] = list(self.given_classes)
         stored |= dict.fromkeys(method.key for method in METHODS)
@@ -117,6 +129,7 @@ class FittedMethods:
             recommended=methods[stored["method"]],
             by_threshold=_by_threshold(methods[stored.get("threshold_method", baseline.name)]),
             max_handoff=None if stored.get("max_handoff") is None else Fraction(stored["max_handoff"]),
+            threshold_meets_cap=stored.get("threshold_meets_cap") is not False,
             scores=stored["scores"],
             scale=scale,
             given_classes=costs.naming.classes(stored["given_classes"]) if "given_classes" in stored else None,

@@ -45,6 +45,7 @@ class Tuning:
             recommended=min(candidates, key=lambda method: self.relative_costs[method.name]),
             by_threshold=by_threshold,
             max_handoff=None if cap is None else cap.share,
+            threshold_meets_cap=self.threshold_meets_cap,
             scores=scores,
             scale=Scale.of(predicted.confidence[predicted.decisions.answered]),
             given_classes=validation.rows.given_classes,

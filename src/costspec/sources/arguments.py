@@ -71,6 +71,8 @@ def read_arguments(
         if classes_are_numbers or not _are_integers(first_column):
             rows = replace(rows, numbering=None)
     column_classes = class_scores.classes(naming, classes, usual_classes)
+    if class_scores.single and not class_scores.table.size:  # an empty list is a batch, and no row
+        class_scores = replace(class_scores, table=np.empty((0, len(column_classes))), single=False)
     checked = as_probabilities(class_scores.table, column_classes, scores, rows.place)
     return Arguments(with_probabilities(rows, checked, naming), single or class_scores.single)
 

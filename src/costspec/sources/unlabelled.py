@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from costspec.costs.arrays import Flags, Ints
-from costspec.data.matching import are_row_numbers
+from costspec.data.matching import are_row_numbers, order_notes
 from costspec.data.rows import plain_id
 from costspec.sources.columns import has_no_twins
 from costspec.sources.headers import LABEL_HEADERS, mentions
@@ -60,6 +60,8 @@ class LogMessages:
 
     def __init__(self, predictions: Predictions) -> None:
         self.predictions = predictions
+        # On how it was paired with another.
+        self.notes: list[str] = []
         self._id_columns = self._columns("id")
         self._text_columns = self._columns("text")
 
@@ -136,7 +138,9 @@ class LogMessages:
         if by_hashes is not None:
             return by_hashes
         request = Request(optional=("id",))
-        return paired_rows(self.predictions, request, other.predictions, request).b_rows
+        aligned = paired_rows(self.predictions, request, other.predictions, request)
+        other.notes = order_notes(aligned)
+        return aligned.b_rows
 
     def _rows_by_hashes(self, other: "LogMessages") -> Ints | None:
         """Only where all is well. Whatever is amiss shows better in memory."""

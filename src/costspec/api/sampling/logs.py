@@ -51,9 +51,9 @@ class Logs:
         self.systems = []
         for entry in entries:
             whole = read[entry.predictions]
-            notes = []
+            notes = list(of_sources[entry.predictions].notes)
             if entry.threshold is not None:  # before the rows lose their places
-                notes = check_scale(entry.threshold, whole)
+                notes += check_scale(entry.threshold, whole)
             predicted = aligned[entry.predictions]
             decisions = predicted.at(entry.threshold)
             findings = LogFindings.of(describe(entry, predicted, decisions, notes), predicted, decisions)

@@ -30,7 +30,7 @@ class Single(NamedTuple):
     route: Route
     # On the same messages as the cascade's `expected`.
     cost: float
-    # False where each model's own hand-offs exceed the cap. It is then the one with the fewest.
+    # False where each model's own hand-offs exceed the cap. It is then the cheaper when both answer all they can.
     meets_cap: bool
 
 
@@ -106,7 +106,7 @@ class CascadeAppraisal:
     def findings(self) -> CascadeFindings:
         """With the cross-validation, where there is no test set."""
         tuning = self.tuning
-        single = self._applied(tuning.fits[CASCADES[0].name], tuning.terms, lambda fit: fit.single)
+        single = self._single(tuning.fits[CASCADES[0].name])
         by_method = [self._choices(fit, single) for fit in tuning.fits.values()]
         units = self._on_unseen.units
         sets = {name: both for name, both in (("validation", tuning.validation), ("test", self.test)) if both}
@@ -144,6 +144,20 @@ class CascadeAppraisal:
         shipped = method.route(self._unseen)
         # What handing everything off costs is known, whatever the folds would choose.
         return _Applied(method, seen, lambda at: (shipped if method.uses(at) == "nobody" else cross_validated)(at))
+
+    def _single(self, fit: Fit) -> _Applied:
+        """Each fold keeps to the model that is named. Left to choose, the folds would give neither model's cost."""
+        terms = self.tuning.terms
+        single = self._applied(fit, terms, lambda fit: fit.single)
+        if self._held_out is not None:
+            return single
+        kind = type(fit.method)
+        by_use = {
+            "nobody": single.unseen,
+            "first": self.tuning.folds.route(kind, terms, lambda fit: fit.alone[0]),
+            "second": self.tuning.folds.route(kind, terms, lambda fit: fit.alone[1]),
+        }
+        return single._replace(unseen=lambda point: by_use[single.method.uses(point)](point))
 
     def _choices(self, fit: Fit, single: _Applied) -> list[CascadeChoice]:
         tuning = self.tuning

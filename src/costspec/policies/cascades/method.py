@@ -68,6 +68,8 @@ class Found(NamedTuple):
     highest_price: Fraction | None
     # The cheapest that asks one model at most.
     single: Route
+    # Each model at its own cheapest threshold; if none meets a cap, at the one that hands off the fewest.
+    alone: tuple[Route, Route]
 
 
 class FirstStage(NamedTuple):
@@ -95,8 +97,9 @@ class Fit(NamedTuple):
 
     method: "CascadeMethod"
     highest_prices: Mapping[Point, Fraction | None]
-    # The better single model, where the method gives each a threshold.
+    # Where the method gives each model a threshold: the better single one, and the first and the second by themselves.
     single: "CascadeMethod | None" = None
+    alone: Sequence["CascadeMethod"] = ()
 
 
 class CascadeMethod(ABC):

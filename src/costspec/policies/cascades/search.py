@@ -196,7 +196,7 @@ class Search:
         self._count = count
         unanswered = [model.ranks == model.deepest for model in (first, second)]
         self._most = max(most, int(count[unanswered[0] & unanswered[1]].sum()))
-        self._most_alone = max(most, min(int(count[rows].sum()) for rows in unanswered))
+        self._fewest_alone = [int(count[rows].sum()) for rows in unanswered]
 
     def cheapest(self, rows: RowCosts, prices: Prices) -> Found:
         """Among every pair of thresholds."""
@@ -214,10 +214,13 @@ class Search:
             rival = min(option.cost for option in without_second)
             for_all = [prices.second + (rival - option.cost) / weight for option in second_alone]
             highest_price = max([passing.highest_price(rival - first_price), *for_all])
-        if self._most_alone > self._most:
-            without_second, second_alone = self._alone(rows, prices, self._most_alone)
-        single = min([*without_second, *second_alone], key=lambda option: option.cost).route
-        return Found(route, highest_price, single)
+        # Each model comes as near the cap as it can.
+        alone = [
+            self._alone(rows, prices, max(self._most, fewest))[stage][-1]
+            for stage, fewest in enumerate(self._fewest_alone)
+        ]
+        single = min([*without_second, *second_alone] or alone, key=lambda option: option.cost).route
+        return Found(route, highest_price, single, (alone[0].route, alone[1].route))
 
     def _alone(self, rows: RowCosts, prices: Prices, most: int) -> tuple[list[_Option], list[_Option]]:
         """Nobody and the first model alone; and the second alone. Each only if it hands off few enough."""

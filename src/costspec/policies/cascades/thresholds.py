@@ -50,6 +50,7 @@ class TwoThresholds(CascadeMethod):
             cls({point: each.route for point, each in found.items()}),
             {point: each.highest_price for point, each in found.items()},
             cls({point: each.single for point, each in found.items()}),
+            [cls({point: each.alone[stage] for point, each in found.items()}) for stage in range(2)],
         )
 
     def first_stage(self, first: Predicted, point: Point) -> FirstStage:
