@@ -18,6 +18,7 @@ from support import (
     needs_shared,
     outcome,
     refusal,
+    run,
     run_json,
     write,
     write_csv,
@@ -192,7 +193,7 @@ def test_predictions_without_truths():
     assert "has 7 rows and t.csv has 8" in refusal(
         "score", "cost.yaml", write("hf.json", piped[1:]), "--truths", "t.csv"
     )
-    assert "--truths" in refusal("score", "cost.yaml", "hf.json")
+    assert "--truths" in run("score", "cost.yaml", "hf.json").stdout
 
 
 def test_class_numbers_in_a_file():

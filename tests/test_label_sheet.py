@@ -1,12 +1,13 @@
 """The sheet on its way through spreadsheets and labellers, and its extension."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from labelling import MESSAGES, TRUTHS, fill, read_sheet, sample, save_sheet, write_log
 from saving import workbook
-from support import flat, refusal, run_json, write
+from support import SPEC, flat, refusal, run, run_json, write
 
 SYSTEM = "a.csv@0.6"
 
@@ -190,7 +191,50 @@ def test_labels_in_a_workbook_are_kept_by_its_remedy():
     assert "say --sample sheet.xlsx" in sample(SYSTEM, status=2).stderr
     assert "30 of them labelled" in flat(sample(SYSTEM, "--sample", "sheet.xlsx").stderr)
     assert read_sheet()[:30] == done
-    assert "would be lost" in sample(SYSTEM, "--sample", "sheet.xlsx", status=2).stderr
+    more = [row | {"truth": TRUTHS[row["id"]]} for row in read_sheet()]
+    write("sheet.xlsx", workbook(as_lines(more)))
+    assert "say --sample sheet.xlsx" in sample(SYSTEM, size=70, status=2).stderr
+    sample(SYSTEM, "--sample", "sheet.xlsx", size=70)
+    assert read_sheet()[:60] == more
+
+
+def test_two_labellers_parts_are_merged_and_nothing_entered_is_lost():
+    sample(SYSTEM)
+    blank = read_sheet()
+    done = [row | {"truth": TRUTHS[row["id"]]} for row in blank]
+    save_sheet([row | {"mine": "x", "text": f"{row['text']} (odd)"} for row in blank])
+    for name, part in (("ann.csv", done[:25]), ("bob.csv", done[20:])):
+        sample(SYSTEM, "--sample", save_sheet(part, name))
+    assert read_sheet() == [row | {"mine": "x", "text": f"{row['text']} (odd)"} for row in done]
+    save_sheet([done[0] | {"truth": "other"}], "cy.csv")
+    assert "make them agree" in sample(SYSTEM, "--sample", "cy.csv", status=2).stderr
+
+
+def test_a_sheet_is_not_joined_as_plain_truths():
+    sample(SYSTEM)
+    picked = {row["id"] for row in fill()}
+    write_log("part.csv", messages=[row for row in MESSAGES if row["id"] in picked])
+    assert "give it with --sample" in refusal("score", "cost.yaml", "part.csv@0.6", "--truths", "sheet.csv")
+
+
+def test_skipping_is_not_offered_as_a_remedy_and_shows_if_it_is_done():
+    sample(SYSTEM)
+    rows = fill()
+    save_sheet([rows[0] | {"truth": "unsure"}, *rows[1:]])
+    assert "retired" not in refusal("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv")
+    write("cost.yaml", SPEC + "retired: [unsure]")
+    sample(SYSTEM)
+    assert "1 label is a retired name" in run("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv").stdout
+
+
+@pytest.mark.parametrize("rows_down", [1, -1])
+def test_truths_that_slid_partway_down_are_found(rows_down):
+    sample(SYSTEM, size=250)
+    rows = fill()
+    truths = [row["truth"] for row in rows]
+    save_sheet([*rows[:100], *(rows[n] | {"truth": truths[(n - rows_down) % 250]} for n in range(100, 250))])
+    line = re.search(r"line (\d+): from about here", refusal("score", "cost.yaml", SYSTEM, "--sample", "sheet.csv"))
+    assert abs(int(line[1]) - 102) < 10
 
 
 @pytest.mark.parametrize(

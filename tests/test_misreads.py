@@ -1,6 +1,7 @@
 """Files that can mean only one thing are read without a question, and give the right figure."""
 
 import json
+import re
 import shlex
 import sys
 import tracemalloc
@@ -29,7 +30,23 @@ from saving import (
     table,
     workbook,
 )
-from support import CONFIDENCE, IDS, PREDICTION, SPEC, TRUTH, costs_of, flat, refusal, run, run_json, write
+from support import (
+    CONFIDENCE,
+    IDS,
+    PREDICTION,
+    ROOT,
+    ROWS,
+    SPEC,
+    TRUTH,
+    costs_of,
+    flat,
+    outcome,
+    refusal,
+    run,
+    run_json,
+    write,
+    write_csv,
+)
 
 import costspec
 from costspec.cli import main
@@ -264,7 +281,7 @@ def test_a_wide_file_holds_several_systems():
     }
     assert found["pairs"][0]["paired"]
     write("v.csv", table("truth", "prediction", "confidence", other=RIGHT))
-    assert "no column holds the confidence" in refusal("score", "cost.yaml", "v.csv#other@0.7")
+    assert "does not say whose it is" in refusal("score", "cost.yaml", "v.csv#other@0.7")
     assert "no column is named" in refusal("score", "cost.yaml", "v.csv#othr", "p.csv")
     tuned = run_json("tune", "cost.yaml", "--validation", "w.csv#pred_a", "--r", 1)
     assert tuned["results"] == run_json("tune", "cost.yaml", "--validation", "p.csv", "--r", 1)["results"]
@@ -652,3 +669,74 @@ def test_a_policy_for_percentages_refuses_shares_among_them():
     assert "one scale" in refusal("score", "cost.yaml", "t.csv", "--policy", "policy.json")
     with pytest.raises(costspec.InputError, match="one scale"):
         costspec.load_policy("policy.json").decide("all", 5, prediction=["fee"] * 3, confidence=[0.9, 0.8, 95])
+
+
+def test_a_system_does_not_get_the_hand_offs_of_one_whose_name_extends_its_own():
+    header = ("truth", "gpt4", "gpt4_escalated", "gpt4_mini", "gpt4_mini_escalated")
+    write_csv("w.csv", [("fee", "fee", "no", "fee", "yes"), ("atm", "atm", "no", "atm", "no")], header)
+    handed = ("--handed", "gpt4_escalated", "--handed", "gpt4_mini_escalated")
+    found = run_json("score", "cost.yaml", "w.csv#gpt4", "w.csv#gpt4_mini", *handed)
+    assert [system["handed"] for system in found["systems"]] == [0, 1]
+
+
+def test_a_few_refusals_do_not_hide_that_no_output_was_read():
+    write("cost.yaml", SPEC + "answers: {json: intent, refusals: [Sorry*]}\nunknown_prediction: wrong")
+    rows = [("fee", f"Intent {n}: fee", 0.9) for n in range(12)] + [("fee", "Sorry", 0.9)]
+    write_csv("v.csv", rows, ("truth", "prediction", "confidence"))
+    assert "no column of the spec's names" in refusal("tune", "cost.yaml", "--validation", "v.csv")
+    write_csv("v.csv", [*rows, ("fee", "fee", 0.9)], ("truth", "prediction", "confidence"))
+    assert "12 predictions are no names" in run_json("tune", "cost.yaml", "--validation", "v.csv")["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{{"intent": "{}", "confidence": {}}}',
+        '```json\n{{"intent": "{}", "confidence": {}}}\n```',
+        "intent: {}\n**Confidence:** {:.0%}.",
+    ],
+)
+@pytest.mark.parametrize(
+    "system", [["q.jsonl@0.5", "--confidence", "output.confidence"], ["q.jsonl#output,output.confidence@0.5"]]
+)
+def test_a_confidence_is_read_from_within_the_output(form, system):
+    write("cost.yaml", SPEC + "answers: {pattern: 'intent\"?: \"?(\\w+)'}")
+    records = [{"truth": truth, "output": form.format(name, confidence)} for _, truth, name, confidence in ROWS]
+    write("q.jsonl", "\n".join(map(json.dumps, records)))
+    assert outcome(run_json("score", "cost.yaml", *system)["systems"][0]) == (3, 3, 2)
+
+
+@pytest.mark.parametrize("said", ["Confidence: 9/10", "Confidence: 0.2, or confidence: 0.9", "Confidence: high"])
+def test_a_confidence_in_the_output_that_is_no_one_number_is_not_guessed(said):
+    write("cost.yaml", SPEC + "answers: {pattern: 'Intent: (\\w+)'}")
+    write_csv("q.csv", [("fee", "Intent: fee Confidence: 0.9"), ("fee", f"Intent: fee {said}")], ("truth", "output"))
+    assert "q.csv, line 3" in refusal("score", "cost.yaml", "q.csv@0.5", "--confidence", "output.confidence")
+
+
+def test_the_documented_refusal_hands_a_null_off():
+    page = (ROOT / "docs/columns.md").read_text("utf-8")
+    pattern = re.search(r"in a code fence or not \| `(.*)` \|", page)[1]
+    refusal = re.search("add the refusal `(.*)`", page)[1]
+    costs = costs_of(SPEC + f"answers: {{pattern: {pattern}, refusals: [{refusal}]}}\nunknown_prediction: wrong")
+    assert costs.row_costs(["fee"] * 2, ['{"intent": null}', '{"intent": "fee"}'], "all", 5).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("matrix", ["lost,50 EUR,9 EUR\nfee,50 EUR,9 EUR", "lost,50 EUR,9 EUR\natm,,9 EUR"])
+def test_init_takes_no_price_from_the_hand_offs_of_a_few_intents(matrix):
+    arguments = (
+        "init",
+        write("names.txt", "lost\nfee\natm"),
+        write("m.csv", f"truth\\answer,atm,HANDOFF\n{matrix}\n"),
+        "-o",
+        "new.yaml",
+    )
+    assert "--price 3" in refusal(*arguments)
+    run(*arguments, "--price", 4)
+    assert costspec.load("new.yaml").spec.price == 4
+
+
+def test_a_null_output_is_served_as_an_empty_prediction():
+    policy = costspec.tune(costs_of(SPEC + "empty_prediction: handoff"), TRUTH, PREDICTION, confidence=CONFIDENCE)
+    assert policy.decide("all", 1, prediction=None, confidence=None) == "HANDOFF"
+    with pytest.raises(costspec.InputError, match="this needs prediction="):
+        policy.decide("all", 1)

@@ -265,4 +265,4 @@ def test_the_advice_starts_with_aliases_and_guesses_none():
     assert message.index("aliases: {lost_card: NAME}") < message.index("retired:") < message.index("unknown_prediction")
     assert '"charge" (2 messages; no label is near)' in message
     write("cost.yaml", SPEC + "unknown_prediction: wrong")
-    assert '"aliases" and "answers"' in scored("q.csv")["systems"][0]["notes"][-1]
+    assert '"aliases" and "answers"' in " ".join(scored("q.csv")["systems"][0]["notes"])

@@ -472,6 +472,33 @@ COLUMNS_AND_OPTIONS = [
 
 CELLS = [
     bad("q.csv", CLEAN.replace("0.8", "high"), "mend it", after="@0.7"),
+    Case(
+        "score q.csv",
+        {"q.csv": table(intent=WOULD_ANSWER * 20, prediction=PREDICTION * 20, checked=TRUTH * 20)},
+        '"intent" agrees with all 140 answers',
+        add="--ignore intent",
+        then="score q.csv --truth checked",
+        times=20,
+    ),
+    Case(
+        "score q.csv#new --handed escalated_new --handed=escalated",
+        {"q.csv": table("truth", old=TRUTH, new=WOULD_ANSWER, escalated=[1] * 8, escalated_new=LAST)},
+        "may be different systems' hand-offs",
+        drop="--handed=escalated",
+        mend={"q.csv": table("truth", old=TRUTH, new=WOULD_ANSWER, old_escalated=[1] * 8, escalated_new=LAST)},
+    ),
+    Case(
+        "score q.csv#old --handed new_escalated",
+        {"q.csv": table("truth", old=PREDICTION, new=TRUTH, new_escalated=[1] * 8)},
+        "is named after another system",
+        drop="--handed new_escalated",
+    ),
+    Case(
+        "score q.csv#new@0.7",
+        {"q.csv": table("truth", "confidence", old=TRUTH, new=PREDICTION)},
+        "does not say whose it is",
+        add="--confidence confidence",
+    ),
     bad("q.csv", CLEAN.replace("0.8", ""), "fill it in", after="@0.7"),
     bad("q.csv", CLEAN.replace("m2,lost", "m2,"), "label them"),
     bad("q.csv", CLEAN.replace("m2,lost", "m2,lots"), 'nearest label: "lost"'),

@@ -166,6 +166,30 @@ def test_a_log_without_ids_goes_by_its_rows():
     )
 
 
+def test_without_ids_the_log_whose_rows_count_is_named():
+    write_log("a.csv", columns=("text",))
+    write_log("b.csv", "b", MESSAGES[::-1], columns=("text",))
+    sample("a.csv@0.6", "b.csv@0.5")
+    fill(truths={str(number): truth for number, truth in enumerate(TRUTHS.values(), 1)})
+    assert "rows of a.csv, so give that log first" in refusal(
+        "compare", "cost.yaml", "b.csv@0.5", "a.csv@0.6", "--sample", "sheet.csv"
+    )
+
+
+def test_ids_and_texts_under_other_headers_are_asked_for():
+    write("a.csv", Path("a.csv").read_text().replace("id,text", "request_id,user_input", 1))
+    assert '"request_id" or "user_input" with --id or --text' in sample("a.csv@0.6", status=2).stderr
+
+
+def test_a_gate_may_change_under_a_plan_and_a_policy():
+    sample("a.csv@0.6")
+    fill()
+    run("tune", "cost.yaml", "--validation", "p.csv", "-o", "policy.json")
+    before = estimate("a.csv@0.6")["systems"], run_json("score", "cost.yaml", "p.csv@policy.json")["systems"]
+    write("cost.yaml", TABLE | {"gate": {"r": [3], "protect": ["lost"]}})
+    assert (estimate("a.csv@0.6")["systems"], run_json("score", "cost.yaml", "p.csv@policy.json")["systems"]) == before
+
+
 def test_logs_that_only_their_order_pairs_say_so():
     write_log("a.csv", columns=())
     write_log("b.csv", "b", columns=())

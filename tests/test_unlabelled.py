@@ -28,6 +28,8 @@ def test_it_gives_the_mix_by_segment_and_no_cost():
     [
         (("prediction", "count"), ("fee", 2), ["log.csv"]),
         (("intent", "confidence", "count"), ("fee", 0.9, 2), ["log.csv"]),
+        (("label", "score", "count"), ("fee", 0.9, 2), ["log.csv"]),
+        (("old", "new", "new_conf", "count"), ("fee", "atm", 0.5, 2), ["log.csv#old"]),
         (("truth", "prediction", "count"), ("", "fee", 2), ["log.csv"]),
         (("label", "count"), ("fee", 2), ["log.csv", "--prediction", "label"]),
         (("old", "new", "count"), ("fee", "fee", 2), ["log.csv#old", "log.csv#new"]),
@@ -42,6 +44,7 @@ def test_logs_in_their_usual_shapes(header, row, arguments):
     ("header", "rows", "says"),
     [
         (("checked", "prediction"), [("atm", "fee")], "--truth checked"),
+        (("checked", "prediction"), [("atm", "fee")], "--ignore checked"),
         (("text", "label"), [("hello", "fee")], "no column holds the prediction"),
         (("truth", "prediction"), [("", "fee")] * 1500 + [("atm", "fee")], "the truth is empty"),
     ],

@@ -12,7 +12,7 @@ from costspec.api.arguments import Classes, class_names
 from costspec.api.costs import Costs, public
 from costspec.api.outputs import write
 from costspec.api.result import Result
-from costspec.api.serving import as_names, as_positions, read_output
+from costspec.api.serving import NOT_GIVEN, as_names, as_positions, read_output
 from costspec.api.stored import POLICY
 from costspec.costs.arrays import Flags
 from costspec.costs.axes import Decisions
@@ -86,7 +86,7 @@ class Cascade(Result):
         scenario: str | None = None,
         r: Real | None = None,
         *,
-        prediction: object = None,
+        prediction: object = NOT_GIVEN,
         confidence: object = None,
         probabilities: object = None,
         classes: Classes = None,
@@ -116,7 +116,7 @@ class Cascade(Result):
         scenario: str | None = None,
         r: Real | None = None,
         *,
-        prediction: object = None,
+        prediction: object = NOT_GIVEN,
         confidence: object = None,
         probabilities: object = None,
         classes: Classes = None,

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from costspec.api.arguments import read_cap, read_threshold
+from costspec.costs.canonical import cost_alike
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Point
 from costspec.data.messages import Messages
@@ -63,7 +64,7 @@ class ByPolicy:
     """Decides as a policy does in production."""
 
     def __init__(self, costs: Costs, fitted: FittedMethods) -> None:
-        if fitted.costs.fingerprint != costs.fingerprint:
+        if not cost_alike(fitted.costs.spec, costs.spec):
             from costspec.costs.diff import differences
 
             changes = "; ".join(differences(fitted.costs.spec, costs.spec)[:3])

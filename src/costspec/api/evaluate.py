@@ -47,6 +47,7 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
             systems.append(_count(costs, entry, entry.predictions.summary(cuts[entry.predictions])))
             continue
         messages = resolve(costs, entry.predictions.rows(entry.every_row))
+        entry.predictions.require_true_truths(messages)
         if isinstance(entry.adapter, AtBest):  # a policy knows its own scale
             check_scale(None, messages.predicted)
             refuse_one_sided(messages)
@@ -80,6 +81,7 @@ def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
         decisions = messages.predicted.at(entry.threshold)
     except RowError as error:
         raise with_its_row(error, costs, entry, summary) from None
+    entry.predictions.require_true_truths(messages)
     if entry.threshold is not None and 0 < entry.threshold <= 1:
         refuse_one_sided(messages)
     notes = [*_notes_on(messages), *scale_notes(entry, messages.predicted)]

@@ -12,6 +12,7 @@ from costspec.api.costs import Costs, public
 from costspec.api.outputs import write
 from costspec.api.result import Result
 from costspec.api.serving import (
+    NOT_GIVEN,
     ManyRows,
     Names,
     OneName,
@@ -39,7 +40,8 @@ from costspec.render.blocks import Block
 _Kind = TypeVar("_Kind", bound="Policy | Cascade")
 _NEEDS_TWO = (
     "a cascade decides from two models' output, so it cannot be scored on one system's. Run costspec tune as before, "
-    "with both models' new predictions as the test files: the same validation files give the same cascade"
+    "with both models' new predictions as the test files: the same validation files give the same cascade. "
+    "For a log, give the column of the decisions that were served, as in FILE#COLUMN"
 )
 
 
@@ -139,7 +141,7 @@ class Policy(Result):
         scenario: str | None = None,
         r: Ratios = None,
         *,
-        prediction: object = None,
+        prediction: object = NOT_GIVEN,
         confidence: object = None,
         probabilities: object = None,
         classes: Classes = None,

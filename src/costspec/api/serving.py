@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,14 @@ from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios
 from costspec.language.words import quote
 from costspec.sources.arguments import read_arguments
+
+
+class _Default(Enum):
+    NOT_GIVEN = "not given"
+
+
+# The default of `prediction`, for which None is a model's null.
+NOT_GIVEN: Final = _Default.NOT_GIVEN
 
 OneName = str | int | Enum
 OneRow = Sequence[float] | Mapping[str, float]
@@ -41,6 +49,10 @@ def read_output(
 ) -> tuple[Predicted, bool]:
     """A model's prediction, confidence and probabilities; and whether they are one message that was given by itself."""
     prediction, confidence, probabilities = output
+    if prediction is None and probabilities is None:
+        prediction = ""  # a call that failed
+    elif prediction is NOT_GIVEN:
+        prediction = None
     rows, single = read_arguments(
         costs.naming,
         {"prediction": prediction, "confidence": confidence},

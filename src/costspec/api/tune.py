@@ -15,7 +15,7 @@ from costspec.data.overlap import find_overlap
 from costspec.data.pairing import refuse_repeated, repeated_among, require_ids
 from costspec.data.resolving import resolve
 from costspec.data.rows import Rows
-from costspec.data.slips import check_scale, class_order_notes, refuse_one_sided
+from costspec.data.slips import check_scale, notes_on, refuse_one_sided
 from costspec.errors import InputError
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.system import Description, FixedSystem
@@ -54,7 +54,7 @@ def tune(
     messages, rows = messages_to_tune(costs, columns, probabilities, classes, scores, repeats=repeats)
     tuning = Tuning(messages, scores, None if share is None else Cap(share))
     selection = held_to_locked_data(Selection.of(costs), "validation", messages, rows)
-    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=selection))
+    return Policy(tuning.fitted, Appraisal(tuning=tuning, selection=selection, notes=notes_on(messages)))
 
 
 def messages_to_tune(
@@ -114,7 +114,8 @@ def tune_tables(
             raise InputError(f"{test.name} has no column per class, as {validation.name} has; give both the same form")
         tested = resolve(costs, test.rows(request))
         overlap = find_overlap(messages, tested, use_ids=not (validation.has_built_ids or test.has_built_ids))
-    notes = [*validation.notes, *class_order_notes(messages.cells, messages.rows.each_count())]
+    validation.require_true_truths(messages)
+    notes = [*validation.notes, *notes_on(messages)]
     notes += check_scale(None if asked is None else asked.threshold, messages.predicted)
     refuse_one_sided(messages)
     tuning = Tuning(messages, validation.reading.scores, None if max_handoff is None else Cap(max_handoff, selection.r))

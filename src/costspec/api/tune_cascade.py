@@ -13,7 +13,7 @@ from costspec.api.tune import held_to_locked_data, messages_to_tune
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real
 from costspec.data.overlap import Overlap, find_overlap
-from costspec.data.slips import class_order_notes, refuse_one_sided
+from costspec.data.slips import notes_on, refuse_one_sided
 from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Scenarios, Selection
 from costspec.policies.cap import Cap
@@ -117,7 +117,8 @@ def tune_cascade_tables(
     for model, messages in zip(models, both, strict=True):
         source = model.predictions
         refuse_one_sided(messages)
-        own = [*source.notes, *class_order_notes(messages.cells, messages.rows.each_count())]
+        source.require_true_truths(messages)
+        own = [*source.notes, *notes_on(messages)]
         notes += [f"{model.name}: {note}." for note in own]
         notes += [f"{model.name}: {note}" for note in columns_note(source.columns_used(confidence=True))]
         named.append(Named(model.name, source.reading.scores if source.has_probabilities else Reading.scores))

@@ -35,7 +35,8 @@ def require_labels(entries: Sequence[Entry]) -> None:
     if without_labels(entries):
         table = entries[0].predictions.tables[0]
         raise InputError(
-            f"{table.name}: no column holds the truth; its columns are {quoted(table.columns, 12)}. Name it with "
+            f"{table.name}: it has no truths; its columns are {quoted(table.columns, 12)}. If one holds them, "
+            "name it with "
             f"{keyword('truth')}, or give a file of truths with {keyword('truths')}.",
             "If there are no labels yet, costspec sample picks the messages worth labelling; "
             f"then say {keyword('sample')}.",

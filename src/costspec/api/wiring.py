@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.columns import marks_of
 from costspec.language.doubtful_rows import doubtful_names
 from costspec.language.names import Spellings, fold
@@ -90,6 +91,14 @@ def _matrix(costs: KnownCosts, folder: Path) -> tuple[MatrixEntry, str]:
     return entry, note
 
 
+def _require_a_price_for_all(costs: KnownCosts, intents: Sequence[str], names: Spellings) -> None:
+    if costs.priced is not None and not set(intents) <= set(map(names.spelt, costs.priced)):
+        raise InputError(
+            f"{costs.book.file.name} prices the hand-offs of only some intents. What does any other cost in "
+            f"{costs.entry.unit}? Say so as in {keyword('price', '3')}."
+        )
+
+
 def wire(
     tables: Tables, folder: Path, *, intents: Sequence[str], others: Sequence[str], teams: Mapping[str, Sequence[str]]
 ) -> Wiring:
@@ -120,6 +129,7 @@ def wire(
             notes.append("It marks no intent yet.")
     matrix = None
     if tables.costs:
+        _require_a_price_for_all(tables.costs, intents, names)
         matrix, note = _matrix(tables.costs, folder)
         notes.append(note)
     return Wiring(lists_labels, teams_column, at_risk, at_risk_column, matrix, notes)

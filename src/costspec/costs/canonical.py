@@ -173,6 +173,14 @@ def fingerprint_of(content: Content) -> str:
     return "v1:" + hashlib.sha256(text.encode()).hexdigest()
 
 
+def cost_alike(one: Spec, other: Spec) -> bool:
+    """Whether they differ at most in their gates, on which no policy or plan depends."""
+    first, second = (
+        {key: value for key, value in content_of(spec).items() if not key.startswith("gate")} for spec in (one, other)
+    )
+    return first == second
+
+
 def spec_of(content: Content) -> Spec:
     """The spec again, with its names in sorted order."""
     values = {name: form.read(content[name]) for name, form in RELEASED.items()}

@@ -70,11 +70,12 @@ def _refuse_a_misread_column(predicted: Predicted, unknown: Flags) -> None:
         return
     is_unknown = unknown & (rows.each_count() > 0)
     names = [name or "" for name in rows.names["prediction"].take(is_unknown).present()]
-    is_every_one = predicted.unknown == answers
+    # A few refusals are read whatever the column holds.
+    is_every_one = not rows.messages_in(predicted.decisions.is_intent)
     if all(class_number(name) is not None for name in names):
         if is_every_one and not rows.numbering:
             raise RowError(*_unknown_names(predicted.costs, rows, "prediction", is_unknown))
-    elif all(map(_NUMBER.fullmatch, names)) or (is_every_one and answers >= _MANY):
+    elif all(map(_NUMBER.fullmatch, names)) or (is_every_one and predicted.unknown >= _MANY):
         remedy = "As it is, this is no column of the spec's names. Check which one holds them, and how it writes them."
         raise RowError(*_unknown_names(predicted.costs, rows, "prediction", is_unknown), remedy)
 
@@ -90,7 +91,8 @@ def resolve_truths(costs: Costs, rows: Rows) -> Truths:
     if messages := rows.messages_in(empty):
         raise RowError(
             f"{rows.place(int(empty.argmax()))}: the truth is empty ({how_many(messages, 'message')} in all); "
-            "label them (merged cells leave such gaps), or remove rows that are no messages"
+            "label them (merged cells leave such gaps), or remove rows that are no messages. "
+            "To label only some of a log, let costspec sample pick them"
         )
     unknown = codes == _UNKNOWN
     if rows.messages_in(unknown):

@@ -9,6 +9,7 @@ from costspec.costs.axes import Cells
 from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages, Predicted
 from costspec.errors import InputError
+from costspec.keywords import keyword
 from costspec.language.words import how_many, quote
 
 # No share reaches this, not even one that was rounded to just above 1.
@@ -16,6 +17,7 @@ BEYOND_SHARES = 2.0
 EVEN_CHANCE = 0.5
 _FEWEST_ONE_SIDED = 10
 _FEWEST_NOTED = 5
+_TOO_GOOD = 100
 _NOTED_SHARE = 0.1
 TYPICAL_PERCENTAGE = 10.0
 # Between these lie: negative scores, 0, shares, 1, low percentages, usual ones, and what is no percentage.
@@ -99,6 +101,24 @@ def unknown_notes(costs: Costs, unknown: int, messages: int) -> Sequence[str]:
         f"{unknown:,} predictions are no names of the spec, and count as {treated}, even those that are right under "
         'an old name or in free text; "aliases" and "answers" in the spec read those'
     ]
+
+
+def notes_on(messages: Messages) -> list[str]:
+    """Those on unknown predictions and on the order of the classes."""
+    unknown = unknown_notes(messages.costs, messages.predicted.unknown, messages.rows.messages)
+    return [*unknown, *class_order_notes(messages.cells, messages.rows.each_count())]
+
+
+def refuse_own_routing(messages: Messages, column: str) -> None:
+    """In a log, a column such as `intent` holds what the system made of its own output, and never differs from that."""
+    in_scope = messages.truths.is_intent & messages.predicted.decisions.answered
+    answers = messages.rows.messages_in(in_scope)
+    if answers >= _TOO_GOOD and not messages.rows.messages_in(in_scope & messages.cells.wrong):
+        raise InputError(
+            f"{messages.rows.origin}: {quote(column)} agrees with all {answers:,} answers, so it may be the system's "
+            f"own. If it holds the truths, say {keyword('truth', column)}; if there are none, "
+            f"{keyword('ignore', column)}"
+        )
 
 
 def class_order_notes(cells: Cells, count: Ints) -> Sequence[str]:

@@ -56,6 +56,7 @@ def to_data(findings: CascadeFindings) -> Data:
         "handed_share_from": "test" if findings.from_test else "validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
         "units": findings.units,
+        "notes": list(findings.notes),
         "left_out": dict(findings.obstacles),
         "results": [_choice(choice, findings) for choice in findings.choices],
         **({"read_by": read_by} if read_by else {}),

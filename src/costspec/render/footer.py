@@ -82,5 +82,8 @@ def columns_note(columns: Mapping[str, str]) -> list[str]:
     """A sentence on which column played which role; none where the format fixes that."""
     if not columns:
         return []
-    roles = [role if role == name else f"{name} as the {role}" for role, name in columns.items()]
+    roles = []
+    for role, name in columns.items():
+        what = "hand-offs" if role.startswith("handed") else role
+        roles.append(role if role == name else f"{name} as the {what}")
     return [f"Columns: {', '.join(roles)}."]

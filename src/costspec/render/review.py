@@ -53,7 +53,7 @@ def page(selection: Selection, grid: Grid, cheap: CheapAnswers, *, everything: b
         Heading(f"Cost by {grid.by}, in {figures.cell_unit(spec)}: {figures.place(grid.point)}"),
         *table(partial(_grid, spec, grid), most=_FEW_NAMES),
         *say(*_legend(selection, grid)),
-        Heading("Wrong answers that are cheaper than a hand-off"),
+        Heading("Wrong answers that are cheaper than a hand-off at every r"),
         *_cheap(selection, cheap, maxsize if everything else _MOST_FINDINGS),
     ]
     if spec.gate.r or spec.gate.margin or spec.gate_protect or set(spec.gate.scenarios) != set(spec.scenarios):

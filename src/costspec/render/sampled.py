@@ -18,7 +18,15 @@ from costspec.render.unlabelled import columns_notes, handed_off, log_notes
 
 
 def planned_lines(
-    systems: Sequence[LogFindings], layout: Layout, *, sheet: str, plan: str, picked: int, labelled: int, has_ids: bool
+    systems: Sequence[LogFindings],
+    layout: Layout,
+    *,
+    sheet: str,
+    plan: str,
+    picked: int,
+    labelled: int,
+    has_ids: bool,
+    has_texts: bool,
 ) -> list[str]:
     """`picked` messages are on the sheet, of which `labelled` have a truth already."""
     names = listing((system.name for system in systems), len(systems))
@@ -32,6 +40,8 @@ def planned_lines(
         lines[-1] += " The sheet has them all."
     if not has_ids:
         lines.append("The log has no ids, so the sheet goes by the numbers of its rows, from 1.")
+    if not has_texts:
+        lines.append(f"The sheet has no texts. If the log has them, run this again with {keyword('text')}.")
     command = "score" if len(systems) == 1 else "compare"
     return [
         *lines,
@@ -87,10 +97,10 @@ def plan_notes(findings: SampledFindings) -> list[str]:
     if not layout.settled:
         lines = [f"The labels stand for all {how_many(layout.messages, 'message')}."]
     if findings.random_labels is not None:
-        lines[0] += (
-            f" Labelling at random would take about {figures.rough_count(findings.random_labels)} for as "
-            "narrow an interval."
+        needed = (
+            figures.rough_count(findings.random_labels) if findings.random_labels < layout.messages else "the whole log"
         )
+        lines[0] += f" Labelling at random would take about {needed} for as narrow an interval."
     if not layout.has_costs:
         lines.append(
             "Messages that all systems decide alike were not labelled, so a system's own cost is unknown, and so is "

@@ -78,6 +78,7 @@ def to_data(findings: TuningFindings) -> Data:
         "handed_share_from": "test" if findings.from_test else "validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
         "units": findings.units,
+        "notes": list(findings.notes),
         "wrong_answers": findings.wrong_answers,
         "threshold_meets_cap": findings.cap_not_met is None,
         "results": [choice_data(choice, findings.fitted.recommended.name) for choice in findings.choices],

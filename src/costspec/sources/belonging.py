@@ -11,10 +11,19 @@ SCORE_WORDS = {"score", "scores", *ROLE_WORDS["confidence"]}
 _PREDICTION_WORDS = {"name", "y", "top", "output", "answer", *NOUNS, *ROLE_WORDS["prediction"]}
 
 
+def own_words(prediction: str) -> set[str]:
+    """Those that tell its system from others: `old`, in `pred_old`."""
+    return set(words_of(prediction)) - _PREDICTION_WORDS
+
+
 def is_named_after(column: str, prediction: str) -> bool:
     """As `old_escalated` is after `pred_old`."""
-    own_words = set(words_of(prediction)) - _PREDICTION_WORDS
-    return bool(own_words) and own_words < set(words_of(column))
+    return bool(own_words(prediction)) and own_words(prediction) < set(words_of(column))
+
+
+def has_own_confidence(glance: Glance, column: str) -> bool:
+    """As `new` has beside `new_conf`. It then holds predictions."""
+    return any(_is_score_of(glance, other, column) for other in glance.free)
 
 
 def confidences_of(glance: Glance, prediction: str, truths: Sequence[str]) -> list[str]:
@@ -39,7 +48,7 @@ def _is_score_of(glance: Glance, column: str, prediction: str) -> bool:
     words = set(words_of(column))
     if words.isdisjoint(SCORE_WORDS) or words <= SCORE_WORDS:
         return False
-    if words - SCORE_WORDS - _PREDICTION_WORDS != set(words_of(prediction)) - _PREDICTION_WORDS:
+    if words - SCORE_WORDS - _PREDICTION_WORDS != own_words(prediction):
         return False
     with suppress(ValueError):
         return not set(map(read_number, glance.filled(column))) <= {0, 1} or mentions(column, "confidence")

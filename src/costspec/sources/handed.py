@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
 from costspec.language.words import quote, quoted
+from costspec.sources.belonging import is_named_after
 from costspec.sources.headers import ROLE_WORDS, header_key, mentions, words_of
 from costspec.sources.named import columns_named
 from costspec.sources.roles import Roles
@@ -33,6 +35,7 @@ _PERSON = re.compile("human|(live|human)?agent|person|transfer")
 # A header with one of these words says what ought to happen, or how likely it is.
 _WISHES = {"should", "needs", "need", "requires", "required", "score", "rate", "cost", *ROLE_WORDS["confidence"]}
 _FEW_VALUES = 4
+_LINKING_WORDS = {"is", "was", "has", "to", "by", "flag"}
 
 
 def _plain(cell: str | None) -> str:
@@ -111,6 +114,22 @@ def by_role(written: Sequence[str], tables: Sequence[Table]) -> dict[str, Handed
     """As `handed`, `handed_2` and so on."""
     roles = ["handed", *(f"handed_{number}" for number in range(2, len(written) + 1))]
     return {role: Handed.of(each, tables) for role, each in zip(roles, written, strict=False)}
+
+
+def refuse_twins(roles: Roles) -> None:
+    """In a wide file, `escalated` beside `escalated_new` are two systems' columns, and must not both go to one."""
+    columns = dict.fromkeys(column for role, column in roles.chosen.items() if role.startswith("handed"))
+    for one, other in combinations(columns, 2):
+        own = roles.chosen["prediction"]
+        are_alike = not (set(words_of(one)) - _LINKING_WORDS).isdisjoint(words_of(other))
+        are_its_own = is_named_after(one, own) and is_named_after(other, own)
+        rivals = (column for column in roles.free if column not in roles.candidates("truth"))
+        if are_alike and not are_its_own and any(map(roles.holds_names, rivals)):
+            raise InputError(
+                f"{roles.table.name}: {quote(one)} and {quote(other)} may be different systems' hand-offs, and both "
+                f"would count for {quote(own)}. Name each after its system's column, as old_escalated is after old; "
+                "or if both hold for every system, merge them"
+            )
 
 
 def to_watch(roles: Roles, naming: Naming) -> list[str]:

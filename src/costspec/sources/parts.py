@@ -14,7 +14,7 @@ from costspec.language.words import quote
 from costspec.sources.class_scores import stacked
 from costspec.sources.flagged import TextFlags
 from costspec.sources.glance import is_word
-from costspec.sources.handed import Handed, refuse_unread, to_watch
+from costspec.sources.handed import Handed, refuse_twins, refuse_unread, to_watch
 from costspec.sources.headers import USUAL_HEADERS
 from costspec.sources.named import columns_named
 from costspec.sources.probabilities import as_probabilities, class_of_column, with_probabilities
@@ -56,6 +56,8 @@ class Part:
         # A part that lacks a column of hand-offs has none.
         named = {role: name for role, name in named.items() if role not in handed or columns_named(table, name)}
         self.roles = self._own_roles(named)
+        if reading.hints.is_one_of_several and "prediction" in self.roles.chosen:
+            refuse_twins(self.roles)
         self._handed = {role: each for role, each in handed.items() if role in self.roles.chosen}
         ignored = [column for name in reading.hints.ignored for column in columns_named(table, name)]
         self.class_columns = self._find_class_columns(taken=[*self.roles.chosen.values(), *ignored])

@@ -9,13 +9,16 @@ import numpy as np
 from costspec.costs.arrays import Ints
 from costspec.costs.naming import Naming
 from costspec.data.coded import Coded
+from costspec.data.messages import Messages
 from costspec.data.pairing import as_repeats, require_ids
 from costspec.data.rows import Rows, concat, plain_id
+from costspec.data.slips import refuse_own_routing
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import listing, quote
 from costspec.sources import doubts, handed, repeats
 from costspec.sources.columns import has_no_twins
+from costspec.sources.headers import header_key
 from costspec.sources.named import columns_named, unused_hints
 from costspec.sources.parts import Part, named_columns
 from costspec.sources.reading import Reading, Request
@@ -146,6 +149,16 @@ class Predictions:
         log = Predictions(self.tables, self.naming, reading)
         log._whole_tables = self._whole_tables
         return log
+
+    def require_true_truths(self, messages: Messages) -> None:
+        """Where its truths were taken, unasked, from a column that a log would have too."""
+        column = self.columns_used(confidence=False).get("truth", "")
+        if (
+            "truth" not in self.named
+            and self.tables[0].own_roles is None
+            and header_key(column) in ("intent", "intentname")
+        ):
+            refuse_own_routing(messages, column)
 
     def columns_used(self, *, confidence: bool) -> Chosen:
         """Empty where the format fixes them."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.words import listing, quote, quoted
-from costspec.sources.belonging import SCORE_WORDS, confidences_of, is_named_after
+from costspec.sources.belonging import SCORE_WORDS, confidences_of, is_named_after, own_words
 from costspec.sources.columns import NESTED
 from costspec.sources.glance import Glance
 from costspec.sources.headers import (
@@ -223,14 +223,18 @@ class Roles(Glance):
         """Whether a column was chosen for this role, or has one of its usual headers."""
         return role in self.chosen or bool(self.named(USUAL_HEADERS[role]))
 
+    def _rivals_for(self, column: str) -> list[str]:
+        others = [other for other in self.free if other not in self.candidates("truth")]
+        return [other for other in others if is_named_after(column, other) and self.holds_names(other)]
+
     def is_a_rivals(self, column: str) -> bool:
-        """Whether it is named after another system here, and not after the one that was chosen."""
-        if "prediction" not in self.chosen or is_named_after(column, self.chosen["prediction"]):
+        """Whether it is named after another system here, and not as closely after the one that was chosen."""
+        if "prediction" not in self.chosen:
             return False
-        rivals = [
-            other for other in self.free if other not in self.candidates("truth") and is_named_after(column, other)
-        ]
-        return any(map(self.holds_names, rivals))
+        own = self.chosen["prediction"]
+        if is_named_after(column, own):  # `gpt4_mini_escalated` is not `gpt4`'s
+            return any(own_words(own) < own_words(rival) for rival in self._rivals_for(column))
+        return bool(self._rivals_for(column))
 
     def require(self, roles: Sequence[str], remedy: str = "") -> dict[str, str]:
         """The column that plays each role. One error names all that are missing, and ends with the remedy."""
@@ -242,6 +246,11 @@ class Roles(Glance):
         for role in missing:
             if role in self.table.lacks:
                 raise InputError(f"{self.table.name}: {self.table.lacks[role]}")
+        if missing == ["confidence"] and (usual := self.named(USUAL_HEADERS["confidence"])):
+            raise InputError(
+                f"{self.table.name}: several columns hold names, and {quote(usual[0])} does not say whose it is; "
+                f"if it is this system's, say {keyword('confidence', usual[0])}"
+            )
         scores = self.named({"score"})
         if missing == ["confidence"] and scores:
             raise InputError(
@@ -275,6 +284,8 @@ class Roles(Glance):
                 remedy = f". If it is the right intent, say {keyword('truth', names[0])}"
         elif is_name and len(missing) == len(names) == 1 and missing[0] in AXES:
             options = [keyword(missing[0], names[0])]
+            if missing == ["truth"]:
+                remedy += f". If that is a system's output and there are no labels, say {keyword('ignore', names[0])}"
         elif "prediction" in missing and "truth" not in missing and len(names) > 1:
             remedy = self._as_systems(names)
         elif set(missing).isdisjoint(AXES):

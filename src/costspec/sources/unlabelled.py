@@ -9,8 +9,10 @@ import numpy as np
 from costspec.costs.arrays import Flags, Ints
 from costspec.data.matching import are_row_numbers, order_notes
 from costspec.data.rows import plain_id
+from costspec.sources.belonging import has_own_confidence
 from costspec.sources.columns import has_no_twins
-from costspec.sources.headers import LABEL_HEADERS, mentions
+from costspec.sources.glance import is_word
+from costspec.sources.headers import is_like_id, mentions
 from costspec.sources.paired import paired_rows, shared_by
 from costspec.sources.predictions import Predictions
 from costspec.sources.reading import Request
@@ -22,24 +24,26 @@ def lacks_labels(predictions: Predictions, others: Collection[str]) -> bool:
     """Only if it has predictions, and no column could be its truths. `others` are other systems' columns."""
     if predictions.truths is not None:
         return False
-    if all(map(_has_truths, (part.roles for part in predictions.parts))):
+    if all(_has_truths(part.roles) and part.roles.candidates("prediction") for part in predictions.parts):
         return False
     predictions.settle()
     for labelled, log in zip(predictions.parts, predictions.without_truths().parts, strict=True):
-        if _has_truths(labelled.roles) or not (log.class_columns or log.roles.candidates("prediction")):
+        roles = log.roles
+        if not log.class_columns and not roles.candidates("prediction"):
             return False
-        spare = [column for column in log.roles.unused() if column not in others and not mentions(column, "prediction")]
-        if any(log.roles.holds_names(column, "truth") for column in spare):
+        # Beside a confidence and nothing else, `intent` or `label` is what the system said.
+        truths = labelled.roles.candidates("truth")
+        is_the_prediction = "truth" not in labelled.roles.chosen and truths == roles.candidates("prediction")
+        if _has_truths(labelled.roles) and not (is_the_prediction and roles.candidates("confidence")):
+            return False
+        spare = [column for column in roles.unused() if column not in others and not mentions(column, "prediction")]
+        if any(roles.holds_names(column, "truth") and not has_own_confidence(roles, column) for column in spare):
             return False
     return True
 
 
 def _has_truths(roles: Roles) -> bool:
     columns = roles.candidates("truth")
-    # Beside a confidence and nothing else, `intent` is what the system said.
-    is_the_only_name = "truth" not in roles.chosen and not roles.candidates("prediction")
-    if is_the_only_name and columns == roles.named(LABEL_HEADERS) and roles.candidates("confidence"):
-        return False
     if any(map(roles.filled, columns)):
         return True
     return any(plain_id(cell) for column in columns for cell in roles.table.distinct(column))
@@ -79,6 +83,12 @@ class LogMessages:
     def has_texts(self) -> bool:
         """Whether every part has a column of them."""
         return bool(self._text_columns)
+
+    def telling_columns(self) -> list[str]:
+        """Those that play no role, and whose first cells are ids or words that mostly differ."""
+        roles = self.predictions.parts[0].roles
+        wordy = [column for column in roles.unused() if is_like_id(column) or all(map(is_word, roles.filled(column)))]
+        return [column for column in wordy if 2 * len(set(roles.filled(column))) > len(roles.head(column))]
 
     def _whole(self, columns: Sequence[str]) -> Cells:
         tables = zip(self.predictions.tables, columns, strict=True)

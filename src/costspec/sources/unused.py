@@ -5,7 +5,7 @@ from itertools import chain
 
 from costspec.errors import InputError
 from costspec.keywords import keyword
-from costspec.language.words import listing
+from costspec.language.words import listing, quote
 from costspec.sources.named import columns_named, no_such_column, option_for, unused_hints
 from costspec.sources.predictions import Predictions
 from costspec.sources.reading import Request
@@ -47,6 +47,10 @@ def require_options_used(
         if option in ("ignore", *TRUTHS_ROLES):
             tables += [table for source in sources if source.truths for table in source.truths.tables]
         columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+        if value in columns and option.startswith(("handed", "confidence")):
+            raise InputError(
+                f"{origin}: {quote(value)} is named after another system, and so is that one's; leave it out"
+            )
         raise no_such_column(origin, columns, value, argument)
 
 

@@ -12,6 +12,7 @@ from costspec.api.result import Result
 from costspec.api.sampling.logs import LoggedSystem, Logs
 from costspec.api.sampling.plan import Plan, plan_for
 from costspec.api.sampling.sheet import FilledSheet, SheetOptions
+from costspec.costs.canonical import cost_alike
 from costspec.costs.compiled import Costs
 from costspec.data.messages import Messages
 from costspec.data.slips import class_order_notes, refuse_one_sided
@@ -19,7 +20,9 @@ from costspec.errors import InputError
 from costspec.evaluation.mix import LogFindings
 from costspec.evaluation.sampling.estimating import Choice, Labels
 from costspec.evaluation.sampling.findings import finish
+from costspec.evaluation.sampling.shifts import first_shifted
 from costspec.evaluation.selection import Selection
+from costspec.language.words import how_many
 from costspec.render import sampled, sampled_data
 from costspec.render.blocks import Block
 from costspec.render.report import MARKER
@@ -37,14 +40,15 @@ class SampledEstimate(Result):
         costs = selection.costs
         plan = plan_for(sheet.path)
         _require_same_table(costs, plan)
-        truths = FilledSheet(costs, plan, sheet).truths()
+        filled = FilledSheet(costs, plan, sheet)
+        truths = filled.truths()
         logs = Logs(costs, entries)
         positions, found = plan.match(logs)
         rows = np.array(found)
         if any(entry.price for entry in entries):
             selection = selection.overridden_by("price")
         labels = Labels(costs, plan.layout, np.array([pick.stratum for pick in plan.picks]), truths)
-        systems = [_checked(system, Messages(truths, system.predicted.take(rows))) for system in logs.systems]
+        systems = [_checked(system, Messages(truths, system.predicted.take(rows)), filled) for system in logs.systems]
         choices = [
             Choice(position, system.logged.decisions[rows], system.entry.price)
             for position, system in zip(positions, logs.systems, strict=True)
@@ -64,7 +68,7 @@ class SampledEstimate(Result):
 
 
 def _require_same_table(costs: Costs, plan: Plan) -> None:
-    if plan.fingerprint != costs.fingerprint:
+    if not cost_alike(plan.spec, costs.spec):
         from costspec.costs.diff import differences
 
         changes = "; ".join(differences(plan.spec, costs.spec)[:3])
@@ -74,11 +78,16 @@ def _require_same_table(costs: Costs, plan: Plan) -> None:
         )
 
 
-def _checked(system: LoggedSystem, labelled: Messages) -> LogFindings:
+def _checked(system: LoggedSystem, labelled: Messages, sheet: FilledSheet) -> LogFindings:
     """With what only labels can show to be amiss."""
     threshold = system.entry.threshold
     if threshold is not None and 0 < threshold <= 1:
         refuse_one_sided(labelled)
+    if (pick := first_shifted(labelled.cells)) is not None:
+        raise InputError(
+            f"{sheet.place(pick)}: from about here, the truths fit the answers to a neighbouring message and not their "
+            "own, as when a cell is inserted or deleted; move each back beside its message"
+        )
     notes = list(class_order_notes(labelled.cells, labelled.rows.each_count()))
     answered = int(labelled.predicted.decisions.answered.sum())
     right = int(labelled.cells.right.sum())
@@ -86,5 +95,7 @@ def _checked(system: LoggedSystem, labelled: Messages) -> LogFindings:
         notes.append(
             f"only {right} of {answered:,} labelled answers are right; check that each truth is on its own row"
         )
+    if retired := int(labelled.truths.among(frozenset(labelled.costs.spec.retired or ())).sum()):
+        notes.append(f"{how_many(retired, 'label is a retired name', 'labels are retired names')}, and so out of scope")
     description = system.findings.description
     return system.findings._replace(description=replace(description, notes=(*description.notes, *notes)))

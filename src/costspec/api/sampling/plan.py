@@ -1,6 +1,7 @@
 """The plan behind a sheet: its file, and whether some logs are the ones that it was made for."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from costspec.api.sampling.logs import LoggedSystem, Logs
+from costspec.api.sampling.names import PLAN_SUFFIX, plan_path
 from costspec.api.stored import PLAN
 from costspec.costs.axes import Decisions
 from costspec.data.pairing import wording
@@ -17,7 +19,6 @@ from costspec.evaluation.sampling.strata import Layout, Stratum
 from costspec.language.spec import Spec
 from costspec.language.words import how_many, listing, quoted
 
-_SUFFIX = ".plan.json"
 _AS_PLANNED = "Give the logs as they were when the plan was made, read with the same options and table"
 
 
@@ -85,7 +86,8 @@ class Plan:
 
     path: Path
     spec: Spec
-    fingerprint: str
+    # The log whose ids the picks have, or whose rows' numbers.
+    log: str
     seed: int
     systems: Sequence[PlannedSystem]
     # Whether hand-offs were taken to need a label.
@@ -96,6 +98,7 @@ class Plan:
     def to_bytes(self) -> bytes:
         """Its file."""
         fields = {
+            "log": self.log,
             "seed": self.seed,
             "systems": [system._asdict() for system in self.systems],
             "label_handoffs": self.label_handoffs,
@@ -113,7 +116,7 @@ class Plan:
                 f"{logs.name} has {how_many(len(logs), 'message')}, "
                 f"and {self.path} was made for {self.layout.messages:,}"
             )
-            raise InputError(f"{problem} in {self.systems[0].log}. {_AS_PLANNED}; for a log that grows, keep a copy")
+            raise InputError(f"{problem} in {self.log}. {_AS_PLANNED}; for a log that grows, keep a copy")
         ids = [pick.id for pick in self.picks]
         found = logs.messages.rows_of(ids, len(logs))
         rows = [row for row in found if row is not None]
@@ -123,9 +126,9 @@ class Plan:
                 f"{logs.name} lacks {how_many(len(missing), 'message')} of {self.path}, such as {quoted(missing[:3])}"
             )
             raise InputError(f"{problem}. {_AS_PLANNED}")
-        return Match([self._position(system, rows) for system in logs.systems], rows)
+        return Match([self._position(system, rows, has_ids=logs.messages.has_ids) for system in logs.systems], rows)
 
-    def _position(self, system: LoggedSystem, rows: Sequence[int]) -> int:
+    def _position(self, system: LoggedSystem, rows: Sequence[int], *, has_ids: bool) -> int:
         own = PlannedSystem.of(system)
         decisions = as_stored(system.logged.decisions[list(rows)])
         same_log = [planned for planned in self.systems if planned.predictions == own.predictions]
@@ -139,6 +142,12 @@ class Plan:
                 f"{own.name}: {self.path} was made for another threshold ({thresholds}), at which other messages need "
                 "a label. Give that threshold, or make a new sheet for this one"
             )
+        if not has_ids and any(planned.decisions == own.decisions for planned in same_log):
+            raise InputError(
+                f"{own.name}: its rows are in another order than {self.path} was made for. "
+                "Without ids the plan goes by "
+                f"the rows of {self.log}, so give that log first, in the order that it had"
+            )
         planned_for = listing(f"{each.name} in {each.log}" for each in self.systems)
         raise InputError(
             f"{own.name}: its predictions or confidences are not those that {self.path} was made for ({planned_for}). "
@@ -146,18 +155,15 @@ class Plan:
         )
 
 
-def plan_path(sheet: str) -> Path:
-    """Where the plan of a sheet is written."""
-    return Path(sheet).with_name(Path(sheet).stem + _SUFFIX)
-
-
 def plan_for(sheet: str) -> Plan:
     """The one that has the sheet's name; failing that, the only one beside it."""
+    if sheet.endswith(PLAN_SUFFIX) or not os.path.isfile(sheet):
+        raise InputError(f"{sheet}: this is no sheet; give one CSV file or workbook, with its truths filled in")
     path = plan_path(sheet)
     if not path.exists():
-        beside = sorted(path.parent.glob(f"*{_SUFFIX}"))
+        beside = sorted(path.parent.glob(f"*{PLAN_SUFFIX}"))
         if len(beside) != 1:
-            raise InputError(f"{sheet}: its plan is missing; put the {_SUFFIX} file that came with it at {path}")
+            raise InputError(f"{sheet}: its plan is missing; put the {PLAN_SUFFIX} file that came with it at {path}")
         (path,) = beside
     return read_plan(path)
 
@@ -165,13 +171,13 @@ def plan_for(sheet: str) -> Plan:
 def read_plan(path: Path) -> Plan:
     """Of any version."""
     with PLAN.reading(str(path)) as (spec, fields):
-        own = ("seed", "systems", "label_handoffs", "strata", "settled", "has_costs", "picks")
+        own = ("log", "seed", "systems", "label_handoffs", "strata", "settled", "has_costs", "picks")
         if _digest({key: fields[key] for key in own}) != fields["digest"]:
             raise InputError(f"{path}: it was edited, and could then give a biased figure; restore the plan")
         return Plan(
             path=path,
             spec=spec,
-            fingerprint=fields["fingerprint"],
+            log=fields["log"],
             seed=fields["seed"],
             systems=[PlannedSystem(**system) for system in fields["systems"]],
             label_handoffs=fields["label_handoffs"],

@@ -1,30 +1,44 @@
 """`sample`: writes a sheet and its plan, or extends them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from costspec.api.entries import Entry
 from costspec.api.outputs import rewrite, write
 from costspec.api.sampling.logs import Logs
-from costspec.api.sampling.plan import Pick, Plan, PlannedSystem, as_stored, plan_for, plan_path, read_plan, text_digest
-from costspec.api.sampling.sheet import FilledSheet, SheetOptions, sheet_bytes
+from costspec.api.sampling.names import plan_path
+from costspec.api.sampling.plan import Pick, Plan, PlannedSystem, as_stored, plan_for, read_plan, text_digest
+from costspec.api.sampling.sheet import Entered, FilledSheet, SheetOptions, merged, sheet_bytes
 from costspec.costs.compiled import Costs
 from costspec.errors import InputError
 from costspec.evaluation.sampling.picking import first_labels, more_rows
 from costspec.evaluation.sampling.strata import Cut, cut, handoffs_cost_alike
 from costspec.keywords import keyword
-from costspec.language.words import how_many, listing
+from costspec.language.words import how_many, listing, quoted
 from costspec.render.sampled import planned_lines
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 
 class _Earlier(NamedTuple):
-    """A plan to extend, and its sheet if that is at hand."""
+    """A plan to extend, and all that has been entered on its sheets."""
 
     plan: Plan
-    sheet: FilledSheet | None
+    entered: Entered
+    edited_texts: Mapping[str, str]
+    labels: int
+
+    @staticmethod
+    def of(plan: Plan, sheet: FilledSheet | None, also: FilledSheet | None = None) -> "_Earlier":
+        if sheet is None:
+            return _Earlier(plan, {"truth": {}}, {}, 0)
+        if also is None:
+            entered = sheet.entered()
+            return _Earlier(plan, entered, sheet.edited_texts(), len(entered[sheet.truth_column]))
+        entered = merged(sheet, also)
+        return _Earlier(plan, entered, also.edited_texts() | sheet.edited_texts(), len(entered[sheet.truth_column]))
 
 
 def write_sample(
@@ -33,6 +47,8 @@ def write_sample(
     """`filled` is the sheet whose labels are kept, which may be the output itself. Returns what to tell the user."""
     earlier = _earlier(costs, output, filled)
     logs = Logs(costs, entries)
+    if earlier is None:
+        _require_readable(logs)
     done: list[int] = []
     label_handoffs = not handoffs_cost_alike(costs)
     systems = logs.systems
@@ -55,15 +71,17 @@ def write_sample(
     plan = Plan(
         path=plan_path(output),
         spec=costs.spec,
-        fingerprint=costs.fingerprint,
+        log=logs.name,
         seed=seed or 0,
         systems=list(map(PlannedSystem.of, systems)),
         label_handoffs=label_handoffs,
         layout=strata.layout,
         picks=list(map(Pick, ids, strata.of_rows[rows].tolist(), decisions, digests)),
     )
-    sheet = None if earlier is None else earlier.sheet
-    data = sheet_bytes(ids, texts, {"truth": {}} if sheet is None else sheet.entered())
+    earlier = earlier or _Earlier.of(plan, None)
+    if texts is not None:
+        texts = [earlier.edited_texts.get(id, text) for id, text in zip(ids, texts, strict=True)]
+    data = sheet_bytes(ids, texts, earlier.entered)
     # The plan comes first: if the sheet then fails, the same command puts its new rows in.
     _save(plan.path, plan.to_bytes())
     _save(Path(output), data)
@@ -73,8 +91,9 @@ def write_sample(
         sheet=output,
         plan=str(plan.path),
         picked=len(rows),
-        labelled=0 if sheet is None else sheet.labels,
+        labelled=earlier.labels,
         has_ids=logs.messages.has_ids,
+        has_texts=logs.messages.has_texts,
     )
 
 
@@ -97,9 +116,8 @@ def _earlier(costs: Costs, output: str, filled: SheetOptions) -> _Earlier | None
         is_its_own = own_plan.exists() and own_plan.samefile(plan.path)
         if not is_its_own and (target.exists() or own_plan.exists()):
             raise InputError(f"{output} or its plan exists, and does not go with {filled.path}; {elsewhere}")
-        if target.exists() and FilledSheet(costs, plan, SheetOptions(output, classes=filled.classes)).labels:
-            raise InputError(f"{output} has labels of its own, which would be lost; {elsewhere}")
-        return _Earlier(plan, FilledSheet(costs, plan, filled))
+        replaced = FilledSheet(costs, plan, SheetOptions(output)) if target.exists() else None
+        return _Earlier.of(plan, FilledSheet(costs, plan, filled), replaced)
     if not own_plan.exists():
         if target.exists():
             raise InputError(
@@ -108,13 +126,20 @@ def _earlier(costs: Costs, output: str, filled: SheetOptions) -> _Earlier | None
             )
         return None
     plan = read_plan(own_plan)
-    sheet = FilledSheet(costs, plan, filled) if target.exists() else None
-    for workbook in (target.with_suffix(suffix) for suffix in _WORKBOOKS):
-        if workbook.exists() and (sheet is None or not sheet.labels):
+    earlier = _Earlier.of(plan, FilledSheet(costs, plan, filled) if target.exists() else None)
+    for workbook in filter(Path.exists, map(target.with_suffix, _WORKBOOKS)):
+        if _labels_in(costs, plan, str(workbook)) > earlier.labels:
             raise InputError(
-                f"{workbook} may hold the labels so far; to keep them, say {keyword('sample', str(workbook))}"
+                f"{workbook} has more labels than {output}; to keep them, say {keyword('sample', str(workbook))}"
             )
-    return _Earlier(plan, sheet)
+    return earlier
+
+
+def _labels_in(costs: Costs, plan: Plan, path: str) -> int:
+    """0 for a file that is no sheet of this plan."""
+    with suppress(InputError):
+        return _Earlier.of(plan, FilledSheet(costs, plan, SheetOptions(path))).labels
+    return 0
 
 
 def _same_seed(plan: Plan, seed: int | None, size: int) -> int:
@@ -140,6 +165,16 @@ def _in_planned_order(plan: Plan, positions: Sequence[int]) -> list[int]:
             f"for a new sheet, choose another name with {keyword('output')}"
         )
     return sorted(range(len(positions)), key=positions.__getitem__)
+
+
+def _require_readable(logs: Logs) -> None:
+    """A sheet of nothing but the rows' numbers is of little use, where the log has something better."""
+    if not logs.messages.has_ids and not logs.messages.has_texts and (columns := logs.messages.telling_columns()):
+        raise InputError(
+            f"{logs.name}: no column is known to hold the messages' ids or texts. "
+            f"Name {quoted(columns, last='or')} with "
+            f"{keyword('id')} or {keyword('text')}; or to go by the rows' numbers, say {keyword('ignore', columns)}"
+        )
 
 
 def _require_enough(strata: Cut, size: int, systems: int) -> None:

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +17,17 @@ from costspec.data.messages import RowError
 from costspec.data.resolving import resolve_truths
 from costspec.data.sheet_ids import SheetIds
 from costspec.errors import InputError
+from costspec.keywords import keyword
+from costspec.language.names import fold
 from costspec.language.words import how_many, quote, quoted
 from costspec.sources.columns import encode
+from costspec.sources.headers import header_key
 from costspec.sources.labelled import Labelled
 from costspec.sources.reading import Reading
 from costspec.sources.tables.base import Hints
 
-_NO_SKIPPING = (
-    "The hard messages carry most of the cost, so none may be skipped: give each the likeliest intent, or an "
-    "out-of-scope name if it has none."
-)
+Entered = dict[str, dict[str, str]]
+"""What people have entered, by the column's header and then by the message's id. Empty cells are left out."""
 
 
 class SheetOptions(NamedTuple):
@@ -48,8 +50,6 @@ class FilledSheet:
         labelled = Labelled(
             options.path, costs.naming, Reading(hints=hints, classes=options.classes), ["truth"], ["truth"]
         )
-        if len(labelled.parts) > 1:
-            raise InputError(f"{self.name}: a sheet is one file; put the rows of all its parts in one")
         (roles,) = labelled.parts
         self._table = roles.table
         # Its own headers come first, so that the labeller may add any others.
@@ -95,9 +95,22 @@ class FilledSheet:
                 )
 
     @property
-    def labels(self) -> int:
-        """How many of its rows have a truth."""
-        return sum(1 for cell in self._rows.names["truth"].tolist() if cell and cell.strip())
+    def truth_column(self) -> str:
+        """Its header."""
+        return self._columns["truth"]
+
+    def place(self, pick: int) -> str:
+        """Where one of the plan's messages stands."""
+        return self._rows.place(self.row_of[self._plan.picks[pick].id])
+
+    @property
+    def _no_skipping(self) -> str:
+        names = self._costs.spec.out_of_scope
+        otherwise = quote(names[0]) if names else 'oos, once the spec has "out_of_scope: [oos]"'
+        return (
+            "The hard messages carry most of the cost, so none may be skipped: give each the likeliest intent. "
+            f"Only where no intent fits at all, write {otherwise}."
+        )
 
     def truths(self) -> Truths:
         """In the order of the plan's picks. Stops unless each has one."""
@@ -107,21 +120,39 @@ class FilledSheet:
                 f"{self.name}: it lacks {how_many(len(missing), 'message')} of {self._plan.path}, such as "
                 f"{quoted(missing[:3])}. Give the newest sheet; or to put them back, run costspec sample again, "
                 f"with a size of {len(self._plan.picks)}.",
-                _NO_SKIPPING,
+                self._no_skipping,
             )
         blank = [row for row, cell in enumerate(self._rows.names["truth"].tolist()) if not (cell or "").strip()]
         if blank:
             problem = f"the truth is empty ({len(blank):,} of {how_many(len(self._rows), 'message')})."
-            raise InputError(f"{self._rows.place(blank[0])}: {problem}", _NO_SKIPPING)
+            raise InputError(f"{self._rows.place(blank[0])}: {problem}", self._no_skipping)
         try:
             truths = resolve_truths(self._costs, self._rows)
         except RowError as error:
-            # Its own remedy would let "unsure" be declared out of scope.
-            raise InputError(*error.args[:-1], f"Mend the sheet. {_NO_SKIPPING}") from None
+            # Its own remedies would let "unsure" pass as an old name, or as out of scope.
+            first, *more = error.args
+            names = takewhile(lambda line: line.startswith(("  also ", "  and ")), more)
+            raise InputError(first, *names, f"Mend the sheet. {self._no_skipping}") from None
         return truths[np.array([self.row_of[pick.id] for pick in self._plan.picks])]
 
-    def entered(self) -> dict[str, dict[str, str]]:
-        """What people have entered: the truths and any column of their own, each by the message's id."""
+    def edited_texts(self) -> dict[str, str]:
+        """Those that someone has reworded or added to, by the message's id."""
+        if "text" not in self._rows.names:
+            return {}
+        texts = self._rows.names["text"].tolist()
+        own = {
+            pick.id: (texts[self.row_of[pick.id]] or "", pick.text)
+            for pick in self._plan.picks
+            if pick.id in self.row_of
+        }
+        return {
+            id: _without_our_apostrophe(text)
+            for id, (text, planned) in own.items()
+            if text and text_digest(text) != planned
+        }
+
+    def entered(self) -> Entered:
+        """The truths, and any column of the labellers' own."""
         columns = [
             column for column in self._table.columns if column not in (self._columns["id"], self._columns.get("text"))
         ]
@@ -134,8 +165,26 @@ class FilledSheet:
         for column, cells in zip(columns, values[1:], strict=True):
             names = encode(cells, column).tolist()
             # The apostrophe may be ours, from an earlier round.
-            entered[column] = {id: _without_our_apostrophe(names[row] or "") for id, row in self.row_of.items()}
+            filled = {id: cell for id, row in self.row_of.items() if (cell := names[row]) and cell.strip()}
+            entered[column] = {id: _without_our_apostrophe(cell) for id, cell in filled.items()}
         return entered
+
+
+def merged(kept: FilledSheet, other: FilledSheet) -> Entered:
+    """What was entered in either. Stops where they disagree."""
+    entered = kept.entered()
+    header_of = {header_key(column): column for column in entered}
+    for column, cells in other.entered().items():
+        own = entered.setdefault(header_of.get(header_key(column), column), {})
+        for id, cell in cells.items():
+            if fold(own.setdefault(id, cell).strip()) != fold(cell.strip()):
+                raise InputError(
+                    f"for the id {quote(id)}, {kept.name} has {quote(own[id])} in {quote(column)}, "
+                    f"and {other.name} has "
+                    f"{quote(cell)}; make them agree, or choose another name with {keyword('output')} to keep only "
+                    f"what {kept.name} has"
+                )
+    return entered
 
 
 def _without_our_apostrophe(cell: str) -> str:

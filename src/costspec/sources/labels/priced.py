@@ -72,9 +72,10 @@ def _unit_of(matrix: Matrix, grid: CostGrid) -> str | None:
 
 
 def _price_of(grid: CostGrid) -> str | None:
-    """What every hand-off in it costs, if they all cost the same."""
+    """What every hand-off in it costs, if they all cost the same. Those of a few intents may be the dear ones."""
     handoffs = _handoff_costs(grid)
-    if len(handoffs) > 1 and len(set(map(size_of, handoffs))) == 1 and size_of(handoffs[0]):
+    names = {fold(str(name)) for name in (*grid.rows, *grid.columns) if not means_handoffs(str(name))}
+    if len(handoffs) >= max(len(names), 2) and len(set(map(size_of, handoffs))) == 1 and size_of(handoffs[0]):
         return handoffs[0]
     return None
 

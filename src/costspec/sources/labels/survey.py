@@ -28,6 +28,8 @@ class KnownCosts(NamedTuple):
     book: Book
     part: str
     entry: MatrixEntry
+    # Where the price is the matrix's own, the intents whose hand-offs it prices.
+    priced: Sequence[str] | None
 
 
 class Tables(NamedTuple):
@@ -135,8 +137,9 @@ class _Survey:
                 "and add the others to the spec under fixed"
             )
         labels, entry = read_costs(matrices[0], self._options)
+        priced = list(map(str, labels.names)) if entry.price and self._options.price is None else None
         has_others = len(book.sheets(knows_no_name)) > 1
-        self.costs = KnownCosts(book, matrices[0].sheet.title if has_others else "", entry)
+        self.costs = KnownCosts(book, matrices[0].sheet.title if has_others else "", entry, priced)
         return [labels]
 
 

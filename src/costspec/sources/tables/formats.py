@@ -12,6 +12,7 @@ from costspec.sources.files import File
 from costspec.sources.tables import delimited, inspect_ai, npy, parquet, promptfoo, rasa, records, spreadsheet, training
 from costspec.sources.tables.base import Hints, MemoryTable, NoRows, Table
 from costspec.sources.tables.fields import with_outputs
+from costspec.sources.tables.in_text import with_confidences_in_text
 from costspec.sources.tables.logs import Log
 from costspec.sources.tables.paths import Found, files_of
 from costspec.sources.tables.views import Partition
@@ -68,10 +69,11 @@ def open_tables(data: Any, hints: Hints) -> list[Table]:
             return _open_files(files_of(data), hints)
     if isinstance(data, Mapping):
         columns = {str(name): with_outputs(str(name), cells, hints) for name, cells in data.items()}
-        return [MemoryTable("the columns", columns)]
+        return [with_confidences_in_text(MemoryTable("the columns", columns), hints)]
     from costspec.sources.tables.frames import open_frame
 
-    return [open_frame(data, hints)]
+    frame = open_frame(data, hints)
+    return [with_confidences_in_text(frame, hints) if frame.lazy_source is None else frame]
 
 
 def _open_files(files: list[Found], hints: Hints) -> list[Table]:
@@ -91,6 +93,8 @@ def _open_files(files: list[Found], hints: Hints) -> list[Table]:
             raise InputError(f"{path} is given twice, so its messages would count twice; give it once")
         with suppress(NoRows):
             table = open_file(file, hints)
+            if not isinstance(table, Log):
+                table = with_confidences_in_text(table, hints)
             if partitions and not isinstance(table, Log):
                 table = Partition(table, partitions)
             tables[file.path.resolve()] = table

@@ -12,7 +12,9 @@ from costspec.sources.columns import encode, take
 from costspec.sources.tables.base import Cells, Chosen, Fetched, Query, Table
 
 
-class _View(Table):
+class View(Table):
+    """It has the traits of the table behind it."""
+
     def __init__(self, whole: Table) -> None:
         self._whole = whole
         self.name = whole.name
@@ -30,7 +32,7 @@ class _View(Table):
         self._whole.allow_omitted(columns)
 
 
-class Selected(_View):
+class Selected(View):
     """The rows that have one of some cells in a column. They keep their places."""
 
     def __init__(self, whole: Table, column: str, cells: Collection[str]) -> None:
@@ -54,7 +56,7 @@ class Selected(_View):
         return [[cells[row] for row in rows] for cells in heads]
 
 
-class Partition(_View):
+class Partition(View):
     """A file under folders such as `day=3`, each of which stands for a column that has one value throughout."""
 
     def __init__(self, whole: Table, constants: Mapping[str, str | None]) -> None:
