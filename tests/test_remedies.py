@@ -474,7 +474,7 @@ CELLS = [
     bad("q.csv", CLEAN.replace("0.8", "high"), "mend it", after="@0.7"),
     Case(
         "score q.csv",
-        {"q.csv": table(intent=WOULD_ANSWER * 20, prediction=PREDICTION * 20, checked=TRUTH * 20)},
+        {"q.csv": "intent,prediction,checked\n" + table(a=WOULD_ANSWER, b=PREDICTION, c=TRUTH).partition("\n")[2] * 20},
         '"intent" agrees with all 140 answers',
         add="--ignore intent",
         then="score q.csv --truth checked",
