@@ -210,6 +210,14 @@ def test_two_labellers_parts_are_merged_and_nothing_entered_is_lost():
     assert "make them agree" in sample(SYSTEM, "--sample", "cy.csv", status=2).stderr
 
 
+def test_truths_under_another_header_join_the_others():
+    sample(SYSTEM)
+    done = [row | {"truth": TRUTHS[row["id"]]} for row in read_sheet()]
+    sample(SYSTEM, "--sample", save_sheet(done[:25], "ann.csv"))
+    sample(SYSTEM, "--sample", save_sheet([{"id": row["id"], "label": row["truth"]} for row in done[25:]], "bob.csv"))
+    assert [row["label"] for row in read_sheet()] == [row["truth"] for row in done]
+
+
 def test_a_sheet_is_not_joined_as_plain_truths():
     sample(SYSTEM)
     picked = {row["id"] for row in fill()}

@@ -706,11 +706,51 @@ def test_a_confidence_is_read_from_within_the_output(form, system):
     assert outcome(run_json("score", "cost.yaml", *system)["systems"][0]) == (3, 3, 2)
 
 
-@pytest.mark.parametrize("said", ["Confidence: 9/10", "Confidence: 0.2, or confidence: 0.9", "Confidence: high"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Confidence: 9/10",
+        "Confidence: 0.2, or confidence: 0.9",
+        "Confidence: high",
+        "Confidence: low\nTone confidence: 0.9",
+        "Confidence:\n1. It is vague",
+        "Confidence: 2 of 10",
+        "Confidence: 5 percent",
+        "Confidence: 0.55 or so",
+        '```{"confidence": null, "entity": {"confidence": 0.9}}```',
+        '{"entity": {"confidence": 0.9}}',
+    ],
+)
 def test_a_confidence_in_the_output_that_is_no_one_number_is_not_guessed(said):
     write("cost.yaml", SPEC + "answers: {pattern: 'Intent: (\\w+)'}")
     write_csv("q.csv", [("fee", "Intent: fee Confidence: 0.9"), ("fee", f"Intent: fee {said}")], ("truth", "output"))
     assert "q.csv, line 3" in refusal("score", "cost.yaml", "q.csv@0.5", "--confidence", "output.confidence")
+
+
+@pytest.mark.parametrize(
+    ("names", "flags", "handed"),
+    [
+        (("pred1", "pred2"), ("handoff1", "handoff2"), [1, 0]),
+        (("a", "b"), ("escalated", "fallback"), [1, 1]),
+        (("gpt4", "gpt5"), ("escalated4", "escalated5"), None),
+        (("baseline", "candidate"), ("base_fallback", "cand_escalated"), None),
+    ],
+)
+@pytest.mark.parametrize("given", [1, 2])
+def test_hand_off_columns_go_to_their_own_system_or_stop_the_run(names, flags, handed, given):
+    write_csv(
+        "w.csv", [("fee", "fee", "fee", "yes", "no"), ("atm", "atm", "atm", "no", "no")], ("truth", *names, *flags)
+    )
+    command = [
+        "score",
+        "cost.yaml",
+        *(f"w.csv#{name}" for name in names),
+        *(f"--handed={flag}" for flag in flags[:given]),
+    ]
+    if handed is None:
+        assert "may be different systems' hand-offs" in refusal(*command)
+    else:
+        assert [system["handed"] for system in run_json(*command)["systems"]] == handed
 
 
 def test_the_documented_refusal_hands_a_null_off():

@@ -123,6 +123,8 @@ def _lead(findings: CascadeFindings) -> list[Block]:
         _plan(findings, choice),
         f"Expect {unit.in_words(choice.expected)}, calls included, {source}.",
     ]
+    if fitted.max_handoff is None and choice.handing_off < choice.expected.value:
+        lines.append(f"Handing everything off would cost less there: {unit.figure(choice.handing_off)}.")
     advice = [_worth_calling(findings, choice)]
     if choice.without_cap is not None and choice.without_cap.differs:
         advice.append(

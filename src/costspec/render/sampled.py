@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from costspec.costs.exact import to_float
 from costspec.evaluation.mix import LogFindings
 from costspec.evaluation.sampling.findings import SampledFindings
 from costspec.evaluation.sampling.strata import Layout
@@ -65,8 +64,8 @@ def sentence(findings: SampledFindings) -> str:
         return f"{lead}, {among}{answer.verdict(at_focus, unit.in_words)}"
     text = f"{lead}, {first.name} costs {unit.in_words(findings.costs[first.name][selection.focus])}."
     cheapest, own = at_focus.ranks
-    if own.name == first.name and cheapest.cost < own.cost:
-        text += f" Handing everything off would cost {unit.figure(to_float(cheapest.cost))}."
+    if own.name == first.name and cheapest.cost < own.cost and cheapest.saving is not None:
+        text += f" Handing everything off would save {unit.in_words(cheapest.saving)}."
     return text
 
 

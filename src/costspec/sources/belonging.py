@@ -1,5 +1,6 @@
 """Which system a column belongs to, by the words that its header shares with a column of predictions."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,14 +12,19 @@ SCORE_WORDS = {"score", "scores", *ROLE_WORDS["confidence"]}
 _PREDICTION_WORDS = {"name", "y", "top", "output", "answer", *NOUNS, *ROLE_WORDS["prediction"]}
 
 
+def parts_of(header: str) -> set[str]:
+    """Its words, with numbers apart: `pred1` has `pred` and `1`."""
+    return {part for word in words_of(header) for part in re.findall(r"\d+|\D+", word)}
+
+
 def own_words(prediction: str) -> set[str]:
     """Those that tell its system from others: `old`, in `pred_old`."""
-    return set(words_of(prediction)) - _PREDICTION_WORDS
+    return parts_of(prediction) - _PREDICTION_WORDS
 
 
 def is_named_after(column: str, prediction: str) -> bool:
     """As `old_escalated` is after `pred_old`."""
-    return bool(own_words(prediction)) and own_words(prediction) < set(words_of(column))
+    return bool(own_words(prediction)) and own_words(prediction) < parts_of(column)
 
 
 def has_own_confidence(glance: Glance, column: str) -> bool:
@@ -45,7 +51,7 @@ def confidences_of(glance: Glance, prediction: str, truths: Sequence[str]) -> li
 
 def _is_score_of(glance: Glance, column: str, prediction: str) -> bool:
     """As `conf_a` is of `pred_a`. A score that is only ever 0 or 1 is correctness."""
-    words = set(words_of(column))
+    words = parts_of(column)
     if words.isdisjoint(SCORE_WORDS) or words <= SCORE_WORDS:
         return False
     if words - SCORE_WORDS - _PREDICTION_WORDS != own_words(prediction):

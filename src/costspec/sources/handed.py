@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
 from costspec.language.words import quote, quoted
-from costspec.sources.belonging import is_named_after
+from costspec.sources.belonging import is_named_after, parts_of
 from costspec.sources.headers import ROLE_WORDS, header_key, mentions, words_of
 from costspec.sources.named import columns_named
 from costspec.sources.roles import Roles
@@ -35,7 +35,7 @@ _PERSON = re.compile("human|(live|human)?agent|person|transfer")
 # A header with one of these words says what ought to happen, or how likely it is.
 _WISHES = {"should", "needs", "need", "requires", "required", "score", "rate", "cost", *ROLE_WORDS["confidence"]}
 _FEW_VALUES = 4
-_LINKING_WORDS = {"is", "was", "has", "to", "by", "flag"}
+_LINKING_WORDS = {"is", "was", "has", "to", "by", "flag", "hand", "off", "over", "human", "agent", "below", "threshold"}
 
 
 def _plain(cell: str | None) -> str:
@@ -117,19 +117,28 @@ def by_role(written: Sequence[str], tables: Sequence[Table]) -> dict[str, Handed
 
 
 def refuse_twins(roles: Roles) -> None:
-    """In a wide file, `escalated` beside `escalated_new` are two systems' columns, and must not both go to one."""
-    columns = dict.fromkeys(column for role, column in roles.chosen.items() if role.startswith("handed"))
-    for one, other in combinations(columns, 2):
-        own = roles.chosen["prediction"]
-        are_alike = not (set(words_of(one)) - _LINKING_WORDS).isdisjoint(words_of(other))
-        are_its_own = is_named_after(one, own) and is_named_after(other, own)
-        rivals = (column for column in roles.free if column not in roles.candidates("truth"))
-        if are_alike and not are_its_own and any(map(roles.holds_names, rivals)):
+    """In a wide file, `escalated` and `escalated_new` are two systems' columns, and must not both go to one."""
+    own = roles.chosen["prediction"]
+    used = list(dict.fromkeys(column for role, column in roles.chosen.items() if role.startswith("handed")))
+    shared = [column for column in used if not is_named_after(column, own)]
+    if not shared or not any(roles.holds_names(each) for each in roles.free if each not in roles.candidates("truth")):
+        return
+    flags = [column for column in roles.unused() if flag_that_hands_off(column) and not roles.is_a_rivals(column)]
+    unread = [column for column in flags if None not in map(as_flag, roles.filled(column))]
+    for one, other in product(shared, [*used, *unread]):
+        if one != other and _are_twins(one, other):
             raise InputError(
-                f"{roles.table.name}: {quote(one)} and {quote(other)} may be different systems' hand-offs, and both "
-                f"would count for {quote(own)}. Name each after its system's column, as old_escalated is after old; "
-                "or if both hold for every system, merge them"
+                f"{roles.table.name}: {quote(one)} and {quote(other)} may be different systems' hand-offs, and their "
+                f"names do not say which is {quote(own)}'s. Name each after its system's column, as old_escalated is "
+                f"after old. If both hold for every system, merge them; if one plays no part, say {keyword('ignore')}"
             )
+
+
+def _are_twins(one: str, other: str) -> bool:
+    """They share a word, or each has one that may name a system. `escalated` and `fallback` do neither."""
+    words = [parts_of(header) - _LINKING_WORDS for header in (one, other)]
+    may_name_a_system = [any(not _HAND_OFF.search(word) for word in own) for own in words]
+    return not words[0].isdisjoint(words[1]) or all(may_name_a_system)
 
 
 def to_watch(roles: Roles, naming: Naming) -> list[str]:

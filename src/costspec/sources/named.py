@@ -19,6 +19,12 @@ def columns_named(table: Table, name: str) -> list[str]:
 def no_such_column(origin: str, columns: Sequence[str], name: str, purpose: str) -> InputError:
     """The error for a name that fits no column."""
     problem = f"{origin}: no column is named {quote(name)} (for {purpose})"
+    holder = next((column for column in columns if name.startswith(f"{column}.")), None)
+    if holder is not None:
+        return InputError(
+            f"{problem}, and no such field was found in the first rows of {quote(holder)}. Spell the key as they do; "
+            "in a lazy frame, or a frame's column of dicts, give the field a column of its own"
+        )
     meant = Speller(columns).nearest(name)
     if meant:
         return InputError(f"{problem}; did you mean {quote(meant)}?")

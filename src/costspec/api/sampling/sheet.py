@@ -174,6 +174,7 @@ def merged(kept: FilledSheet, other: FilledSheet) -> Entered:
     """What was entered in either. Stops where they disagree."""
     entered = kept.entered()
     header_of = {header_key(column): column for column in entered}
+    header_of.setdefault(header_key(other.truth_column), kept.truth_column)
     for column, cells in other.entered().items():
         own = entered.setdefault(header_of.get(header_key(column), column), {})
         for id, cell in cells.items():

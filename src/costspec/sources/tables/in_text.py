@@ -13,7 +13,11 @@ from costspec.sources.headers import words_of
 from costspec.sources.tables.base import Cells, Hints, Table
 from costspec.sources.tables.views import View
 
-_NUMBER = r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?: ?%| ?/ ?[0-9]+| out of [0-9]+)?"
+_MARKS = r"""[ \t"'*`]*"""
+# A number counts only where its sentence ends or the next key starts, and not in `2 of 10` or `5 percent`.
+_WHOLE_NUMBER = re.compile(
+    rf"([-+]?[0-9]*(?:[.,]?[0-9]++)(?:[eE][-+]?[0-9]++)?+(?: ?%)?+){_MARKS}(?:$|[.,;](?![0-9])|[()|}}\]]|\w+:)"
+)
 
 
 def with_confidences_in_text(table: Table, hints: Hints) -> Table:
@@ -31,11 +35,17 @@ def with_confidences_in_text(table: Table, hints: Hints) -> Table:
 
 
 def _value(key: str, text: str | None) -> str | None:
-    """Where a text has two different ones, both are given, which is no number."""
-    record = json_object(text or "")
-    if record is not None:
-        return next((value for value in values_under(key, record) if isinstance(value, str)), None)
-    written = re.findall(rf"""(?<!\w){re.escape(key)}[\s"'*`]*[:=][\s"'*`]*({_NUMBER})""", text or "", re.IGNORECASE)
+    """What is not one plain number is given as it stands, and is then refused as no number."""
+    text = text or ""
+    record = json_object(text[text.find("{") : text.rfind("}") + 1])  # it may stand in a code fence
+    if record is not None and (values := values_under(key, record)):
+        return values[0] if isinstance(values[0], str) else None
+    if record is not None:  # a key that lies deeper is something else's
+        text = text[: text.find("{")] + text[text.rfind("}") + 1 :]
+    written = []
+    for after in re.findall(rf"(?<!\w){re.escape(key)}{_MARKS}[:=]{_MARKS}(?=([^\r\n]{{0,100}}))", text, re.IGNORECASE):
+        number = _WHOLE_NUMBER.match(after)
+        written.append(number[1] if number else after)
     return " or ".join(dict.fromkeys(written)) or None
 
 
