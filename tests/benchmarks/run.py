@@ -2,7 +2,7 @@
 
 Without a case, it runs those of speed and memory: `validate`, `patterns`, `refusals`, `class_numbers`, `lists`,
 `frames`, `one_call`, `examples`, `batches`, `csv`, `planning`, `untidy_csv`, `json_lines`, `pairing`, `parquet`,
-`decisions`, `intervals`, `tuning`, `audit`, `many_labels`, `other_commands`, `cascade_search` and `memory`.
+`decisions`, `intervals`, `tuning`, `audit`, `many_labels`, `other_commands`, `growth`, `cascade_search` and `memory`.
 
 These run only by name: `coverage`, `settling`, `calibration`, `sklearn`, `smoothing`, `cascades` and `sampling`.
 """
@@ -16,7 +16,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from support import SHARED  # noqa: E402
 
-from benchmarks import cascades, coverage, decisions, memory, sampling, settling, smoothing, speed  # noqa: E402
+from benchmarks import cascades, coverage, decisions, growth, memory, sampling, settling, smoothing, speed  # noqa: E402
 
 
 def calibration():
@@ -24,7 +24,7 @@ def calibration():
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in [*speed.CASES, cascades.cascade_search, memory.memory]}
+    cases = {case.__name__: case for case in [*speed.CASES, growth.growth, cascades.cascade_search, memory.memory]}
     chosen = sys.argv[1:] or list(cases)
     cases |= {"coverage": coverage.simulate, "settling": settling.simulate, "calibration": calibration}
     cases["sklearn"] = lambda: decisions.scikit_learn(SHARED / "data/banking77")

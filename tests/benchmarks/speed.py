@@ -257,7 +257,7 @@ def planning():
         kinds = {
             "one system": ["@0.7"],
             "two thresholds": ["@0.5", "@0.7"],
-            "two models": ["#prediction@0.7", "#other@0.7"],
+            "two models": ["#prediction,confidence@0.7", "#other,confidence@0.7"],
         }
         for kind, systems in kinds.items():
             logs = [f"log.csv{each}" for each in systems]

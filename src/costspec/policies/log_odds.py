@@ -1,6 +1,6 @@
 """Confidences on any scale as log-odds, over which the chance of a mistake is close to a logistic curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, exp, inf, log, log1p, log10
 from typing import Any
 
@@ -36,35 +36,33 @@ class LogOdds:
     stretch: float = 1.0
 
     @staticmethod
-    def fit(confidence: Floats, weight: Floats) -> "LogOdds":
-        """For these confidences, of which each has a weight."""
+    def fit(confidence: Floats, weight: Floats) -> tuple["LogOdds", Floats]:
+        """For these confidences, of which each has a weight; with each one's log-odds."""
         scale = Scale.of(confidence)
         top = None if scale is None else scale.top
         values = _raw(top, confidence)
         finite = np.isfinite(values)
-        certain = _MOST
-        if top is not None:
-            certain = float(np.abs(values).max(initial=_MOST, where=finite))
-            values = np.clip(values, -certain, certain)
+        if top is None:
+            fitted = LogOdds(top=top)._spread_as_usual(values[finite], weight[finite])
         else:
-            values = values[finite]
-            weight = weight[finite]
+            certain = float(np.abs(values).max(initial=_MOST, where=finite))
+            np.clip(values, -certain, certain, out=values)
+            fitted = LogOdds(top=top, certain=certain)._spread_as_usual(values, weight)
+        log_odds = fitted.stretch * values
+        log_odds += fitted.shift
+        return fitted, np.clip(log_odds, -_MOST, _MOST, out=log_odds)
+
+    def _spread_as_usual(self, values: Floats, weight: Floats) -> "LogOdds":
         if not len(values):
-            return LogOdds(top=top)
-        mean = float(values @ weight / weight.sum())
+            return self
+        total = weight.sum()
+        mean = float(values @ weight / total)
         stretch = 1.0
         if np.ptp(values):
-            spread = float(np.sqrt((values - mean) ** 2 @ weight / weight.sum()))
+            spread = float(np.sqrt((values - mean) ** 2 @ weight / total))
             stretch = float(np.clip(spread, *_USUAL_SPREADS)) / spread
-        new_mean = _OTHER_MEAN if top is None else float(np.clip(mean * min(stretch, 1), *_USUAL_MEANS))
-        return LogOdds(top=top, certain=certain, shift=new_mean - stretch * mean, stretch=stretch)
-
-    def of(self, confidence: Floats) -> Floats:
-        """Each one's."""
-        values = _raw(self.top, confidence)
-        if self.top is not None:
-            values = np.clip(values, -self.certain, self.certain)
-        return np.clip(self.shift + self.stretch * values, -_MOST, _MOST)
+        new_mean = _OTHER_MEAN if self.top is None else float(np.clip(mean * min(stretch, 1), *_USUAL_MEANS))
+        return replace(self, shift=new_mean - stretch * mean, stretch=stretch)
 
     def confidence_at(self, log_odds: float) -> float:
         """The reverse, rounded; or an infinity where every confidence, or none, reaches these log-odds."""
@@ -102,5 +100,7 @@ def _raw(top: int | None, confidence: Floats) -> Floats:
         if not top:
             logs = np.minimum(wide, 0)
             return logs - np.log(np.abs(np.expm1(logs)))
-        share = np.clip(wide / top, 0, 1)
-        return np.log(share / (1 - share))
+        share = wide / top
+        np.clip(share, 0, 1, out=share)  # in place, since new arrays take most of the time
+        share /= 1 - share
+        return np.log(share, out=share)

@@ -80,10 +80,11 @@ class SmoothedThreshold(ThresholdMethod):
         weight = by_truth[validation.truths.codes]
         if validation.rows.count is not None:
             weight *= validation.rows.count
-        confidence = validation.predicted.confidence
+        columns: list[Any] = [validation.predicted.confidence, validation.cells.wrong, weight]
         answered = validation.predicted.decisions.answered & (weight > 0)
-        log_odds = LogOdds.fit(confidence[answered], weight[answered])
-        curve = _fit_curve(log_odds.of(confidence[answered]), validation.cells.wrong[answered], weight[answered])
+        confidence, wrong, weight = columns if answered.all() else (column[answered] for column in columns)
+        log_odds, of_rows = LogOdds.fit(confidence, weight)
+        curve = _fit_curve(of_rows, wrong, weight)
         cells = counts.cells()
         of_cells = by_truth[counts.truths.codes] * counts.messages
         highest = inf if cap is None else cap.highest_threshold(validation)

@@ -35,6 +35,8 @@ AS_TEXT = "CAST({0} AS VARCHAR)"
 AS_DOUBLE = "CAST({0} AS DOUBLE)"
 # As `plain_id` has it.
 _PLAIN_ID = "CASE WHEN suffix({0}, '.0') THEN regexp_replace({0}, '^([0-9]+)[.]0$', '\\1') ELSE nullif({0}, '') END"
+# Trimming takes as long as reading, and ASCII without a space needs none.
+_IS_PLAIN = "strlen({0}) = length({0}) AND {0} <> '' AND NOT contains({0}, ' ') AND NOT suffix({0}, '.0')"
 
 
 def ids_per_sample(rows: int) -> int:
@@ -240,8 +242,10 @@ class Queried(Table):
 
     def _id_hash(self, column: str, one_in: int) -> str:
         kind = self._kind(column)
-        key = _PLAIN_ID.replace("{0}", f"trim({kind.text})") if one_in == 1 else kind.key
-        return f"hash({key})"
+        if one_in > 1:
+            return f"hash({kind.key})"
+        plain = _PLAIN_ID.replace("{0}", f"trim({kind.text})")
+        return f"hash(CASE WHEN {_IS_PLAIN.replace('{0}', kind.text)} THEN {kind.text} ELSE {plain} END)"
 
     def hashes(self, column: str) -> Ints:
         """From a pass of their own."""
@@ -262,8 +266,10 @@ class Queried(Table):
 
         def picked() -> list[Cells]:
             cells = ", ".join(f"c{position}" for position in range(len(columns)))
-            is_wanted = f"{self._id_hash(columns[0], 1).format('c0')} IN (SELECT unnest([{wanted}]::UBIGINT[]))"
-            arrays = query_columns(f"SELECT {cells} FROM {self._source(columns)} WHERE {is_wanted}").values()
+            # In a filter, the engine would work the hash's parts out several times.
+            hashed = f"(SELECT *, {self._id_hash(columns[0], 1).format('c0')} AS hash FROM {self._source(columns)})"
+            matches = f"{hashed} JOIN (SELECT DISTINCT unnest([{wanted}]::UBIGINT[]) AS hash) USING (hash)"
+            arrays = query_columns(f"SELECT {cells} FROM {matches}").values()
             return [
                 encode(self._decoded(column, array, lambda row: self.name)).tolist()
                 for column, array in zip(columns, arrays, strict=True)
