@@ -1,3 +1,10 @@
+import os
+
+# Before NumPy loads: with a worker on each core, further threads only get in each other's way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The docs' commands each start Python anew, and would compile the package every time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import SPEC, write, write_csv

@@ -83,6 +83,7 @@ def test_every_exported_name_exists_and_has_a_docstring():
         _ = costspec.scoer
 
 
+@pytest.mark.slow
 def test_mypy_sees_real_types_in_a_users_script():
     pytest.importorskip("mypy", reason="needs mypy")
     script = """

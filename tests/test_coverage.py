@@ -12,6 +12,7 @@ from benchmarks.coverage import (
 )
 
 
+@pytest.mark.slow
 def test_intervals_hold_where_textbook_ones_hold_three_times_in_four():
     held = coverage(PAIRS[0], 300, 100)
     assert min(held["costs"] + held["differences"]) >= 0.88

@@ -22,6 +22,7 @@ RUNNABLE = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize("name", RUNNABLE)
 def test_commands_and_snippets_run(name):

@@ -270,6 +270,7 @@ def test_promptfoo_fails_where_a_test_has_no_cost():
 
 @needs_promptfoo
 def test_promptfoo_keeps_an_answer_that_the_spec_lacks():
+    write("cost.yaml", Path("cost.yaml").read_text("utf-8").replace("unknown_prediction: wrong\n", ""))
     configure_promptfoo(["refund", "refund"], ["oos", "made up"], ["{{said}}"], code("promptfoo", "yaml"))
     shell("costspec compile cost.yaml -o matrix.json; promptfoo eval -o out.json || true")
     assert 'unknown prediction: "made up"' in refusal("score", "cost.yaml", "out.json", "--truth", "vars.truth")

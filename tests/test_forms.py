@@ -165,6 +165,7 @@ SWALLOWING = [
 ]
 
 
+@pytest.mark.slow
 @given(st.lists(rows, min_size=1, max_size=8), st.integers(1, 16), st.booleans())
 @example(SWALLOWING, 3, False)
 @settings(max_examples=settings.default.max_examples // 4)

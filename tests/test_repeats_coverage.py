@@ -1,9 +1,11 @@
 """A short, seeded run of the simulation of repeats in benchmarks/coverage.py."""
 
 import numpy as np
+import pytest
 from benchmarks.coverage import PAIRS, coverage_of_units
 
 
+@pytest.mark.slow
 def test_intervals_hold_for_tries_only_if_those_count_as_one():
     as_units = coverage_of_units("tries", PAIRS[0], 100, 40)
     as_rows = coverage_of_units("tries", PAIRS[0], 100, 40, repeats=False)

@@ -50,6 +50,7 @@ def messages(draw, spec, classes, size):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [method.name for method in METHODS])
 @given(spec=specs(), r=ratios, data=st.data())
 def test_a_reloaded_policy_serves_exactly_the_decisions_that_were_scored(method, spec, r, data):
