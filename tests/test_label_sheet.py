@@ -218,6 +218,14 @@ def test_truths_under_another_header_join_the_others():
     assert [row["label"] for row in read_sheet()] == [row["truth"] for row in done]
 
 
+def test_texts_that_a_labeller_looked_up_are_kept():
+    sample(SYSTEM, "--ignore", "text")
+    done = [{"id": row["id"], "text": f"found {row['id']}", "truth": "fee"} for row in read_sheet()]
+    save_sheet(done)
+    sample(SYSTEM, "--ignore", "text", size=70)
+    assert read_sheet()[:60] == done
+
+
 def test_a_sheet_is_not_joined_as_plain_truths():
     sample(SYSTEM)
     picked = {row["id"] for row in fill()}
@@ -253,6 +261,7 @@ def test_truths_that_slid_partway_down_are_found(rows_down):
         (["a.csv@0.7"], {}, "another threshold"),
         ([SYSTEM, "again=a.csv@0.6"], {}, "give just those"),
         (["surer.csv@0.6"], {"size": 70}, "the confidences are not those"),
+        ([SYSTEM, "--ignore", "text"], {"size": 70}, "the sheet has texts"),
         ([SYSTEM], {"sheet": "p.csv"}, "has no plan of that name"),
         ([SYSTEM], {"sheet": "a.csv"}, "has no plan of that name"),
         ([SYSTEM, "--sample", "sheet.csv"], {"sheet": "p.csv"}, "does not go with sheet.csv"),

@@ -35,9 +35,8 @@ def require_labels(entries: Sequence[Entry]) -> None:
     if without_labels(entries):
         table = entries[0].predictions.tables[0]
         raise InputError(
-            f"{table.name}: it has no truths; its columns are {quoted(table.columns, 12)}. If one holds them, "
-            "name it with "
-            f"{keyword('truth')}, or give a file of truths with {keyword('truths')}.",
+            f"{table.name}: it has no truths; its columns are {quoted(table.columns, 12)}. If one holds them, name it "
+            f"with {keyword('truth')}, or give a file of truths with {keyword('truths')}.",
             "If there are no labels yet, costspec sample picks the messages worth labelling; "
             f"then say {keyword('sample')}.",
         )
@@ -49,8 +48,8 @@ def require_fixed_decisions(entries: Sequence[Entry]) -> None:
         if entry.adapter is not None:
             raise InputError(
                 f"{entry.name}: @best and a policy decide anew for each scenario and r, which needs a labelled file. "
-                "For a log, give the threshold as a number, as in FILE@0.7, "
-                "or a column of the decisions that were served"
+                "For a log, give the threshold as a number, as in FILE@0.7, or a column of the decisions that were "
+                "served"
             )
 
 

@@ -33,8 +33,8 @@ class Cap:
         """For a system whose own hand-offs are too many. The share is rounded up, so that it can serve as a cap."""
         own = Fraction(self.allowed(messages) - self.spare(messages), messages.rows.messages)
         return (
-            f"no threshold can meet the cap of {decimal(self.share * 100)}%, "
-            f"since the system hands off {decimal(Fraction(ceil(own * 1000), 10))}% by itself"
+            f"no threshold can meet the cap of {decimal(self.share * 100)}%, since the system hands off "
+            f"{decimal(Fraction(ceil(own * 1000), 10))}% by itself"
         )
 
     def highest_threshold(self, messages: Messages) -> float:

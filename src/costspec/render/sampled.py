@@ -45,8 +45,8 @@ def planned_lines(
     return [
         *lines,
         *log_notes(systems),
-        f"Fill in every truth, keep {plan} beside it, "
-        f"and run {command} on the same logs with {keyword('sample', sheet)}.",
+        f"Fill in every truth, keep {plan} beside it, and run {command} on the same logs with "
+        f"{keyword('sample', sheet)}.",
     ]
 
 

@@ -38,8 +38,8 @@ def page(selection: Selection, logs: Sequence[LogFindings], *, everything: bool)
     """What is known, and how to learn the cost."""
     lead = f"Without labels the cost is unknown; {listing(map(handed_off, logs), len(logs))}."
     remedy = (
-        "For the cost, costspec sample picks the messages worth labelling. "
-        f"If all the truths are at hand, give them with {keyword('truth')} or {keyword('truths')}."
+        "For the cost, costspec sample picks the messages worth labelling. If all the truths are at hand, give them "
+        f"with {keyword('truth')} or {keyword('truths')}."
     )
     blocks = say(lead, strong=True) + say(*log_notes(logs), tone="warning") + say(remedy)
     blocks += _answers(logs, everything=everything)

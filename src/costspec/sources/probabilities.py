@@ -82,9 +82,9 @@ def as_probabilities(scores: Floats, classes: Sequence[str], kind: str, locate: 
     if kind == "probabilities" and table.min() >= 0 and table.max() <= 1:
         # So would these.
         raise InputError(
-            f"{locate(row)}: the scores lie from 0 to 1 but sum to {totals[row]:.4g}, as a sigmoid's do. "
-            "Divide each row "
-            "by its sum; or if production goes by the highest score, give that as the confidence beside the prediction"
+            f"{locate(row)}: the scores lie from 0 to 1 but sum to {totals[row]:.4g}, as a sigmoid's do. Divide each "
+            "row by its sum; or if production goes by the highest score, give that as the confidence beside the "
+            "prediction"
         )
     raise InputError(
         f"{locate(row)}: these are not {kind}: they sum to {totals[row]:.4g}, or one is negative. Give a column for "

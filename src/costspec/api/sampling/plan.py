@@ -113,8 +113,8 @@ class Plan:
         """Stops with the cause, unless each of these systems is one of the plan's, on the same messages."""
         if len(logs) != self.layout.messages:
             problem = (
-                f"{logs.name} has {how_many(len(logs), 'message')}, "
-                f"and {self.path} was made for {self.layout.messages:,}"
+                f"{logs.name} has {how_many(len(logs), 'message')}, and {self.path} was made for "
+                f"{self.layout.messages:,}"
             )
             raise InputError(f"{problem} in {self.log}. {_AS_PLANNED}; for a log that grows, keep a copy")
         ids = [pick.id for pick in self.picks]
@@ -144,9 +144,8 @@ class Plan:
             )
         if not has_ids and any(planned.decisions == own.decisions for planned in same_log):
             raise InputError(
-                f"{own.name}: its rows are in another order than {self.path} was made for. "
-                "Without ids the plan goes by "
-                f"the rows of {self.log}, so give that log first, in the order that it had"
+                f"{own.name}: its rows are in another order than {self.path} was made for. Without ids the plan goes "
+                f"by the rows of {self.log}, so give that log first, in the order that it had"
             )
         planned_for = listing(f"{each.name} in {each.log}" for each in self.systems)
         raise InputError(

@@ -79,8 +79,11 @@ def write_sample(
         picks=list(map(Pick, ids, strata.of_rows[rows].tolist(), decisions, digests)),
     )
     earlier = earlier or _Earlier.of(plan, None)
-    if texts is not None:
-        texts = [earlier.edited_texts.get(id, text) for id, text in zip(ids, texts, strict=True)]
+    if texts is None and any(pick.text for pick in earlier.plan.picks):
+        raise InputError(f"the sheet has texts, and none were found in {logs.name}; name them with {keyword('text')}")
+    if texts is not None or earlier.edited_texts:
+        logged = dict(zip(ids, texts or [], strict=False))
+        texts = [earlier.edited_texts.get(id, logged.get(id)) for id in ids]
     data = sheet_bytes(ids, texts, earlier.entered)
     # The plan comes first: if the sheet then fails, the same command puts its new rows in.
     _save(plan.path, plan.to_bytes())
@@ -121,8 +124,8 @@ def _earlier(costs: Costs, output: str, filled: SheetOptions) -> _Earlier | None
     if not own_plan.exists():
         if target.exists():
             raise InputError(
-                f"{output} exists, and has no plan of that name beside it; {elsewhere}. "
-                f"If it is a sheet that was renamed, also say {keyword('sample', output)} to keep its labels"
+                f"{output} exists, and has no plan of that name beside it; {elsewhere}. If it is a sheet that was "
+                f"renamed, also say {keyword('sample', output)} to keep its labels"
             )
         return None
     plan = read_plan(own_plan)
@@ -160,9 +163,8 @@ def _in_planned_order(plan: Plan, positions: Sequence[int]) -> list[int]:
     """For each system of the plan, which of the given ones it is."""
     if len(set(positions)) != len(plan.systems) or len(positions) != len(plan.systems):
         raise InputError(
-            f"{plan.path} was made for {listing(system.name for system in plan.systems)}; to extend it, "
-            "give just those; "
-            f"for a new sheet, choose another name with {keyword('output')}"
+            f"{plan.path} was made for {listing(system.name for system in plan.systems)}; to extend it, give just "
+            f"those; for a new sheet, choose another name with {keyword('output')}"
         )
     return sorted(range(len(positions)), key=positions.__getitem__)
 
@@ -171,9 +173,9 @@ def _require_readable(logs: Logs) -> None:
     """A sheet of nothing but the rows' numbers is of little use, where the log has something better."""
     if not logs.messages.has_ids and not logs.messages.has_texts and (columns := logs.messages.telling_columns()):
         raise InputError(
-            f"{logs.name}: no column is known to hold the messages' ids or texts. "
-            f"Name {quoted(columns, last='or')} with "
-            f"{keyword('id')} or {keyword('text')}; or to go by the rows' numbers, say {keyword('ignore', columns)}"
+            f"{logs.name}: no column is known to hold the messages' ids or texts. Name {quoted(columns, last='or')} "
+            f"with {keyword('id')} or {keyword('text')}; or to go by the rows' numbers, say "
+            f"{keyword('ignore', columns)}"
         )
 
 
@@ -190,11 +192,9 @@ def _require_enough(strata: Cut, size: int, systems: int) -> None:
 
 def _require_same_strata(plan: Plan, strata: Cut, done: Sequence[int]) -> None:
     planned = plan.layout.strata
-    if strata.layout.strata[: len(planned)] != planned or strata.of_rows[list(done)].tolist() != [
-        pick.stratum for pick in plan.picks
-    ]:
+    are_in_place = strata.of_rows[list(done)].tolist() == [pick.stratum for pick in plan.picks]
+    if strata.layout.strata[: len(planned)] != planned or not are_in_place:
         raise InputError(
-            f"the confidences are not those that {plan.path} was made for; to extend it, "
-            "give the logs as they were then, "
-            "with the same options"
+            f"the confidences are not those that {plan.path} was made for; to extend it, give the logs as they were "
+            "then, with the same options"
         )

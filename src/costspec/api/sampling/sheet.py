@@ -71,10 +71,9 @@ class FilledSheet:
             id = ids.read(cell)
             if id is None:
                 raise InputError(
-                    f"{self._rows.place(row)}: the id {quote(cell or '')} is not in {self._plan.path}. "
-                    "Only the planned "
-                    "messages can count, so remove a row that was added; "
-                    "otherwise give the sheet that goes with this plan"
+                    f"{self._rows.place(row)}: the id {quote(cell or '')} is not in {self._plan.path}. Only the "
+                    "planned messages can count, so remove a row that was added; otherwise give the sheet that goes "
+                    "with this plan"
                 )
             if row_of.setdefault(id, row) != row:
                 raise InputError(f"{self._rows.place(row)}: the id {quote(id)} stands twice; keep one row for it")
@@ -180,10 +179,9 @@ def merged(kept: FilledSheet, other: FilledSheet) -> Entered:
         for id, cell in cells.items():
             if fold(own.setdefault(id, cell).strip()) != fold(cell.strip()):
                 raise InputError(
-                    f"for the id {quote(id)}, {kept.name} has {quote(own[id])} in {quote(column)}, "
-                    f"and {other.name} has "
-                    f"{quote(cell)}; make them agree, or choose another name with {keyword('output')} to keep only "
-                    f"what {kept.name} has"
+                    f"for the id {quote(id)}, {kept.name} has {quote(own[id])} in {quote(column)}, and {other.name} "
+                    f"has {quote(cell)}; make them agree, or choose another name with {keyword('output')} to keep "
+                    f"only what {kept.name} has"
                 )
     return entered
 
