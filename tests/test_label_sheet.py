@@ -230,7 +230,9 @@ def test_a_sheet_is_not_joined_as_plain_truths():
     sample(SYSTEM)
     picked = {row["id"] for row in fill()}
     write_log("part.csv", messages=[row for row in MESSAGES if row["id"] in picked])
-    assert "give it with --sample" in refusal("score", "cost.yaml", "part.csv@0.6", "--truths", "sheet.csv")
+    assert "take it with --sample" in refusal("score", "cost.yaml", "part.csv@0.6", "--truths", "sheet.csv")
+    tuning = ("--validation", "part.csv", "--validation-truths", "sheet.csv")
+    assert "is the sheet of a plan" in refusal("tune", "cost.yaml", *tuning)
 
 
 def test_skipping_is_not_offered_as_a_remedy_and_shows_if_it_is_done():

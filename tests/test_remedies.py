@@ -499,6 +499,13 @@ CELLS = [
         "does not say whose it is",
         add="--confidence confidence",
     ),
+    Case(
+        "score q.csv --truths t.csv",
+        {"q.csv": ANSWERS, "t.csv": TRUTHS, "t.plan.json": "{}"},
+        "otherwise give other truths",
+        then="score q.csv --truths all.csv",
+        mend={"all.csv": TRUTHS},
+    ),
     bad("q.csv", CLEAN.replace("0.8", ""), "fill it in", after="@0.7"),
     bad("q.csv", CLEAN.replace("m2,lost", "m2,"), "label them"),
     bad("q.csv", CLEAN.replace("m2,lost", "m2,lots"), 'nearest label: "lost"'),

@@ -11,7 +11,6 @@ from costspec.api.evaluate import evaluate
 from costspec.api.examples import read_examples, require_predictions
 from costspec.api.names import default_names
 from costspec.api.policy import Policy, fitted_methods_of
-from costspec.api.sampling.names import refuse_a_sheet
 from costspec.api.scored import Score
 from costspec.costs.compiled import Costs
 from costspec.costs.exact import Real
@@ -112,7 +111,6 @@ def score_table(
     """
     if policy is not None and threshold is not None:
         raise InputError("give a policy or a threshold, not both")
-    refuse_a_sheet(truths, "the command line estimates the whole log from it")
     columns = named_columns(
         truth=truth, prediction=prediction, confidence=confidence, id=id, text=text, count=count, segment=by
     )

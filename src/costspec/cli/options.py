@@ -83,11 +83,9 @@ class DataOptions:
     def reading(self, costs: "Costs") -> "Reading":
         """The same for `sources`."""
         from costspec.api.arguments import class_names, named_columns
-        from costspec.api.sampling.names import refuse_a_sheet
         from costspec.sources.reading import Reading
         from costspec.sources.tables.base import Hints
 
-        refuse_a_sheet(self.truths, "give it with --sample, and the whole log")
         columns = named_columns(
             **{role: getattr(self, role) for role in _COLUMNS}, segment=self.by, systems=self.systems
         )

@@ -16,6 +16,7 @@ from costspec.keywords import keyword
 from costspec.language.words import quote
 from costspec.sources.headers import UNNAMED, header_key, is_like_id
 from costspec.sources.labelled import Labelled
+from costspec.sources.plans import refuse_a_sheet
 from costspec.sources.reading import Reading
 from costspec.sources.roles import Roles
 from costspec.sources.sharing import InBoth, in_both
@@ -38,6 +39,7 @@ class TruthsFile(Labelled):
     """The table that `truths` names."""
 
     def __init__(self, naming: Naming, reading: Reading) -> None:
+        refuse_a_sheet(reading.truths)
         super().__init__(reading.truths, naming, reading, TRUTHS_ROLES, strict=["truth"])
         self._reading = reading
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from costspec.api.sampling.logs import LoggedSystem, Logs
-from costspec.api.sampling.names import PLAN_SUFFIX, plan_path
 from costspec.api.stored import PLAN
 from costspec.costs.axes import Decisions
 from costspec.data.pairing import wording
@@ -18,6 +17,7 @@ from costspec.evaluation.mix import Mix
 from costspec.evaluation.sampling.strata import Layout, Stratum
 from costspec.language.spec import Spec
 from costspec.language.words import how_many, listing, quoted
+from costspec.sources.plans import PLAN_SUFFIX, plan_path
 
 _AS_PLANNED = "Give the logs as they were when the plan was made, read with the same options and table"
 

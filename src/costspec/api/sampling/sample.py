@@ -8,7 +8,6 @@ from typing import NamedTuple
 from costspec.api.entries import Entry
 from costspec.api.outputs import rewrite, write
 from costspec.api.sampling.logs import Logs
-from costspec.api.sampling.names import plan_path
 from costspec.api.sampling.plan import Pick, Plan, PlannedSystem, as_stored, plan_for, read_plan, text_digest
 from costspec.api.sampling.sheet import Entered, FilledSheet, SheetOptions, merged, sheet_bytes
 from costspec.costs.compiled import Costs
@@ -18,6 +17,7 @@ from costspec.evaluation.sampling.strata import Cut, cut, handoffs_cost_alike
 from costspec.keywords import keyword
 from costspec.language.words import how_many, listing, quoted
 from costspec.render.sampled import planned_lines
+from costspec.sources.plans import plan_path
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
