@@ -1,6 +1,5 @@
 """`Cascade`, and what it says where the second model must be asked. Serving one needs NumPy alone."""
 
-import os
 from collections.abc import Sequence
 from enum import Enum
 from typing import Any, Final
@@ -9,11 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from costspec.api.arguments import Classes, class_names
-from costspec.api.costs import Costs, public
-from costspec.api.outputs import write
-from costspec.api.result import Result
 from costspec.api.serving import NOT_GIVEN, as_names, as_positions, read_output
-from costspec.api.stored import POLICY
+from costspec.api.tuned import Tuned
 from costspec.costs.arrays import Flags
 from costspec.costs.axes import Decisions
 from costspec.costs.exact import Real
@@ -21,7 +17,7 @@ from costspec.data.messages import Predicted
 from costspec.errors import InputError
 from costspec.language.words import how_many
 from costspec.policies.cascades.appraisal import CascadeAppraisal, CascadeChoice
-from costspec.policies.cascades.fitted import FORMAT_VERSION, FittedCascade
+from costspec.policies.cascades.fitted import FittedCascade
 from costspec.render import cascade, cascade_data
 from costspec.render.blocks import Block
 
@@ -35,36 +31,14 @@ class Ask(Enum):
 ASK_SECOND: Final = Ask.SECOND
 
 
-class Cascade(Result):
+class Cascade(Tuned[FittedCascade, CascadeAppraisal]):
     """Two models, ready to decide new messages: call `decide`, and `decide_second` where that gives `ASK_SECOND`.
 
     A fresh one also knows what to expect of itself. That stays behind when it is saved or pickled.
     """
 
-    def __init__(self, fitted: FittedCascade, appraisal: CascadeAppraisal | None = None) -> None:
-        self._fitted = fitted
-        self._appraisal = appraisal
-
-    def __reduce__(self) -> tuple[type["Cascade"], tuple[FittedCascade]]:
-        return Cascade, (self._fitted,)
-
     def __repr__(self) -> str:
         return f"<Cascade of {list(self.models)} by {self.method}>"
-
-    @property
-    def costs(self) -> Costs:
-        """The table that it was tuned with."""
-        return public(self._fitted.costs)
-
-    @property
-    def fingerprint(self) -> str:
-        """That table's."""
-        return self.costs.fingerprint
-
-    @property
-    def decisions(self) -> tuple[str, ...]:
-        """The intents, then the hand-off."""
-        return self.costs.decisions
 
     @property
     def models(self) -> tuple[str, str]:
@@ -170,11 +144,6 @@ class Cascade(Result):
         names = as_names(decisions, predicted.answers)
         names[passed] = ASK_SECOND
         return names
-
-    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write it as JSON. It replaces an earlier policy; any other file only with `force`."""
-        content = POLICY.to_bytes(self.costs.spec, self._fitted.store(), FORMAT_VERSION)
-        write(path, content, POLICY.signature, force=force)
 
     def _page(self, *, everything: bool) -> list[Block]:
         if self._appraisal is None:

@@ -52,7 +52,9 @@ def evaluate(costs: Costs, entries: Sequence[Entry], *, paired: bool = False) ->
             check_scale(None, messages.predicted)
             refuse_one_sided(messages)
         messages, decide, note = entry.adapter.apply(messages)
-        description = describe(entry, messages.predicted, messages.predicted.decisions, [*_notes_on(messages), note])
+        description = describe(
+            entry, messages.predicted, messages.predicted.decisions, [*_none_right_notes(messages), note]
+        )
         systems.append(AdaptiveSystem.of(description, messages, decide))
     return [with_evidence(system, entry.predictions) for system, entry in zip(systems, entries, strict=True)]
 
@@ -84,7 +86,7 @@ def _count(costs: Costs, entry: Entry, summary: Rows) -> FixedSystem:
     entry.predictions.require_true_truths(messages)
     if entry.threshold is not None and 0 < entry.threshold <= 1:
         refuse_one_sided(messages)
-    notes = [*_notes_on(messages), *scale_notes(entry, messages.predicted)]
+    notes = [*_none_right_notes(messages), *scale_notes(entry, messages.predicted)]
     description = describe(entry, messages.predicted, decisions, notes)
     never_answers = entry.threshold == float_info.max  # as `read_threshold` gives infinity
     return FixedSystem(description, Tally(messages, decisions, entry.price, never_answers=never_answers))
@@ -104,7 +106,7 @@ def with_its_row(error: RowError, costs: Costs, entry: Entry, summary: Rows) -> 
     return error
 
 
-def _notes_on(messages: Messages) -> list[str]:
+def _none_right_notes(messages: Messages) -> list[str]:
     predicted = messages.predicted
     if not messages.cells.right.any() and (predicted.decisions.is_intent.any() or predicted.unknown):
         return ["no prediction is right; check that the data is whole, and that its names are in the right order"]

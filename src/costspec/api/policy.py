@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from costspec.api.arguments import Classes, class_names
 from costspec.api.cascade import Cascade
-from costspec.api.costs import Costs, public
-from costspec.api.outputs import write
-from costspec.api.result import Result
+from costspec.api.costs import Costs
 from costspec.api.serving import (
     NOT_GIVEN,
     ManyRows,
@@ -25,6 +23,7 @@ from costspec.api.serving import (
     shaped,
 )
 from costspec.api.stored import POLICY
+from costspec.api.tuned import Tuned
 from costspec.costs.exact import Point, Real, is_several, to_float
 from costspec.errors import InputError
 from costspec.evaluation.selection import Ratios, Selection
@@ -45,36 +44,14 @@ _NEEDS_TWO = (
 )
 
 
-class Policy(Result):
+class Policy(Tuned[FittedMethods, Appraisal]):
     """What `tune` chose, for every scenario and r, ready to decide new messages.
 
     A fresh one also knows what to expect of itself. That stays behind when it is saved or pickled.
     """
 
-    def __init__(self, fitted: FittedMethods, appraisal: Appraisal | None = None) -> None:
-        self._fitted = fitted
-        self._appraisal = appraisal
-
-    def __reduce__(self) -> tuple[type["Policy"], tuple[FittedMethods]]:
-        return Policy, (self._fitted,)
-
     def __repr__(self) -> str:
         return f"<Policy by {self.method}, scenarios {list(self.costs.scenarios)}>"
-
-    @property
-    def costs(self) -> Costs:
-        """The table that it was tuned with."""
-        return public(self._fitted.costs)
-
-    @property
-    def fingerprint(self) -> str:
-        """That table's."""
-        return self.costs.fingerprint
-
-    @property
-    def decisions(self) -> tuple[str, ...]:
-        """The intents, then the hand-off."""
-        return self.costs.decisions
 
     @property
     def method(self) -> str:
@@ -169,11 +146,6 @@ class Policy(Result):
             return as_names(decisions, predicted.answers)
 
         return shaped(points, served, several_r=is_several(r), single=single)
-
-    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write it as JSON. It replaces an earlier policy; any other file only with `force`."""
-        content = POLICY.to_bytes(self.costs.spec, self._fitted.store(), self._fitted.format_version)
-        write(path, content, POLICY.signature, force=force)
 
     def _page(self, *, everything: bool) -> list[Block]:
         if self._appraisal is None:

@@ -105,9 +105,9 @@ def score_table(
     `truth` to `by` name columns; without them, columns are found by their usual names. `handed` is the COLUMN or
     COLUMN=VALUE of the system's own hand-offs, and those in `ignore` play no part. In a table of several systems,
     `systems` is the column that tells them apart, and `name` picks one, as it does in an evaluator's log.
-    `truths` is a table of the truths, where this
-    one has none, or with `subset` of more. `scores` says what a column per class holds: by default what the policy was
-    tuned on, or probabilities. `rows` says what a confusion matrix's rows are. The rest is as in `score`.
+    `truths` is a table of the truths, where this one has none, or with `subset` of more. `scores` says what a column
+    per class holds: by default what the policy was tuned on, or probabilities. `rows` says what a confusion matrix's
+    rows are. The rest is as in `score`.
     """
     if policy is not None and threshold is not None:
         raise InputError("give a policy or a threshold, not both")

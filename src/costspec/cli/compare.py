@@ -34,7 +34,6 @@ def command(
     from costspec.api.evaluate import evaluate
     from costspec.api.pairs import Scored, every_pair
     from costspec.api.unlabelled import require_labels
-    from costspec.cli.sampling import estimated, refuse_beside_a_sample
     from costspec.cli.systems import read_systems
     from costspec.evaluation.gate import gate_settings
 
@@ -42,6 +41,8 @@ def command(
         raise click.UsageError("--margin goes with --gate")
     selection = spec.selection()
     if sample is not None:
+        from costspec.cli.sampling import estimated, refuse_beside_a_sample
+
         refuse_beside_a_sample(gate=gate, gate_strict=gate_strict, unpaired=unpaired)
         estimate = estimated(selection, arguments, sample, data, deciding)
         _require_two(len(estimate.findings.systems))

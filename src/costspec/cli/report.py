@@ -28,11 +28,12 @@ def command(
     """Write one HTML file that works offline and explains the result to anyone."""
     from costspec.api.report import write_report
     from costspec.api.unlabelled import require_labels
-    from costspec.cli.sampling import estimated, refuse_beside_a_sample
     from costspec.cli.systems import read_systems
 
     selection = spec.selection()
     if sample is not None:
+        from costspec.cli.sampling import estimated, refuse_beside_a_sample
+
         refuse_beside_a_sample(unpaired=unpaired)
         estimated(selection, arguments, sample, data, deciding).write_report(output, force=force)
     else:

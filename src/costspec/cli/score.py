@@ -28,11 +28,12 @@ def command(
     from costspec.api.compare import Comparison
     from costspec.api.evaluate import evaluate
     from costspec.api.unlabelled import Unlabelled, without_labels
-    from costspec.cli.sampling import estimated
     from costspec.cli.systems import read_systems
 
     selection = spec.selection()
     if sample is not None:
+        from costspec.cli.sampling import estimated
+
         console.show(estimated(selection, arguments, sample, data, deciding), display)
         return
     entries = read_systems(selection.costs, arguments, data, deciding)

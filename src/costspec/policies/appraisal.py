@@ -70,30 +70,36 @@ class Choice:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TuningFindings:
-    """Every figure of `tune`."""
+class Expectation:
+    """What the figures of any tuning rest on."""
 
     selection: Selection
-    fitted: FittedMethods
     relative_costs: Mapping[str, float]
-    choices: Sequence[Choice]
-    # On validation, as the rule that recommends smoothing counts them.
-    wrong_answers: int
-    # Why no threshold can meet the cap, if none can.
-    cap_not_met: str | None
     # Whether the costs to expect are from a test set; and why one that was given could not serve.
     from_test: bool
     overlap: Overlap | None
     # How many units those costs rest on; None where each message stands alone.
     units: int | None
+    notes: Sequence[str]
+    # For the validation messages, and for the test messages if there are any.
+    read_by: Mapping[str, ReadBy]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TuningFindings(Expectation):
+    """Every figure of `tune`."""
+
+    fitted: FittedMethods
+    choices: Sequence[Choice]
+    # On validation, as the rule that recommends smoothing counts them.
+    wrong_answers: int
+    # Why no threshold can meet the cap, if none can.
+    cap_not_met: str | None
     asked: AskedThreshold | None
     # For each threshold here, the shortest decimal that decides every row as it does.
     printable: Mapping[float, str]
-    notes: Sequence[str]
     columns: Mapping[str, str]
     for_rasa: bool
-    # For "validation", and for "test" if there is one.
-    read_by: Mapping[str, ReadBy]
 
 
 class _Tried(NamedTuple):

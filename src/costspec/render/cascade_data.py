@@ -6,7 +6,7 @@ from costspec.policies.cascades.fitted import FittedCascade
 from costspec.policies.cascades.method import Route, Uses
 from costspec.render.figures import number
 from costspec.render.footer import Data, stamp
-from costspec.render.tuning_data import choice_data
+from costspec.render.tuning_data import choice_data, expectation_data
 
 
 def _route(uses: Uses, route: Route, thresholds: tuple[float | None, float | None]) -> Data:
@@ -50,14 +50,8 @@ def _choice(choice: CascadeChoice, findings: CascadeFindings) -> Data:
 
 def to_data(findings: CascadeFindings) -> Data:
     """The cascade, and what to expect of it."""
-    read_by = {name: dict(steps) for name, steps in findings.read_by.items() if steps}
     return policy_data(findings.selection, findings.fitted) | {
-        "test_cost_from": "test" if findings.from_test else "cross-validation",
-        "handed_share_from": "test" if findings.from_test else "validation",
-        "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
-        "units": findings.units,
-        "notes": list(findings.notes),
+        **expectation_data(findings),
         "left_out": dict(findings.obstacles),
         "results": [_choice(choice, findings) for choice in findings.choices],
-        **({"read_by": read_by} if read_by else {}),
     }

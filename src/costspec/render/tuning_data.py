@@ -2,7 +2,7 @@
 
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.steps import with_ends
-from costspec.policies.appraisal import Choice, TuningFindings, WithoutCap
+from costspec.policies.appraisal import Choice, Expectation, TuningFindings, WithoutCap
 from costspec.policies.fitted import FittedMethods
 from costspec.policies.reverse import AskedInScenario
 from costspec.render.figures import number
@@ -67,21 +67,28 @@ def _asked(asked: AskedInScenario, threshold: float | None) -> Data:
     return {"scenario": asked.scenario, "threshold": threshold, "cheapest": cheapest, "costs": costs}
 
 
-def to_data(findings: TuningFindings) -> Data:
-    """The policy, and what to expect of it."""
-    asked = []
-    if findings.asked is not None:
-        asked = [_asked(scenario, findings.asked.threshold) for scenario in findings.asked.scenarios]
+def expectation_data(findings: Expectation) -> Data:
+    """What the costs to expect rest on."""
     read_by = {name: dict(steps) for name, steps in findings.read_by.items() if steps}
-    return policy_data(findings.selection, findings.fitted) | {
+    return {
         "test_cost_from": "test" if findings.from_test else "cross-validation",
         "handed_share_from": "test" if findings.from_test else "validation",
         "test_messages_in_validation": 0 if findings.overlap is None else findings.overlap.messages,
         "units": findings.units,
         "notes": list(findings.notes),
+        **({"read_by": read_by} if read_by else {}),
+    }
+
+
+def to_data(findings: TuningFindings) -> Data:
+    """The policy, and what to expect of it."""
+    asked = []
+    if findings.asked is not None:
+        asked = [_asked(scenario, findings.asked.threshold) for scenario in findings.asked.scenarios]
+    return policy_data(findings.selection, findings.fitted) | {
+        **expectation_data(findings),
         "wrong_answers": findings.wrong_answers,
         "threshold_meets_cap": findings.cap_not_met is None,
         "results": [choice_data(choice, findings.fitted.recommended.name) for choice in findings.choices],
         "given": asked,
-        **({"read_by": read_by} if read_by else {}),
     }

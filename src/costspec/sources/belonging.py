@@ -45,8 +45,12 @@ def confidences_of(glance: Glance, prediction: str, truths: Sequence[str]) -> li
     if own or not glance.hints.is_one_of_several:
         return own or usual
     # A confidence that does not say whose it is may be another system's.
-    has_rivals = any(glance.holds_names(column) for column in glance.free if column not in truths)
-    return [] if has_rivals else usual
+    return [] if has_rivals(glance, truths) else usual
+
+
+def has_rivals(glance: Glance, truths: Sequence[str]) -> bool:
+    """Whether a column that plays no role holds names, as another system's would."""
+    return any(glance.holds_names(column) for column in glance.free if column not in truths)
 
 
 def _is_score_of(glance: Glance, column: str, prediction: str) -> bool:

@@ -15,7 +15,7 @@ from costspec.errors import InputError
 from costspec.keywords import keyword
 from costspec.language.names import fold
 from costspec.language.words import quote, quoted
-from costspec.sources.belonging import is_named_after, parts_of
+from costspec.sources.belonging import has_rivals, is_named_after, parts_of
 from costspec.sources.headers import ROLE_WORDS, header_key, mentions, words_of
 from costspec.sources.named import columns_named
 from costspec.sources.roles import Roles
@@ -121,7 +121,7 @@ def refuse_twins(roles: Roles) -> None:
     own = roles.chosen["prediction"]
     used = list(dict.fromkeys(column for role, column in roles.chosen.items() if role.startswith("handed")))
     shared = [column for column in used if not is_named_after(column, own)]
-    if not shared or not any(roles.holds_names(each) for each in roles.free if each not in roles.candidates("truth")):
+    if not shared or not has_rivals(roles, roles.candidates("truth")):
         return
     flags = [column for column in roles.unused() if flag_that_hands_off(column) and not roles.is_a_rivals(column)]
     unread = [column for column in flags if None not in map(as_flag, roles.filled(column))]

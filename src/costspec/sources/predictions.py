@@ -152,12 +152,10 @@ class Predictions:
 
     def require_true_truths(self, messages: Messages) -> None:
         """Where its truths were taken, unasked, from a column that a log would have too."""
+        if "truth" in self.named or self.tables[0].own_roles is not None:
+            return
         column = self.columns_used(confidence=False).get("truth", "")
-        if (
-            "truth" not in self.named
-            and self.tables[0].own_roles is None
-            and header_key(column) in ("intent", "intentname")
-        ):
+        if header_key(column) in ("intent", "intentname"):
             refuse_own_routing(messages, column)
 
     def columns_used(self, *, confidence: bool) -> Chosen:

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from costspec.costs.exact import Point, to_float
 from costspec.data.overlap import Overlap
 from costspec.data.precision import shortest_alike
-from costspec.data.read_by import ReadBy
 from costspec.evaluation.intervals import Estimate
 from costspec.evaluation.selection import Selection
 from costspec.evaluation.sweep import distinct_finite
 from costspec.evaluation.tally import Tally
-from costspec.policies.appraisal import Choice, WithoutCap, answers_of
+from costspec.policies.appraisal import Choice, Expectation, WithoutCap, answers_of
 from costspec.policies.cascades.fitted import CASCADES, FittedCascade
 from costspec.policies.cascades.method import Both, CascadeMethod, Fit, Route, Router, Terms, Uses
 from costspec.policies.cascades.pricing import Pricing
@@ -51,21 +50,14 @@ class CascadeChoice(Choice):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CascadeFindings:
+class CascadeFindings(Expectation):
     """Every figure of a cascade's tuning. The fields are as in `TuningFindings`."""
 
-    selection: Selection
     fitted: FittedCascade
-    relative_costs: Mapping[str, float]
     obstacles: Mapping[str, str]
     choices: Sequence[CascadeChoice]
-    from_test: bool
-    overlap: Overlap | None
-    units: int | None
     # For each of the two models.
     printable: Sequence[Mapping[float, str]]
-    notes: Sequence[str]
-    read_by: Mapping[str, ReadBy]
 
 
 class _Applied(NamedTuple):

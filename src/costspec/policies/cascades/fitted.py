@@ -23,8 +23,6 @@ from costspec.policies.scale import Scale
 CASCADES: Sequence[type[CascadeMethod]] = (TwoThresholds, ExpectedCostCascade)
 """Every kind of cascade. The first needs the least, and every policy has it."""
 
-FORMAT_VERSION = 2
-
 
 class TunedModel(NamedTuple):
     """One of the two, as it was when the cascade was tuned."""
@@ -75,6 +73,9 @@ class FittedCascade:
     methods: Mapping[str, CascadeMethod]
     recommended: CascadeMethod
     max_handoff: Fraction | None
+
+    # As in `FittedMethods`.
+    format_version = 2
 
     @property
     def prices(self) -> Prices:

@@ -95,8 +95,8 @@ def _open_files(files: list[Found], hints: Hints) -> list[Table]:
             table = open_file(file, hints)
             if not isinstance(table, Log):
                 table = with_confidences_in_text(table, hints)
-            if partitions and not isinstance(table, Log):
-                table = Partition(table, partitions)
+                if partitions:
+                    table = Partition(table, partitions)
             tables[file.path.resolve()] = table
     if not tables:
         raise NoRows(listing((File(path).name for path, _ in files), 2) or "the folder")
